@@ -7,16 +7,32 @@ with Sandbox() as sandbox, ScriptedModel() as model:
     print(script.last.results[-1], model.usage.billed_input)
 """
 
+from importlib import import_module
+from typing import Any
+
 from inrun.probe.billing import Usage
-from inrun.probe.claude import ClaudeCode
 from inrun.probe.host import Host, Run
 from inrun.probe.model import ScriptedModel
-from inrun.probe.opencode import OpenCode, OpenCodeServer, Session
 from inrun.probe.prompt import Prompt, ToolCall
 from inrun.probe.request import Request, total_usage
 from inrun.probe.sandbox import ProbeError, Process, Sandbox
 from inrun.probe.script import CONTEXT_OVERFLOW, Do, HttpError, Reply, Script, Step, Wait
 from inrun.probe.tools import Action, Bash, Call, Edit, Read, Subagent, Write
+
+# Each host keeps its runner in its own folder.
+_RUNNERS = {
+    "ClaudeCode": "claude",
+    "OpenCode": "opencode",
+    "OpenCodeServer": "opencode",
+    "Session": "opencode",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _RUNNERS:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"inrun.hosts.{_RUNNERS[name]}.runner"), name)
+
 
 __all__ = [
     "CONTEXT_OVERFLOW",
