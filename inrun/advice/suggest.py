@@ -12,8 +12,7 @@ from inrun.advice.digest import INSTRUCTIONS, digest_of
 from inrun.advice.rules import Advice, advice_for
 from inrun.analysis.score import Score
 from inrun.errors import InrunError
-from inrun.hosts.opencode.config import binary
-from inrun.hosts.opencode.free_models import FreeModels
+from inrun.hosts import all_hosts
 from inrun.redact import redact
 from inrun.settings import Options, SuggestMode
 from inrun.settings.opt_out import opted_out_by
@@ -75,12 +74,15 @@ def _models(options: Options, tell: Tell) -> Iterator[_Model]:
         yield _Model(name, server.destination(name), partial(server.ask, name))
     if options.suggest is not SuggestMode.FREE:
         return
-    if (opencode := binary()) is None:
-        tell("OpenCode is not installed, so there are no free models to ask.")
-        return
-    free = FreeModels(opencode, options.suggest_timeout)
-    for name in _listed(free.names, "OpenCode", tell)[:_MOST_FREE]:
-        yield _Model(name, "OpenCode Zen", partial(free.ask, name))
+    for host in all_hosts():
+        if not host.free_models:
+            continue
+        if (binary := host.binary()) is None:
+            tell(f"{host.title} is not installed, so there are no free models to ask.")
+            continue
+        free = host.free_models(binary, options.suggest_timeout)
+        for name in _listed(free.names, host.title, tell)[:_MOST_FREE]:
+            yield _Model(name, free.title, partial(free.ask, name))
 
 
 def _listed(names_of: Callable[[], list[str]], source: str, tell: Tell) -> list[str]:

@@ -7,15 +7,12 @@ from inrun.analysis.score.amplification import NEAR
 from inrun.analysis.score.injections import LARGE_RESULT
 from inrun.analysis.score.overhead import USUAL_PREFIX
 from inrun.analysis.score.pressure import WINDOW
-from inrun.hosts import claude
+from inrun.hosts import all_hosts
 
 
 class Remedy(Struct, frozen=True):
-    """`on_claude` is added to the action where the host has its own means."""
-
     finding: str
     action: str
-    on_claude: str = ""
 
 
 _TOO_LARGE = f"passed {LARGE_RESULT:,} tokens {{times}}, by {{tokens}} in all: {{names}}."
@@ -27,7 +24,6 @@ _REMEDIES: dict[tuple[MetricName, str], Remedy] = {
         f"The context of {{first}} grew to {{most}} tokens, and {{count}} requests sent over {WINDOW:,}.",
         f"Run /compact at a break in the work before {WINDOW:,} tokens, or start the next task in a new "
         "session from `inrun handoff`. A summary loses detail.",
-        "`autoCompactWindow` in settings.json makes it compact sooner by itself; `inrun tune` sizes it.",
     ),
     ("cache_hit_ratio", "idle"): Remedy(
         _REBUILT,
@@ -84,7 +80,6 @@ _REMEDIES: dict[tuple[MetricName, str], Remedy] = {
         f"The {{first}}, sent with every request, ran {{each}} tokens over the usual {USUAL_PREFIX:,}.",
         "Turn off the MCP servers, plugins and skills that this project does not use, and shorten its "
         "memory file.",
-        "/context shows the size of each.",
     ),
     ("tool_overhead", "tool"): Remedy(
         "A read, write or edit was turned down {times}: {names}.",
@@ -98,6 +93,5 @@ def remedy_for(metric: MetricName, offender: Offender, host: str) -> Remedy:
     sort = offender.name if offender.kind == "rebuild" else offender.kind
     # A read of no named file is blamed as a tool.
     remedy = _REMEDIES.get((metric, sort)) or _REMEDIES[metric, "file"]
-    if remedy.on_claude and host == claude.NAME:
-        return Remedy(remedy.finding, f"{remedy.action} {remedy.on_claude}")
-    return remedy
+    tips = next((each.tips for each in all_hosts() if each.name == host), {})
+    return Remedy(remedy.finding, f"{remedy.action} {tips.get((metric, sort), '')}".rstrip())

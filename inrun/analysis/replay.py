@@ -32,12 +32,14 @@ class Replay:
         return Replay(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
 
 
-def replay(session: Session, style: FoldStyle, price_of: PriceOf, trim: TrimWhen | None = None) -> Replay:
+def replay(
+    session: Session, style: FoldStyle | None, price_of: PriceOf, trim: TrimWhen | None = None
+) -> Replay:
     return sum((_AgentReplay(style, price_of, trim).run(agent) for agent in session.agents), Replay())
 
 
 class _AgentReplay:
-    def __init__(self, style: FoldStyle, price_of: PriceOf, trim: TrimWhen | None) -> None:
+    def __init__(self, style: FoldStyle | None, price_of: PriceOf, trim: TrimWhen | None) -> None:
         self._style, self._price_of = style, price_of
         self._trim = TrimReplay(trim) if trim else None
         self._result = Replay()
@@ -101,6 +103,7 @@ class _AgentReplay:
             if (
                 isinstance(event, Read | Output)
                 and call.foldable
+                and self._style
                 and (fold := self._ledger.plan(event, self._style))
             ):
                 saved = self._style.chars_saved(event, fold) + _padding(call, fold)

@@ -14,7 +14,11 @@ def demo(as_json: Json = False) -> None:
     from inrun.proof import find_hosts
     from inrun.proof.demo import ABOUT_THE_TASK, run_demo
 
-    reports = [run_demo(host, tell) for host in find_hosts(warn=tell)]
+    hosts = find_hosts(warn=tell)
+    tried = [host for host in hosts if not host.kind.untried(host.version)] or hosts
+    for host in (host for host in hosts if host not in tried):
+        tell(f"Left out: {host.kind.untried(host.version)}")
+    reports = [run_demo(host, tell) for host in tried]
     if as_json:
         print_json({"task": ABOUT_THE_TASK, "hosts": reports})
         return

@@ -26,17 +26,16 @@ def install_preload(
     """Turn off Claude Code's agent summaries: a hidden model call per working agent, every 30 seconds."""
     from inrun.cli.output import say
     from inrun.edits import Editor
-    from inrun.install import shells, summaries
-    from inrun.install.environment_d import environment_file
+    from inrun.hosts import all_hosts
+    from inrun.install import shells
     from inrun.redact import redact
 
     folders = Folders.of_user()
     path_line = shells.path_line(shells.user_shell(), folders.bin)
-    changes = summaries.changes(folders)
+    summaries = next(host.summaries() for host in all_hosts() if host.summaries)
+    changes = summaries.changes(folders, for_systemd=systemd)
     if shell:
         changes += shells.path_blocks(shells.user_shell(), folders.bin)
-    if systemd:
-        changes.append(environment_file(summaries.preload_option(folders)))
 
     editor = Editor(folders.data)
     if dry_run:
@@ -51,7 +50,7 @@ def install_preload(
         if not changed:
             say("Already installed; no file changed.")
 
-    say(f"\n{_method(folders)}", "bold")
+    say(f"\n{summaries.method_in_use()}", "bold")
     if not shell:
         say("\nTo put the wrapper on PATH, run this again with --shell, or add this to your start-up file:")
         say(f"\n    {path_line}")
@@ -62,19 +61,3 @@ def install_preload(
     say()
     for note in _GOOD_TO_KNOW:
         say(f"- {note}")
-
-
-def _method(folders: Folders) -> str:
-    from inrun.hosts.claude.summaries import SWITCH, loads_preload, obeys_switch
-    from inrun.install.summaries import real_claude, version_of
-
-    claude = real_claude(folders)
-    version = version_of(claude) if claude else None
-    if version is None:
-        problem = f"{claude} did not tell its version" if claude else "Claude Code was not found on PATH"
-        return f"{problem}. Newer versions obey the switch in the settings; older ones need the preload."
-    name = f"Claude Code {'.'.join(map(str, version))}"
-    if not obeys_switch(version):
-        return f"{name} is served by the preload, so it must start through the wrapper. It has no switch yet."
-    wrapper = "does not need the wrapper" if loads_preload(version) else "ignores the preload"
-    return f"{name} is served by the official switch, {SWITCH}. It {wrapper}."

@@ -11,14 +11,16 @@ def savings(as_json: Json = False) -> None:
     from contextlib import closing
 
     from inrun.cli.output import print_json, say
-    from inrun.live.opencode.reports import read_outbox
+    from inrun.hosts import all_hosts
     from inrun.live.savings import savings_report
     from inrun.settings import Folders
     from inrun.store import Store
 
     folders = Folders.of_user()
     with closing(Store(folders.database)) as store:
-        read_outbox(store, folders.outbox)
+        for host in all_hosts():
+            if host.read_outbox:
+                host.read_outbox(store, folders)
         report = savings_report(store)
     if as_json:
         print_json(report)

@@ -1,12 +1,15 @@
 """`inrun serve`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from inrun.cli.serve_flags import Flags, with_serve_flags
 from inrun.errors import InrunError
-from inrun.settings import Folders, HostChoice, SuggestMode, WorkingSetMode
+from inrun.settings import Folders, HostChoice, Options, SuggestMode, WorkingSetMode
+
+if TYPE_CHECKING:
+    from inrun.hosts.protocol import Host
 
 
 @with_serve_flags
@@ -37,7 +40,7 @@ def serve(
             own_prices()  # Only to tell of a bad one now.
             with naming_another_version(folders):
                 held.enter_context(server_lock(folders))
-            _install_hooks(folders, options.host)
+            served = _install_hooks(folders, options.host)
             _refresh_preload(folders)
         except InrunError as error:
             if not supervised:
@@ -58,8 +61,7 @@ def serve(
             )
         if options.trim and not options.optimize:
             tell("Warning: --trim does nothing without --optimize.")
-        folding = "folding re-reads and trimming old results" if options.trim else "folding re-reads"
-        mode = folding if options.optimize else "observing only; add --optimize to fold"
+        mode = _mode(folders, options, served)
 
         def announce(port: Port) -> None:
             if port.error:
@@ -76,29 +78,27 @@ def serve(
         log.info("Stopped.")
 
 
-def _install_hooks(folders: Folders, choice: HostChoice | None) -> None:
-    """A host whose files cannot be changed does not keep the other from being served."""
+def _install_hooks(folders: Folders, choice: HostChoice | None) -> "list[Host]":
+    """Returns the hosts that have them. One whose files cannot be changed does not stop the others."""
     from inrun.cli.output import say, tell
-    from inrun.hosts.claude import config as claude
-    from inrun.hosts.opencode import config as opencode
-    from inrun.install.claude import install_hooks
-    from inrun.install.opencode import install_plugin
+    from inrun.hosts import all_hosts
 
-    hosts = [
-        (title, install)
-        for name, title, is_present, install in (
-            (HostChoice.OPENCODE, "OpenCode", opencode.is_present, install_plugin),
-            (HostChoice.CLAUDE_CODE, "Claude Code", claude.is_present, install_hooks),
-        )
-        if (choice in (name, HostChoice.ALL) if choice else is_present())
+    known = [host.hooks(folders) for host in all_hosts() if host.hooks]
+    chosen = [
+        hooks
+        for hooks in known
+        if (choice in (hooks.kind.name, HostChoice.ALL) if choice else hooks.is_host_present())
     ]
-    if not hosts:
-        tell("Found neither OpenCode nor Claude Code. To install the hooks anyway, name one with --host.")
-    for title, install in hosts:
+    if not chosen:
+        titles = " nor ".join(hooks.kind.title for hooks in known)
+        tell(f"Found neither {titles}. To install the hooks anyway, name one with --host.")
+    served = []
+    for hooks in chosen:
+        title = hooks.kind.title
         try:
-            changed = install(folders)
+            changed = hooks.install()
         except InrunError as error:
-            if len(hosts) == 1:
+            if len(chosen) == 1:
                 raise
             tell(f"{title}: not installed. {error}")
             continue
@@ -107,15 +107,35 @@ def _install_hooks(folders: Folders, choice: HostChoice | None) -> None:
         say(
             f"{title}: {'restart it to load the hooks' if changed else 'no file changed, no restart needed'}."
         )
+        served.append(hooks.kind)
+    return served
+
+
+def _mode(folders: Folders, options: Options, served: "list[Host]") -> str:
+    """What the server does, claimed only for the versions that inrun has been run on."""
+    from inrun.cli.output import tell
+    from inrun.install.coverage import untried_hosts
+
+    untried = untried_hosts(folders, served)
+    for warning in untried.values():
+        tell(f"Warning: {warning}")
+    if not options.optimize:
+        return "observing only; add --optimize to fold"
+    work = "folding re-reads and trimming old results" if options.trim else "folding re-reads"
+    if not untried:
+        return work
+    tried = " and ".join(host.title for host in served if host.name not in untried)
+    return f"{work} on {tried} only" if tried else "no host here is of a version that it is known to work on"
 
 
 def _refresh_preload(folders: Folders) -> None:
     """Folding does not need it, so a failure is only told."""
     from inrun.cli.output import say, tell
-    from inrun.install.summaries import refresh
+    from inrun.hosts import all_hosts
 
-    try:
-        for path in refresh(folders):
-            say(f"Claude Code: updated {path}, for its next start")
-    except InrunError as error:
-        tell(f"Claude Code: the preload was not updated. {error}")
+    for host in all_hosts():
+        try:
+            for path in host.summaries().refresh(folders) if host.summaries else ():
+                say(f"{host.title}: updated {path}, for its next start")
+        except InrunError as error:
+            tell(f"{host.title}: the preload was not updated. {error}")

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from inrun.cli.options import HistoryPath, Json, Project, Since, Until
+from inrun.hosts import any_of_the_hosts
 
 _FIGURES = ["Input", "Output", "Cache read", "Cache write", "Cost"]
 _ID_CHARS = 8
@@ -47,7 +48,7 @@ def sessions(
         say("No session matches these filters.")
     else:
         where = f"under {path}" if path else "in their usual folders. If they are elsewhere, give the path"
-        say(f"Found no sessions of Claude Code or OpenCode {where}.")
+        say(f"Found no sessions of {any_of_the_hosts()} {where}.")
 
 
 def _print(report: dict[str, Any], by: Grouping) -> None:

@@ -37,11 +37,11 @@ def sources(
 def _obstacle(folders: Folders) -> str | None:
     """What keeps new reports from arriving."""
     from inrun.errors import InrunError
-    from inrun.install.telemetry import exporting_port
+    from inrun.hosts import telemetry
     from inrun.server.client import ask
 
     try:
-        port, server = exporting_port(), ask(folders, "GET", "/status")
+        port, server = telemetry().exporting_port(), ask(folders, "GET", "/status")
     except InrunError as error:
         return str(error)
     if port is None:
@@ -59,13 +59,13 @@ def _obstacle(folders: Folders) -> str | None:
 
 def _print(report: dict[str, Any]) -> None:
     from inrun.cli.output import print_table, say
-    from inrun.hosts.claude.telemetry import SUMMARY_SOURCE
+    from inrun.hosts import telemetry
 
     headings = ["Source", "Requests", "Share", "Tokens", "Share", "Cost", "Share"]
     rows = [_cells(row["query_source"], row) for row in report["sources"]]
     print_table(headings, [*rows, _cells("In all", report["totals"])], numbers_from=1)
     say("\nTokens include cached ones. Cost is Claude Code's own estimate at API prices.")
-    if any(row["query_source"] == SUMMARY_SOURCE for row in report["sources"]):
+    if any(row["query_source"] == telemetry().summary_source for row in report["sources"]):
         say("`inrun install-preload` turns agent summaries off.")
 
 

@@ -40,7 +40,8 @@ def _report() -> dict[str, Any]:
     from dataclasses import asdict
 
     from inrun.errors import InrunError
-    from inrun.install.coverage import scan
+    from inrun.hosts import all_hosts
+    from inrun.install.coverage import scan, untried_hosts
     from inrun.install.verified import last_verified
     from inrun.server.client import ask
     from inrun.settings import Folders
@@ -58,6 +59,7 @@ def _report() -> dict[str, Any]:
             host: {"version": v.version, "passed": v.passed, "at": v.at, "updated_since": v.is_outdated}
             for host, v in last_verified(folders).items()
         },
+        "untried": untried_hosts(folders, all_hosts()),
         "summaries_seen": _summaries_seen(),
         "processes": [asdict(row) for row in rows],
         "covered": all(row.covered for row in rows),
@@ -68,11 +70,11 @@ def _summaries_seen() -> dict[str, Any] | None:
     from dataclasses import asdict
 
     from inrun.errors import InrunError
-    from inrun.install.summaries_seen import summaries_seen
+    from inrun.hosts import telemetry
     from inrun.settings import Folders
 
     try:
-        seen = summaries_seen(Folders.of_user())
+        seen = telemetry().summaries_seen(Folders.of_user())
     except InrunError as error:
         return {"evidence": str(error)}
     return {**asdict(seen), "evidence": str(seen)} if seen else None
@@ -80,14 +82,17 @@ def _summaries_seen() -> dict[str, Any] | None:
 
 def _print(report: dict[str, Any]) -> None:
     from inrun.cli.output import print_table, say
+    from inrun.hosts import any_of_the_hosts
 
     server, rows = report["server"], report["processes"]
     if server["running"]:
-        say(
-            f"Server: running (pid {server['pid']}), {'folding' if server['optimize'] else 'observing only'}."
-        )
+        but = f", but not known to work on {' or '.join(report['untried'])}" if report["untried"] else ""
+        mode = f"folding{but}" if server["optimize"] else "observing only"
+        say(f"Server: running (pid {server['pid']}), {mode}.")
     else:
         say(f"Server: {server.get('error', 'not running. Start it with `inrun serve --optimize`.')}")
+    for warning in report["untried"].values():
+        say(f"Warning: {warning}", "yellow")
     if server.get("port_error"):
         say(f"No telemetry arrives: {server['port_error']}", "yellow")
     for passed in server.get("passed_through", ()):
@@ -102,7 +107,7 @@ def _print(report: dict[str, Any]) -> None:
         say("Not verified yet: run `inrun verify`.")
     say()
     if not rows:
-        say("No Claude Code or OpenCode process is running.")
+        say(f"No {any_of_the_hosts()} process is running.")
         return
     columns = ("pid", "host", "role", "version", "folder", "summaries", "hooks", "evidence")
     cells = [["unknown" if row[name] is None else str(row[name]) for name in columns] for row in rows]

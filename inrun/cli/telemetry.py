@@ -1,5 +1,7 @@
 """`inrun telemetry`."""
 
+import stat
+
 import typer
 
 from inrun.errors import InrunError
@@ -14,8 +16,7 @@ app = typer.Typer(
 def on() -> None:
     """Send Claude Code's OpenTelemetry logs to the inrun server on this machine."""
     from inrun.cli.output import say, tell
-    from inrun.hosts.claude.config import settings_file
-    from inrun.install.telemetry import settings_may_be_shared, turn_on
+    from inrun.hosts import telemetry
     from inrun.server.client import ask
     from inrun.settings.sources import load_options
 
@@ -26,14 +27,15 @@ def on() -> None:
         # Whoever holds a taken port would get the logs.
         cause = server.get("port_error") if server else "With port 0, only a running server knows its port."
         raise InrunError(f"{cause or 'The server has no port.'} Start `inrun serve` anew, then try again.")
-    changed = turn_on(folders, port)
-    say(f"Wrote {settings_file()}. Restart Claude Code." if changed else "Already on; no file changed.")
+    changed, file = telemetry().turn_on(folders, port), telemetry().settings_file()
+    say(f"Wrote {file}. Restart Claude Code." if changed else "Already on; no file changed.")
     say(f"Claude Code reports its requests to 127.0.0.1:{port}, and `inrun sources` shows them.")
     if not server:
         say("They are kept only while `inrun serve` runs, and it is not running.")
-    if settings_may_be_shared():
+    # A link often leads into a repository of dotfiles.
+    if file.is_symlink() or file.stat().st_mode & (stat.S_IRGRP | stat.S_IROTH):
         tell(
-            f"Warning: {settings_file()} is a link or readable by others, and now holds a token. "
+            f"Warning: {file} is a link or readable by others, and now holds a token. "
             "That token can add telemetry on this machine, and read nothing."
         )
 
@@ -43,9 +45,9 @@ def off() -> None:
     """Take inrun's exporter out of Claude Code's settings. What was recorded stays."""
     from inrun.cli.outcomes import exit_if_any_failed, print_outcomes
     from inrun.cli.output import say
-    from inrun.install.telemetry import turn_off
+    from inrun.hosts import telemetry
 
-    outcomes = turn_off(Folders.of_user())
+    outcomes = telemetry().turn_off(Folders.of_user())
     print_outcomes(outcomes)
     exit_if_any_failed(outcomes)
     say("Restart Claude Code." if outcomes else "inrun had not turned telemetry on; no file changed.")

@@ -24,7 +24,7 @@ def verify(
     from dataclasses import asdict
 
     from inrun.cli.output import print_json, say, tell
-    from inrun.proof.checks import EXIT_CODES, State, result_of
+    from inrun.hosts.checks import EXIT_CODES, State, result_of
     from inrun.proof.verify import run_checks
     from inrun.server.client import ask
     from inrun.settings import Folders

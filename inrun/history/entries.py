@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 
 from inrun.history.index import Reading
 from inrun.history.pricing import PriceList
-from inrun.history.sources import Source
+from inrun.hosts.sources import Source
 from inrun.trace import MAIN, Usage
 from inrun.trace.digest import Billed, Compaction, Digest
 

@@ -4,8 +4,7 @@ from contextlib import closing
 
 from inrun.analysis.timeline import FoldMark
 from inrun.fold import Read, aside_note
-from inrun.hosts import opencode
-from inrun.hosts.opencode.result_keys import result_key
+from inrun.hosts.sources import histories
 from inrun.settings import Folders
 from inrun.store import Decision, Form, Store
 from inrun.trace import Session, ToolCall
@@ -15,8 +14,8 @@ def fold_marks(folders: Folders, session: Session) -> dict[str, FoldMark]:
     """By call id. OpenCode stores a result as it was before folding, so only inrun's own store can tell."""
     if not folders.database.exists():
         return {}
-    is_opencode = session.host == opencode.NAME
-    calls = {result_key(call) if is_opencode else call.id: call for call in session.each(ToolCall)}
+    history = histories().get(session.host)  # A posted session has none.
+    calls = {history.result_key(call) if history else call.id: call for call in session.each(ToolCall)}
     with closing(Store(folders.database)) as store:
         decisions = store.decisions.inheritable(store.decisions.delivered(calls))
     return {

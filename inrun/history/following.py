@@ -4,12 +4,12 @@ import time
 from collections.abc import Callable, Iterator
 from functools import cache
 
-from inrun.history import sources
 from inrun.history.entries import Entry, entries_of
 from inrun.history.index import Index, Reading
 from inrun.history.pricing import PriceList, prices_edition
 from inrun.history.skimming import skim
-from inrun.history.sources import Source, Stamp, Warn
+from inrun.hosts import sources
+from inrun.hosts.sources import Source, Stamp, Warn
 from inrun.settings.opt_out import opted_out_by
 
 # A first scan lists what it has so far, this often.
@@ -67,4 +67,4 @@ class Follower:
 
 
 def _seconds(source: Source, stamp: Stamp) -> float:
-    return stamp.changed / (1e3 if source.kind == "database" else 1e9)
+    return stamp.changed / (1e3 if source.is_in_a_database else 1e9)

@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from msgspec import DecodeError, Struct, msgpack
 
-from inrun.history.sources import Source, Stamp
 from inrun.hosts.jsonl import Bookmark
+from inrun.hosts.sources import Source, Stamp
 from inrun.store.connection import connect, transaction
 from inrun.store.faults import damaged
 from inrun.trace.digest import Digest

@@ -9,7 +9,8 @@ from inrun.history.entries import Entry, entries_of
 from inrun.history.filters import Filters
 from inrun.history.index import Index, Reading
 from inrun.history.scanning import scan
-from inrun.history.sources import Warn
+from inrun.hosts import any_of_the_hosts
+from inrun.hosts.sources import Warn
 from inrun.settings import Folders
 
 _MOST_NAMED = 5
@@ -30,7 +31,7 @@ def catalog(
         readings = scan(index, path, tell)
     entries = entries_of(readings)
     if path and path.is_file() and not entries:
-        raise InrunError(f"{path} holds no session of Claude Code or OpenCode. Both write UTF-8 JSON.")
+        raise InrunError(f"{path} holds no session of {any_of_the_hosts()}. Hosts write UTF-8 JSON.")
     _report_bad_lines(readings, tell)
     return [entry for entry in entries if not filters or _narrow(entry, filters)]
 
@@ -42,7 +43,7 @@ def find_session(folders: Folders, spec: str | None = None, tell: Warn = _keep_q
     if "/" in spec or spec.endswith((".jsonl", ".json", ".db")) or Path(spec).exists():
         if entries := catalog(folders, Path(spec), tell=tell):
             return _latest(entries)
-        raise InrunError(f"{spec} holds no session of Claude Code or OpenCode.")
+        raise InrunError(f"{spec} holds no session of {any_of_the_hosts()}.")
     matches = _with_id(spec, catalog(folders, tell=tell)) or _with_id(spec, _seen_under_paths(folders))
     if not matches:
         raise InrunError(f"No session's id starts with {spec!r}. `inrun sessions` lists them.")

@@ -7,9 +7,7 @@ from typing import TypeVar
 from inrun.errors import InrunError
 from inrun.history.entries import Entry
 from inrun.history.parallel import spread
-from inrun.history.sources import Source
-from inrun.hosts.opencode import storage
-from inrun.hosts.opencode.stored import StoredSession
+from inrun.hosts.sources import history_of
 from inrun.trace import Request, Session
 
 R = TypeVar("R")
@@ -24,7 +22,8 @@ def load(entry: Entry, *, for_subagents: bool = False) -> Session:
 
     `for_subagents` is faster, and may leave out the main agent's own reads, edits and commands.
     """
-    session = _read(entry, for_subagents)
+    present = [source for source in entry.sources if source.path.exists()]
+    session = history_of(entry.sources[0]).load(entry.id, present, for_subagents=for_subagents)
     if session is None:
         raise GoneError(
             f"Session {entry.id} is no longer in {entry.sources[0].path}. "
@@ -55,28 +54,3 @@ def _apply(function: Callable[[Session], R], for_subagents: bool, entry: Entry) 
     except GoneError:
         return None
     return (function(session),)
-
-
-def _read(entry: Entry, for_subagents: bool) -> Session | None:
-    # Listing sessions does without the readers, which take a while to import.
-    from inrun.hosts.claude import history as claude
-    from inrun.hosts.opencode import history as opencode
-
-    present = [source for source in entry.sources if source.path.exists()]
-    if entry.sources[0].kind == "transcript":
-        files = [source.path for source in present]
-        return claude.read_session(entry.id, files, for_subagents=for_subagents) if files else None
-    family: dict[str, StoredSession] = {}
-    for stored in filter(None, map(_stored, present)):
-        # One session can be in a database and in several exports. The longest is the latest.
-        family[stored.info.id] = max(
-            family.get(stored.info.id, stored), stored, key=lambda s: len(s.messages)
-        )
-    return opencode.read_session([family.pop(entry.id), *family.values()]) if entry.id in family else None
-
-
-def _stored(source: Source) -> StoredSession | None:
-    if source.kind == "export":
-        return storage.read_export(source.path)
-    with storage.opened(source.path) as database:
-        return database.load(source.session) if database.holds(source.session) else None

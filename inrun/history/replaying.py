@@ -9,16 +9,20 @@ from inrun.fold import FoldStyle
 from inrun.history.entries import Entry
 from inrun.history.loading import map_sessions
 from inrun.history.pricing import price_of_request
-from inrun.hosts import claude
+from inrun.hosts import host_named
 from inrun.redact import redact
 from inrun.settings import TrimWhen
 from inrun.trace import Session
 
 
 def replay_session(session: Session, trim: TrimWhen | None = None) -> Replay:
-    if session.host == claude.NAME:
-        return replay(session, FoldStyle.ENDS, price_of_request)
-    return replay(session, FoldStyle.INLINE, price_of_request, trim)
+    style, can_trim = _limits_of(session.host)
+    return replay(session, style, price_of_request, trim if can_trim else None)
+
+
+def _limits_of(host: str) -> tuple[FoldStyle | None, bool]:
+    folding = host_named(host).folding
+    return (folding().style, folding().can_trim) if folding else (None, False)
 
 
 def replay_report(entries: Sequence[Entry], trim: TrimWhen | None = None) -> dict[str, Any]:
@@ -27,7 +31,7 @@ def replay_report(entries: Sequence[Entry], trim: TrimWhen | None = None) -> dic
         {"id": entry.id, "host": entry.host, "project": redact(entry.project), **_figures(result)}
         for entry, result in results
     ]
-    compared = [session for session in sessions if not trim or session["host"] != claude.NAME]
+    compared = [session for session in sessions if not trim or _limits_of(session["host"])[1]]
     ranked = sorted(compared, key=lambda session: session["billed_input_saved_pct"])
     hosts = {
         host: sum((result for entry, result in results if entry.host == host), Replay())

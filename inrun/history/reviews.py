@@ -31,7 +31,7 @@ def reviews_of(folders: Folders, entries: Sequence[Entry]) -> Iterator[tuple[Ent
             row = db.execute(query, (_key(entry), stamps[_key(entry)])).fetchone()
             runs = _decoded(row[0]) if row else None
             # In a database, a call can end while its session's stamp stays.
-            in_database = entry.sources[0].kind == "database"
+            in_database = entry.sources[0].is_in_a_database
             if runs is None or (in_database and any(run.state == "running" for run in runs)):
                 changed.append(entry)
             else:
@@ -57,7 +57,7 @@ def _key(entry: Entry) -> bytes:
 
 
 def _stamp(entry: Entry, code: object) -> bytes:
-    files = [_changed(source.path) for source in entry.sources if source.kind != "database"]
+    files = [_changed(source.path) for source in entry.sources if not source.is_in_a_database]
     return xxhash.xxh3_64_digest(repr((code, files, entry.size, entry.ended, len(entry.inherited))).encode())
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from inrun.errors import InrunError
-from inrun.history import sources
 from inrun.history.index import Index, Reading
 from inrun.history.parallel import spread
 from inrun.history.pricing import PriceList, prices_edition
-from inrun.history.sources import Source, Stamp, Warn
+from inrun.hosts import sources
+from inrun.hosts.sources import Source, Stamp, Warn
 
 _WORTH_A_WORD_BYTES = 500_000_000
 

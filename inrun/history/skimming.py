@@ -1,14 +1,9 @@
 """Makes the index's reading of one source. This runs in worker processes."""
 
-from contextlib import suppress
-
 from inrun.errors import InrunError
 from inrun.history.index import Reading
-from inrun.history.sources import Source, Stamp
-from inrun.hosts.claude import digest as claude
 from inrun.hosts.jsonl import RewrittenError
-from inrun.hosts.opencode import digest as opencode
-from inrun.hosts.opencode import storage
+from inrun.hosts.sources import Source, Stamp, history_of
 from inrun.redact import redact, start_of
 
 _PROMPT_CHARS = 200
@@ -30,12 +25,6 @@ def skim(job: tuple[Source, Stamp, Reading | None]) -> Reading | str:
 
 
 def _read(source: Source, stamp: Stamp, earlier: Reading | None) -> Reading:
-    if source.kind == "export":
-        return Reading(source, stamp, opencode.skim(storage.read_export(source.path)))
-    if source.kind == "database":
-        with storage.opened(source.path) as database:
-            return Reading(source, stamp, opencode.skim(database.load(source.session, with_calls=False)))
-    if earlier and stamp.identity == earlier.stamp.identity and stamp.size > earlier.stamp.size:
-        with suppress(RewrittenError):
-            return Reading(source, stamp, *claude.skim(source.path, earlier.digest, earlier.bookmark))
-    return Reading(source, stamp, *claude.skim(source.path))
+    has_grown = earlier and stamp.identity == earlier.stamp.identity and stamp.size > earlier.stamp.size
+    so_far = (earlier.digest, earlier.bookmark) if earlier and has_grown else (None, None)
+    return Reading(source, stamp, *history_of(source).skim(source, *so_far))

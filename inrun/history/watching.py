@@ -8,10 +8,10 @@ from pathlib import Path
 from msgspec import structs
 
 from inrun.errors import InrunError
-from inrun.history import sources
 from inrun.history.entries import Entry
 from inrun.history.loading import load
-from inrun.history.sources import Source
+from inrun.hosts import sources
+from inrun.hosts.sources import Source
 from inrun.trace import Session
 
 # A commit shows a moment after its file changes, and a file's time is coarse.
@@ -20,7 +20,7 @@ _SETTLING_SECONDS = 0.3
 
 def stamp_of(entry: Entry) -> Hashable:
     """Differs after any change to the session, and after some others."""
-    if entry.sources[0].kind == "database":
+    if entry.sources[0].is_in_a_database:
         return tuple(database_stamp(path) for path in {source.path for source in entry.sources})
     return tuple(_file_stamp(source.path) for source in _with_new_transcripts(entry)), len(entry.inherited)
 
@@ -35,7 +35,7 @@ def database_stamp(path: Path) -> Hashable:
 def load_latest(entry: Entry) -> Session:
     """With the subagents that have started since `entry` was listed."""
     main = entry.sources[0]
-    if main.kind != "database":
+    if not main.is_in_a_database:
         return load(structs.replace(entry, sources=_with_new_transcripts(entry)))
     while True:
         session = load(entry)

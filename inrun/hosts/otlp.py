@@ -7,6 +7,7 @@ from msgspec import DecodeError, Struct, json
 
 Scalar = str | int | float
 
+LOGS_ROUTE = "/v1/logs"
 _NANOSECONDS = 1e9
 
 

@@ -1,10 +1,1 @@
-"""Puts inrun's hooks into the hosts, and takes them out again."""
-
-from pathlib import Path
-
-
-def hook_source(name: str) -> str:
-    """The text of a file in `hooks/`, which is inside the package in a wheel and beside it in a checkout."""
-    package = Path(__file__).resolve().parents[1]
-    folder = package / "hooks" if (package / "hooks").is_dir() else package.parent / "hooks"
-    return (folder / name).read_text(encoding="utf-8")
+"""What is installed and running: the service, shell files, process coverage, and taking it all out again."""

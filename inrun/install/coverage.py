@@ -1,62 +1,63 @@
 """One row for each running host: whether inrun reaches it, and how that is known."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
-from inrun.hosts import claude
-from inrun.hosts.claude import processes as claude_processes
-from inrun.hosts.opencode import processes as opencode_processes
-from inrun.install.claude import script_path
-from inrun.install.hook_evidence import Callers, Hooks, hooks_in
-from inrun.install.opencode import plugin_path
+from inrun.hosts import host_named
+from inrun.hosts.executables import installed_version
+from inrun.hosts.protocol import Host
+from inrun.hosts.running import Coverage
 from inrun.install.processes import host_processes
-from inrun.install.summary_evidence import Summaries, summaries_in
-from inrun.install.versions import version_of
 from inrun.settings import Folders
+from inrun.settings.opt_out import opted_out_by
 from inrun.trace.process import HostProcess
+
+State = Literal["live", "no", "unknown", "not installed", "opted out", "n/a"]
+# When each pid last called the server; None when no server is running.
+Callers = Mapping[int, float] | None
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
-    pid: int
-    host: str
-    role: str
-    version: str | None
-    folder: str
-    summaries: str
-    hooks: str
-    covered: bool
-    evidence: str
-    fix: str
+class Hooks:
+    state: State
+    evidence: str = ""
+    fix: str = ""
 
 
-def scan(folders: Folders, callers: Callers = None) -> list[Row]:
-    return [
-        (_claude_row if process.host == claude.NAME else _opencode_row)(process, folders, callers)
-        for process in host_processes()
-    ]
+def hooks_in(process: HostProcess, deployed: Path, callers: Callers, *, turned_off: bool) -> Hooks:
+    """`deployed` is the host's plugin or hook script. `turned_off`: its flags rule hooks out."""
+    if reason := opted_out_by(process.folder):
+        return Hooks("opted out", reason)
+    if callers and callers.get(process.pid, 0) >= process.started:
+        return Hooks("live", "its hooks have called the server")
+    if not deployed.exists():
+        return Hooks("not installed", fix="Run `inrun serve --optimize`.")
+    if turned_off or process.environment.get("INRUN_DISABLE") == "1":
+        return Hooks("no", "started with hooks turned off")
+    if callers is None:
+        return Hooks("no", "the server is not running", "Run `inrun serve --optimize`.")
+    # The system gives a start time only to about a second.
+    if deployed.stat().st_mtime > process.started + 1:
+        return Hooks("no", "started before the hooks were installed", "Restart it.")
+    return Hooks("unknown", "no hook call since the server started")
 
 
-def _claude_row(process: HostProcess, folders: Folders, callers: Callers) -> Row:
-    session = claude_processes.session_of(process)
-    version = session.version if session else _version(process, folders)
-    summaries, hooks = summaries_in(process, version, folders), Hooks("n/a")
-    if session:
-        hooks = hooks_in(
-            process, script_path(folders), callers, turned_off=claude_processes.runs_no_hooks(process)
-        )
-    return _row(process, claude_processes.role_of(process.arguments), version, summaries, hooks)
+def scan(folders: Folders, callers: Callers = None) -> list[Coverage]:
+    return [_coverage(process, folders, callers) for process in host_processes()]
 
 
-def _opencode_row(process: HostProcess, folders: Folders, callers: Callers) -> Row:
-    hooks = hooks_in(process, plugin_path(), callers, turned_off=opencode_processes.runs_no_hooks(process))
-    if opencode_processes.is_only_a_client(process):
-        hooks = Hooks("n/a", "a client of another process")
-    role = opencode_processes.role_of(process.arguments)
-    return _row(process, role, _version(process, folders), Summaries("n/a"), hooks)
-
-
-def _row(process: HostProcess, role: str, version: str | None, summaries: Summaries, hooks: Hooks) -> Row:
+def _coverage(process: HostProcess, folders: Folders, callers: Callers) -> Coverage:
+    host = host_named(process.host)
+    assert host.processes  # It has just found the process.
+    seen = host.processes().inspect(process, folders)
+    summaries, hooks = seen.summaries, Hooks("n/a", seen.why)
+    if seen.runs_agents and host.hooks:
+        hooks = hooks_in(process, host.hooks(folders).file, callers, turned_off=seen.hooks_turned_off)
+        # A plugin that loads and calls may still change nothing.
+        if hooks.state != "opted out" and (warning := host.untried(seen.version)):
+            hooks = Hooks("unknown", "an untried major version", warning)
     # A user may want only the summaries off, and never run the server.
     hooks_unwanted = hooks.state == "not installed" and summaries.state == "off"
     covered = summaries.state in ("off", "n/a") and (
@@ -65,10 +66,13 @@ def _row(process: HostProcess, role: str, version: str | None, summaries: Summar
     evidence = "; ".join(filter(None, [summaries.evidence, hooks.evidence]))
     fix = "" if covered else summaries.fix or hooks.fix
     states = summaries.state, hooks.state
-    return Row(process.pid, process.host, role, version, process.folder, *states, covered, evidence, fix)
+    return Coverage(
+        process.pid, host.name, seen.role, seen.version, process.folder, *states, covered, evidence, fix
+    )
 
 
-def _version(process: HostProcess, folders: Folders) -> str | None:
-    # On Linux this link leads to what is running, even after an update has replaced the file.
-    running = Path(f"/proc/{process.pid}/exe")
-    return version_of(folders, running if running.exists() else process.executable)
+def untried_hosts(folders: Folders, hosts: Iterable[Host]) -> dict[str, str]:
+    """A warning, by name, for each that is installed in a major version that inrun has not been run on."""
+    binaries = ((host, binary) for host in hosts if (binary := host.binary()))
+    warnings = {host.name: host.untried(installed_version(folders, binary)) for host, binary in binaries}
+    return {name: warning for name, warning in warnings.items() if warning}

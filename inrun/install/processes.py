@@ -6,16 +6,13 @@ from pathlib import Path
 
 import psutil
 
-from inrun.hosts import claude, opencode
-from inrun.hosts.claude import processes as claude_processes
-from inrun.hosts.opencode import processes as opencode_processes
+from inrun.hosts import all_hosts
 from inrun.trace.process import HostProcess
 
 # Narrows the search to one process's descendants, so that a test never looks at anyone else's agent.
 ONLY_BELOW = "INRUN_ONLY_BELOW_PID"
 
-_HOSTS = {claude.NAME: claude_processes.is_host, opencode.NAME: opencode_processes.is_host}
-_VARIABLES = ("HOME", "INRUN_DISABLE", *claude_processes.VARIABLES, *opencode_processes.VARIABLES)
+_HOSTS = {host.name: host.processes() for host in all_hosts() if host.processes}
 
 
 def host_processes() -> Iterator[HostProcess]:
@@ -33,9 +30,10 @@ def host_processes() -> Iterator[HostProcess]:
 
 def _host_process(process: psutil.Process) -> HostProcess | None:
     arguments = process.cmdline() if process.uids().real == os.getuid() else []
-    host = next((name for name, is_host in _HOSTS.items() if arguments and is_host(arguments)), None)
+    host = next((name for name, known in _HOSTS.items() if arguments and known.is_host(arguments)), None)
     if host is None:
         return None
-    environment = {name: value for name, value in process.environ().items() if name in _VARIABLES}
+    kept = ("HOME", "INRUN_DISABLE", *_HOSTS[host].VARIABLES)
+    environment = {name: value for name, value in process.environ().items() if name in kept}
     started, executable = process.create_time(), Path(process.exe())
     return HostProcess(host, process.pid, started, executable, arguments, process.cwd(), environment)

@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec import DecodeError, Struct, json
 
 from inrun.edits import disk
-from inrun.install.versions import fingerprint
+from inrun.hosts.executables import fingerprint
 from inrun.settings import Folders, make_private
 
 

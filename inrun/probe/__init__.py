@@ -28,6 +28,9 @@ _RUNNERS = {
 }
 
 
+Runner = Host
+
+
 def __getattr__(name: str) -> Any:
     if name not in _RUNNERS:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
@@ -53,6 +56,7 @@ __all__ = [
     "Reply",
     "Request",
     "Run",
+    "Runner",
     "Sandbox",
     "Script",
     "ScriptedModel",

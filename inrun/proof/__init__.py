@@ -5,8 +5,10 @@ comparison = compare(find_hosts()[0], task)
 print(comparison.billed_ratio, comparison.folded)
 """
 
-from inrun.proof.hosts import FOLDING_HOSTS, HostKind, InstalledHost, find_hosts
-from inrun.proof.scratch import scratch_sandbox
+from inrun.hosts.protocol import Host as HostKind
+from inrun.hosts.protocol import InstalledHost
+from inrun.probe.scratch import scratch_sandbox
+from inrun.proof.hosts import FOLDING_HOSTS, find_hosts
 from inrun.proof.server import savings, serving, start_server
 from inrun.proof.trial import Comparison, Outcome, Task, compare, run_task
 

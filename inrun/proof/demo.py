@@ -6,10 +6,10 @@ from itertools import dropwhile, takewhile
 
 from inrun.errors import InrunError
 from inrun.fold import label_of_note
+from inrun.hosts.protocol import InstalledHost
 from inrun.prices import price_of
 from inrun.probe import Edit, Prompt, Read, Step, ToolCall
 from inrun.probe.prompt import Json
-from inrun.proof.hosts import InstalledHost
 from inrun.proof.trial import Outcome, Progress, Task, compare
 
 _FILE = "textwrap.py"
@@ -22,6 +22,8 @@ ABOUT_THE_TASK = (
 
 
 def run_demo(host: InstalledHost, progress: Progress) -> Json:
+    if warning := host.kind.untried(host.version):
+        raise InrunError(warning)
     comparison = compare(host, _task(), progress)
     if not comparison.folded:
         raise InrunError(f"inrun folded nothing on {host}. That version may not be supported.")

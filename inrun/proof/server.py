@@ -9,7 +9,7 @@ from pathlib import Path
 
 from inrun.probe import Process, Sandbox
 from inrun.probe.prompt import Json
-from inrun.proof.scratch import uninterrupted
+from inrun.probe.scratch import uninterrupted
 from inrun.settings import Folders
 
 _PRINT_FOLDERS = (

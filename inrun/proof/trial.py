@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 
+from inrun.hosts.protocol import InstalledHost
 from inrun.probe import Host, ProbeError, Request, ScriptedModel, Step, ToolCall, Usage, total_usage
 from inrun.probe.prompt import Json
-from inrun.proof.hosts import InstalledHost
-from inrun.proof.scratch import scratch_sandbox
+from inrun.probe.scratch import scratch_sandbox
 from inrun.proof.server import savings, serving
 
 Progress = Callable[[str], None]

@@ -2,34 +2,40 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 
+from inrun import __version__
+from inrun.errors import InrunError
+from inrun.hosts import all_hosts
+from inrun.hosts.checks import Check, Findings, State, result_of
+from inrun.install.coverage import Callers, scan
 from inrun.install.verified import record_verify
-from inrun.proof import summaries
-from inrun.proof.checks import Check, Findings, State, result_of
+from inrun.probe.prompt import Json
 from inrun.proof.folding import check_folding
-from inrun.proof.folding.claude import ClaudeHooks
-from inrun.proof.folding.opencode import OpenCodePlugin
-from inrun.proof.folding.user_server import AskStatus, check_server
-from inrun.proof.hosts import CLAUDE_CODE, is_found
-from inrun.proof.summaries.verdict import not_checked
 from inrun.proof.trial import Progress
 from inrun.settings import Folders
+
+# The server's status, or None when it is not running.
+AskStatus = Callable[[], Json | None]
 
 
 def run_checks(folders: Folders, full: bool, ask_status: AskStatus, progress: Progress) -> list[Check]:
     server, callers = check_server(ask_status)
-    deployed = (ClaudeHooks(folders), OpenCodePlugin(folders))
-    uses_hooks = any(hooks.is_installed() and is_found(hooks.kind) for hooks in deployed)
-    # With no hooks there is nothing else to verify, so summaries are judged even if they were never set up.
-    left_out = _summaries_left_out(folders, full) if uses_hooks else None
+    hosts = sorted(all_hosts(), key=lambda host: host.name)
+    deployed = [host.hooks(folders) for host in hosts if host.hooks]
+    uses_hooks = any(hooks.is_installed() and hooks.kind.binary() for hooks in deployed)
     with ExitStack() as stack:
-        judge_summaries: Callable[[], Findings] = (
-            (lambda: Findings([left_out]))
-            if left_out
-            else summaries.start_check(folders, full, callers, progress, stack)
-        )
+        judges: list[Callable[[], Findings]] = []
+        for proof in (host.summaries_proof() for host in hosts if host.summaries_proof):
+            # With no hooks there is nothing else to verify, so summaries are judged even if never set up.
+            if uses_hooks and (left_out := proof.left_out(folders, full)):
+                judges.append(partial(Findings, [left_out]))
+            else:
+                judges.append(
+                    proof.start_check(folders, full, partial(scan, folders, callers), progress, stack)
+                )
         folding = [check_folding(hooks, progress) for hooks in deployed]
-        groups = [judge_summaries(), *folding]
+        groups = [*(judge() for judge in judges), *folding]
     checks = [check for group in groups for check in group.checks]
     for name, host in {group.ran.kind.name: group.ran for group in groups if group.ran}.items():
         result = result_of(check for check in checks if check.host == name)
@@ -38,10 +44,23 @@ def run_checks(folders: Folders, full: bool, ask_status: AskStatus, progress: Pr
     return [*checks, server] if uses_hooks else checks
 
 
-def _summaries_left_out(folders: Folders, full: bool) -> Check | None:
-    """One who came only for folding is not failed over summaries."""
-    if not is_found(CLAUDE_CODE):
-        return not_checked("Found no Claude Code.")
-    if full or summaries.is_set_up(folders):
-        return None
-    return not_checked("inrun has not turned them off.", "If you want them off, run `inrun install-preload`.")
+def check_server(ask_status: AskStatus) -> tuple[Check, Callers]:
+    """Whether the user's own server would fold. Never a failure: hooks without one change nothing."""
+    try:
+        status = ask_status()
+    except InrunError as fault:
+        return _check(State.WARN, str(fault)), None
+    if status is None:
+        return _check(State.WARN, "Not running, so nothing is folded.", "Run `inrun serve --optimize`."), None
+    callers = {int(pid): at for pid, at in status["callers"].items()}
+    running = f"Running (pid {status['pid']})"
+    if not status["optimize"]:
+        return _check(State.WARN, f"{running}, but only observing.", "Restart it with --optimize."), callers
+    if status["version"] != __version__:
+        evidence = f"{running} as version {status['version']}, while this is {__version__}."
+        return _check(State.WARN, evidence, "Restart it."), callers
+    return _check(State.PASS, f"{running} and folding."), callers
+
+
+def _check(state: State, evidence: str, fix: str = "") -> Check:
+    return Check("inrun", "server", state, evidence, fix)

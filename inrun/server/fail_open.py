@@ -8,15 +8,16 @@ from aiohttp.typedefs import Handler, Middleware
 from msgspec import DecodeError
 
 from inrun.errors import InrunError
-from inrun.hosts import claude, opencode
 from inrun.live.passed import Cause, PassedThrough
+from inrun.registry import HOST_FOLDERS
 
 log = logging.getLogger(__name__)
 
 # A million tokens of history are about 5 MB.
 LARGEST_REQUEST_BYTES = 64 << 20
 _SEE_THE_LOG = "see inrun's log."
-_HOSTS = {"opencode": opencode.NAME, "claude": claude.NAME}
+# A host's routes start with the name of its folder.
+_HOSTS = {folder: name for name, folder in HOST_FOLDERS.items()}
 
 
 def fail_open(passed: PassedThrough) -> Middleware:

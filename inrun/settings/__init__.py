@@ -5,12 +5,13 @@ import re
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import platformdirs
 import xxhash
 
 from inrun.errors import InrunError
+from inrun.registry import HOST_FOLDERS
 
 # macOS allows 104 bytes for a socket's path, with the closing NUL.
 _LONGEST_SOCKET_PATH = 103
@@ -131,10 +132,15 @@ class TrimWhen(StrEnum):
     COLD = "cold"
 
 
-class HostChoice(StrEnum):
-    OPENCODE = "opencode"
-    CLAUDE_CODE = "claude-code"
-    ALL = "all"
+if TYPE_CHECKING:
+
+    class HostChoice(StrEnum):
+        ALL = "all"
+
+else:
+    HostChoice = StrEnum(
+        "HostChoice", {name.upper().replace("-", "_"): name for name in (*HOST_FOLDERS, "all")}
+    )
 
 
 class SuggestMode(StrEnum):

@@ -14,11 +14,11 @@ from bench.listed_hooks import ListedHooks, timed
 from bench.pinned import pinned_hosts
 from bench.recording import Recording, as_line, recorded_session
 from inrun.errors import InrunError
+from inrun.hosts.claude import HOST as CLAUDE_CODE
 from inrun.probe import Sandbox
 from inrun.probe.prompt import Json
 from inrun.probe.sandbox import Command
 from inrun.proof import InstalledHost, scratch_sandbox, serving
-from inrun.proof.hosts import CLAUDE_CODE
 
 _TARGET_TIMES_CURL = 2.5
 _HISTORIES = {"small transcript": 0, "50 MB transcript": 50_000_000}

@@ -13,7 +13,7 @@ from bench.figure import Figure
 from inrun.edits import Editor
 from inrun.errors import InrunError
 from inrun.hosts.claude.summaries import loads_preload
-from inrun.install import summaries
+from inrun.hosts.claude.summaries import preload as summaries
 from inrun.probe import Sandbox
 from inrun.proof import scratch_sandbox
 from inrun.settings import Folders

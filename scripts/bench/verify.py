@@ -10,8 +10,9 @@ from statistics import median
 from bench.figure import Figure
 from bench.pinned import pinned_hosts
 from inrun.errors import InrunError
+from inrun.hosts.claude import HOST as CLAUDE_CODE
+from inrun.hosts.opencode import HOST as OPENCODE
 from inrun.proof import scratch_sandbox, serving
-from inrun.proof.hosts import CLAUDE_CODE, OPENCODE
 
 _TARGET_SECONDS = 30
 _RUNS = 3

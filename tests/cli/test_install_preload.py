@@ -5,7 +5,7 @@ import pytest
 
 from inrun.hosts.claude.config import settings_file
 from inrun.hosts.claude.summaries import SWITCH
-from inrun.install.summaries import wrapper_path
+from inrun.hosts.claude.summaries.preload import wrapper_path
 from inrun.settings import Folders
 from tests.support.server import inrun
 from tests.support.summaries import fake_claude

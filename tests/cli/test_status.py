@@ -4,8 +4,8 @@ import psutil
 import pytest
 
 from inrun.hosts.claude.summaries import SWITCH
+from inrun.hosts.claude.summaries.preload import preload_path, wrapper_path
 from inrun.install.coverage import scan
-from inrun.install.summaries import preload_path, wrapper_path
 from inrun.install.verified import record_verify
 from inrun.probe import Bash, ClaudeCode, OpenCode
 from inrun.settings import Folders

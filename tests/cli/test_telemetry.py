@@ -4,8 +4,8 @@ import time
 import pytest
 
 from inrun.errors import InrunError
-from inrun.install import telemetry
-from inrun.proof.summaries.telemetry import check_telemetry
+from inrun.hosts.claude import exporter as telemetry
+from inrun.hosts.claude.summaries.seen import check_telemetry
 from inrun.settings import Folders
 from tests.support.otlp import api_request, export, post, server_port
 from tests.support.server import Server, inrun, inrun_json

@@ -11,8 +11,8 @@ import pytest
 
 from inrun.cli.failure import failure_as_one_line
 from inrun.errors import InrunError
+from inrun.hosts.executables import version_of
 from inrun.install.verified import last_verified, record_verify
-from inrun.install.versions import version_of
 from inrun.live.set_aside import set_aside
 from inrun.server.address import write_launcher
 from inrun.server.lock import server_lock

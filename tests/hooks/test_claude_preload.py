@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from inrun.install.summaries import preload_option, preload_path
+from inrun.hosts.claude.summaries.preload import preload_option, preload_path
 from tests.support.summaries import deploy
 
 pytestmark = pytest.mark.host

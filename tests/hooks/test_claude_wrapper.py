@@ -2,7 +2,8 @@ import shutil
 
 import pytest
 
-from inrun.install.summaries import preload_option, preload_path, real_claude, wrapper_path
+from inrun.hosts.claude import HOST
+from inrun.hosts.claude.summaries.preload import preload_option, preload_path, wrapper_path
 from tests.support.summaries import deploy, fake_claude, move_home
 
 
@@ -72,7 +73,7 @@ def test_it_never_takes_itself_a_link_or_a_copy_for_the_real_one(claude, sandbox
     path = [folders.bin, f"{folders.bin}/", linked, "", copied, folders.bin, sandbox.bin]
     assert claude(path=path).stdout == f"real: {preload_option(folders)}\n"
     monkeypatch.setenv("PATH", ":".join(map(str, path)))
-    assert real_claude(folders) == real
+    assert HOST.binary() == real
 
 
 def test_it_gets_past_a_shim_that_hands_back_to_it(claude, sandbox, folders):
@@ -91,4 +92,4 @@ def test_it_says_so_when_there_is_no_claude(claude, folders, monkeypatch):
     assert process.exit_code == 127
     assert "found no Claude Code" in process.stderr
     monkeypatch.setenv("PATH", str(folders.bin))
-    assert real_claude(folders) is None
+    assert HOST.binary() is None

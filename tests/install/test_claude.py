@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from inrun.errors import InrunError
-from inrun.install import claude
+from inrun.hosts.claude import install as claude
 from inrun.settings import Folders
 
 
@@ -14,10 +14,10 @@ def no_curl(sandbox, monkeypatch):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the script uses Perl only on Linux")
 def test_with_the_systems_perl_it_needs_no_curl():
-    assert claude.script_path(Folders.of_user()) in claude.install_hooks(Folders.of_user())
+    assert claude.script_path(Folders.of_user()) in claude.ClaudeHooks(Folders.of_user()).install()
 
 
 def test_with_neither_it_asks_for_curl(monkeypatch):
     monkeypatch.setattr(claude, "_PERL", "/absent")
     with pytest.raises(InrunError, match="needs curl"):
-        claude.install_hooks(Folders.of_user())
+        claude.ClaudeHooks(Folders.of_user()).install()

@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from inrun.edits import Editor
-from inrun.install import environment_d, summaries
+from inrun.hosts.claude.summaries import environment_d
+from inrun.hosts.claude.summaries import preload as summaries
 from inrun.settings import Folders
 
 GENERATOR = Path("/usr/lib/systemd/user-environment-generators/30-systemd-environment-d-generator")

@@ -1,6 +1,6 @@
 import json
 
-from inrun.install.opencode import install_plugin
+from inrun.hosts.opencode.install import OpenCodePlugin
 from inrun.install.uninstall import uninstall
 from inrun.settings import Folders
 
@@ -10,11 +10,11 @@ def test_the_plugin_is_deployed_once_with_its_paths_and_can_be_taken_back(tmp_pa
     folders = Folders(tmp_path / 'my "data"', tmp_path / "config")
     plugin = tmp_path / "xdg/opencode/plugins/inrun.js"
 
-    assert install_plugin(folders) == [plugin]
+    assert OpenCodePlugin(folders).install() == [plugin]
     assert json.dumps(str(folders.socket)) in plugin.read_text()
     assert json.dumps(str(folders.outbox)) in plugin.read_text()
     assert "__INRUN_" not in plugin.read_text()
-    assert install_plugin(folders) == []
+    assert OpenCodePlugin(folders).install() == []
 
     uninstall(folders, purge=False)
     assert not (tmp_path / "xdg").exists()

@@ -8,7 +8,8 @@ import pytest
 
 from inrun.edits import Editor
 from inrun.errors import InrunError
-from inrun.install import shells, summaries
+from inrun.hosts.claude.summaries import preload as summaries
+from inrun.install import shells
 from tests.support.summaries import deploy, fake_claude, move_home
 
 STARTUP_FILES = {"bash": ".bashrc", "zsh": ".zshrc", "fish": ".config/fish/config.fish"}

@@ -5,9 +5,9 @@ from contextlib import closing
 import pytest
 
 from inrun import __version__
-from inrun.install.claude import script_path
-from inrun.install.opencode import plugin_path
-from inrun.install.summaries import preload_path, wrapper_path
+from inrun.hosts.claude.install import script_path
+from inrun.hosts.claude.summaries.preload import preload_path, wrapper_path
+from inrun.hosts.opencode.install import plugin_path
 from inrun.settings import Folders
 from tests.support import simulated_claude, simulated_opencode
 from tests.support.decoder import is_folded

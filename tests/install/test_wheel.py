@@ -11,9 +11,9 @@ from urllib.request import urlopen
 
 import pytest
 
-from inrun.install.claude import script_path
-from inrun.install.opencode import plugin_path
-from inrun.install.summaries import preload_path, wrapper_path
+from inrun.hosts.claude.install import script_path
+from inrun.hosts.claude.summaries.preload import preload_path, wrapper_path
+from inrun.hosts.opencode.install import plugin_path
 from inrun.settings import Folders
 
 CHECKOUT = Path(__file__).parents[2]

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from inrun.install.claude import script_path
+from inrun.hosts.claude.install import script_path
 from inrun.settings import Folders
 from tests.support.files import source
 from tests.support.server import Server

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from inrun.install.claude import script_path
+from inrun.hosts.claude.install import script_path
 from inrun.settings import Folders
 from inrun.settings.opt_out import MARKER
 from tests.support.decoder import is_folded

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from inrun.install.claude import script_path
+from inrun.hosts.claude.install import script_path
 from inrun.server.fail_open import LARGEST_REQUEST_BYTES
 from inrun.settings import Folders
 from tests.support import simulated_claude

@@ -68,7 +68,7 @@ def test_with_no_host_it_fails_in_one_line(sandbox):
     demo = sandbox.run([*DEMO, "--json"])
     assert (demo.exit_code, demo.stdout) == (1, "")
     [line] = demo.stderr.splitlines()
-    assert "npm install -g opencode-ai" in line
+    assert "npm install -g @opencode/cli" in line
 
 
 def test_a_host_that_skips_the_task_gives_no_bill(sandbox):

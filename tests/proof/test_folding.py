@@ -7,12 +7,11 @@ from dataclasses import dataclass
 import pytest
 
 from inrun import __version__
-from inrun.install.claude import install_hooks, script_path
-from inrun.install.opencode import install_plugin, plugin_path
+from inrun.hosts.claude.install import ClaudeHooks, script_path
+from inrun.hosts.opencode.install import OpenCodePlugin, plugin_path
 from inrun.install.verified import last_verified
 from inrun.proof import savings, serving
-from inrun.proof.folding.claude import ClaudeHooks
-from inrun.proof.folding.user_server import check_server
+from inrun.proof.verify import check_server
 from inrun.settings import Folders
 from tests.support.summaries import fake_claude
 
@@ -57,7 +56,7 @@ def folders():
 @pytest.fixture
 def claude_with_hooks(sandbox, folders, host_binary):
     sandbox.put_on_path(host_binary("claude-2.1.358"))
-    install_hooks(folders)
+    ClaudeHooks(folders).install()
 
 
 @pytest.mark.host
@@ -88,7 +87,7 @@ def test_each_host_is_judged_and_recorded_by_its_own_deployed_hooks(
     sandbox, folders, claude_with_hooks, opencode_binary
 ):
     sandbox.put_on_path(opencode_binary)
-    install_plugin(folders)
+    OpenCodePlugin(folders).install()
     script = script_path(folders)
     script.write_text(script.read_text().replace("/1/hook", "/1/elsewhere"))
     run = verify(sandbox)
@@ -110,7 +109,7 @@ def test_each_host_is_judged_and_recorded_by_its_own_deployed_hooks(
 @pytest.mark.thorough
 def test_a_plugin_that_changes_what_was_sent_fails_the_prefix_check(sandbox, folders, opencode_binary):
     sandbox.put_on_path(opencode_binary)
-    install_plugin(folders)
+    OpenCodePlugin(folders).install()
     plugin_path().write_text(plugin_path().read_text() + CHANGES_EVERY_PROMPT)
     run = verify(sandbox)
     assert run.states("opencode") == {"hooks": "fail", "fold": "pass", "prefix": "fail"}
@@ -128,7 +127,7 @@ def test_current_hooks_that_the_settings_turn_off_fail_with_that_cause(sandbox, 
 def test_a_hook_that_names_another_socket_fails_and_is_not_run(sandbox, folders):
     ran = sandbox.root / "ran"
     fake_claude(sandbox.bin, f'[ "$1" = --version ] && echo 2.1.358 || : >{ran}')
-    install_hooks(folders)
+    ClaudeHooks(folders).install()
     script = script_path(folders)
     script.write_text(script.read_text().replace(str(folders.socket), str(sandbox.root / "other.sock")))
     process = sandbox.run(VERIFY)
@@ -139,7 +138,7 @@ def test_a_hook_that_names_another_socket_fails_and_is_not_run(sandbox, folders)
 
 
 def test_hooks_without_their_host_prove_nothing(sandbox, folders):
-    install_plugin(folders)
+    OpenCodePlugin(folders).install()
     run = verify(sandbox)
     assert (run.states("opencode"), run.exit_code) == ({"fold": "skip"}, 2)
 
@@ -155,7 +154,7 @@ def test_hooks_without_their_host_prove_nothing(sandbox, folders):
     ids=["other setting", "edited entry", "missing entry", "wrong type"],
 )
 def test_the_entries_in_the_settings_are_checked(sandbox, folders, change, state):
-    install_hooks(folders)
+    ClaudeHooks(folders).install()
     edit_settings(sandbox, change)
     assert ClaudeHooks(folders).check_files().state == state
 

@@ -18,7 +18,7 @@ def shim(sandbox):
 
 
 def test_with_no_host_it_says_how_to_get_one():
-    with pytest.raises(InrunError, match="npm install -g opencode-ai"):
+    with pytest.raises(InrunError, match="npm install -g @opencode/cli"):
         find_hosts()
 
 

@@ -6,10 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from inrun.hosts.claude.summaries import SWITCH
-from inrun.proof.checks import Check, State, result_of
-from inrun.proof.summaries import installation
-from inrun.proof.summaries.setup import Setup, find_setup
+from inrun.hosts.checks import Check, State, result_of
+from inrun.hosts.claude.summaries import SWITCH, installation
+from inrun.hosts.claude.summaries.setup import Setup, find_setup
 from inrun.settings import Folders
 
 
@@ -72,7 +71,7 @@ def test_only_the_switch_and_the_launch_variables_reach_the_run_and_none_the_con
 def test_settings_that_cannot_be_parsed_are_named_with_the_line(sandbox):
     stand_in_claude(sandbox)
     sandbox.write(sandbox.home / ".claude/settings.json", '{\n"env": }')
-    [check] = installation.switch(find_setup(Folders.of_user()))
+    [check] = installation.switch(find_setup())
     assert check.state == "warn"
     assert "line 2" in check.evidence
 
@@ -88,11 +87,10 @@ def test_missing_files_and_path_order_fail_only_where_the_preload_is_the_method(
     assert installation.path_order(setup, folders).state == state
 
 
-def test_each_process_that_is_not_known_to_be_covered_is_a_warning(monkeypatch):
+def test_each_process_that_is_not_known_to_be_covered_is_a_warning():
     rows = [
         SimpleNamespace(pid=pid, role="daemon", summaries=summaries, evidence="", fix="Restart it.")
         for pid, summaries in enumerate(["off", "on", "unknown", "n/a"])
     ]
-    monkeypatch.setattr(installation, "scan", lambda *_: rows)
-    checks = installation.processes(Folders.of_user(), None)
+    checks = installation.processes(rows)
     assert [(check.details["pid"], check.state) for check in checks] == [(1, "warn"), (2, "warn")]

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from inrun.history import Filters
-from inrun.install.coverage import Row
+from inrun.hosts.running import Coverage as Row
 from inrun.live.savings import savings_report
 from inrun.server.metrics import coverage
 from inrun.server.metrics.config import export_of

@@ -6,7 +6,7 @@ import time
 import uuid
 from datetime import UTC, datetime
 
-from inrun.install.claude import script_path
+from inrun.hosts.claude.install import script_path
 from inrun.settings import Folders
 
 

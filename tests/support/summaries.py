@@ -1,7 +1,7 @@
 """Sets up the preload and the wrapper without the command, and stands in for Claude Code."""
 
 from inrun.edits import Editor
-from inrun.install import summaries
+from inrun.hosts.claude.summaries import preload as summaries
 from inrun.settings import Folders
 
 

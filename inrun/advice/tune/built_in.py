@@ -9,8 +9,8 @@ from msgspec import DecodeError, json
 from inrun.advice.tune.installed import Installed
 from inrun.edits import disk
 from inrun.errors import InrunError
-from inrun.hosts import claude
-from inrun.install.versions import fingerprint
+from inrun.hosts import host_named
+from inrun.hosts.executables import fingerprint
 from inrun.settings import Folders, make_private
 from inrun.trace.extras import extra
 from inrun.trace.usage import CHARS_PER_TOKEN
@@ -39,12 +39,11 @@ def built_in_tools(folders: Folders, host: Installed, tell: Callable[[str], None
 
 
 def _measure(name: str, binary: Path) -> dict[str, int]:
-    from inrun.probe import ClaudeCode, OpenCode, Sandbox, ScriptedModel
+    from inrun.probe import Sandbox, ScriptedModel
 
     with Sandbox() as sandbox, ScriptedModel() as model:
         script = model.script("Done.")
-        runner = ClaudeCode if name == claude.NAME else OpenCode
-        runner(binary, sandbox, model).run(script, timeout=_SECONDS_TO_ANSWER)
+        host_named(name).runner(binary, sandbox, model).run(script, timeout=_SECONDS_TO_ANSWER)
     if not script.requests:
         raise InrunError("it sent no request.")
     schemas = (block for block in script.last.blocks if block.kind == "tool_schema")

@@ -3,13 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from inrun.hosts import claude
-from inrun.hosts.claude.summaries import Version, parse_version
-from inrun.hosts.claude.tuning import ClaudeTuning
-from inrun.hosts.opencode.config import binary as opencode_binary
-from inrun.hosts.opencode.tuning import OpenCodeTuning
+from inrun.errors import InrunError
+from inrun.hosts import host_named
+from inrun.hosts.executables import Version, installed_version, parse_version
 from inrun.hosts.tuning import Tuning
-from inrun.install import summaries, versions
 from inrun.settings import Folders
 
 
@@ -26,15 +23,13 @@ class Installed:
         return self.version is not None and self.version < self.tuning.oldest
 
 
-def installed(folders: Folders, host: str) -> Installed:
-    found = summaries.real_claude(folders) if host == claude.NAME else opencode_binary()
-    binary = Path(found) if found else None
-    version = _version_of(folders, binary) if binary else None
-    return Installed(ClaudeTuning(version) if host == claude.NAME else OpenCodeTuning(), binary, version)
-
-
-def _version_of(folders: Folders, binary: Path) -> Version | None:
-    with binary.open("rb") as file:
-        is_shim = file.read(2) == b"#!"
-    known = None if is_shim else parse_version(versions.version_of(folders, binary) or "")
-    return known or summaries.version_of(binary)
+def installed(folders: Folders, name: str) -> Installed:
+    host = host_named(name)
+    if host.tuning is None:
+        raise InrunError("inrun knows none of its settings.")
+    binary = host.binary()
+    version_text = installed_version(folders, binary) if binary else None
+    if warning := host.untried(version_text):
+        raise InrunError(warning)
+    version = parse_version(version_text or "")
+    return Installed(host.tuning(version), binary, version)

@@ -8,9 +8,8 @@ from msgspec import DecodeError, Struct, json
 from inrun.errors import InrunError
 from inrun.history.entries import entries_of
 from inrun.history.index import Index
-from inrun.hosts.claude.config import settings_file
-from inrun.hosts.opencode.user_config import config_files
-from inrun.install.versions import fingerprint
+from inrun.hosts import all_hosts
+from inrun.hosts.executables import fingerprint
 from inrun.settings import Folders
 
 _SECONDS_KEPT = 3600
@@ -33,7 +32,7 @@ def pointer(folders: Folders) -> str | None:
 
 def _kept_or_new(folders: Folders, index: Index) -> str | None:
     sources, file = index.sources(of_a_host=True), folders.data / "tune-pointer.json"
-    settings = [fingerprint(each) for each in (settings_file(), *config_files()) if each.exists()]
+    settings = [fingerprint(each) for host in all_hosts() for each in host.settings_files() if each.exists()]
     # It is worked out again at once when a setting changes, or when history has doubled.
     basis = repr((settings, len(sources).bit_length()))
     with suppress(FileNotFoundError, DecodeError):

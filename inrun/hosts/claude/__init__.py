@@ -1,5 +1,136 @@
 """Claude Code."""
 
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from inrun.hosts.protocol import Folding, Host, Telemetry
+
+if TYPE_CHECKING:
+    from aiohttp import web
+
+    from inrun.hosts.deployed import DeployedHooks
+    from inrun.hosts.executables import Version
+    from inrun.hosts.protocol import Summaries, SummariesProof
+    from inrun.hosts.running import Processes
+    from inrun.hosts.sources import History
+    from inrun.hosts.tuning import Tuning
+    from inrun.live.serving import Serving
+    from inrun.probe import Runner, Sandbox, ScriptedModel
+    from inrun.settings import Folders
+
 NAME = "claude-code"
 # Transcripts do not say who served a request, so each is priced as the maker's.
 PROVIDER = "anthropic"
+
+
+def _runner(binary: Path, sandbox: Sandbox, model: ScriptedModel) -> Runner:
+    from inrun.hosts.claude.runner import ClaudeCode
+
+    return ClaudeCode(binary, sandbox, model)
+
+
+def _history() -> History:
+    from inrun.hosts.claude.sources import Transcripts
+
+    return Transcripts()
+
+
+def _folding() -> Folding:
+    from inrun.fold import FoldStyle
+
+    return Folding(FoldStyle.ENDS, can_trim=False)
+
+
+def _hooks(folders: Folders) -> DeployedHooks:
+    from inrun.hosts.claude.install import ClaudeHooks
+
+    return ClaudeHooks(folders)
+
+
+def _transport(app: web.Application, serving: Serving) -> None:
+    from inrun.hosts.claude.live.routes import add_routes
+
+    add_routes(app, serving)
+
+
+def _processes() -> Processes:
+    from inrun.hosts.claude import processes
+
+    return processes
+
+
+def _memory_file(project: Path) -> Path:
+    from inrun.hosts.claude.config import memory_file
+
+    return memory_file(project)
+
+
+def _tuning(version: Version | None) -> Tuning:
+    from inrun.hosts.claude.tuning import ClaudeTuning
+
+    return ClaudeTuning(version)
+
+
+def _settings_files() -> list[Path]:
+    from inrun.hosts.claude.config import settings_file
+
+    return [settings_file()]
+
+
+def _summaries() -> Summaries:
+    from inrun.hosts.claude.summaries import preload
+
+    return preload
+
+
+def _summaries_proof() -> SummariesProof:
+    from inrun.hosts.claude.summaries import proof
+
+    return proof
+
+
+def _telemetry() -> Telemetry:
+    from inrun.hosts.claude import config, exporter, telemetry
+    from inrun.hosts.claude.summaries.seen import summaries_seen
+
+    return Telemetry(
+        telemetry.ATTRIBUTES,
+        telemetry.requests_in,
+        telemetry.SUMMARY_SOURCE,
+        summaries_seen,
+        config.settings_file,
+        exporter.turn_on,
+        exporter.turn_off,
+        exporter.exporting_port,
+    )
+
+
+HOST = Host(
+    name=NAME,
+    title="Claude Code",
+    command="claude",
+    usual_folder=".local/bin",
+    install_command="npm install -g @anthropic-ai/claude-code",
+    runner=_runner,
+    majors=(2,),
+    history=_history,
+    folding=_folding,
+    hooks=_hooks,
+    transport=_transport,
+    processes=_processes,
+    tuning=_tuning,
+    settings_files=_settings_files,
+    memory_file=_memory_file,
+    summaries=_summaries,
+    summaries_proof=_summaries_proof,
+    telemetry=_telemetry,
+    tips={
+        (
+            "context_pressure",
+            "agent",
+        ): "`autoCompactWindow` in settings.json makes it compact sooner by itself; `inrun tune` sizes it.",
+        ("tool_overhead", "prefix"): "/context shows the size of each.",
+    },
+)

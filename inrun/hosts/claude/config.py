@@ -2,14 +2,17 @@
 
 import json
 import os
-import shutil
+import re
 from pathlib import Path
 
 from inrun.errors import InrunError
+from inrun.hosts import opencode
+from inrun.hosts.claude import HOST
 from inrun.limits import cannot_read, read_within
 
-# Under the home: where the host's own installer puts it.
-USUAL_FOLDER = ".local/bin"
+_AGENTS, _CLAUDE = "AGENTS.md", "CLAUDE.md"
+_CLAUDES_OWN = (_CLAUDE, ".claude/CLAUDE.md", "CLAUDE.local.md")
+_IMPORTS_AGENTS = re.compile(rb"^(?:\xef\xbb\xbf)?@(?:\./)?AGENTS\.md[ \t\r]*$", re.MULTILINE)
 
 
 def config_folder() -> Path:
@@ -31,5 +34,21 @@ def read_settings() -> dict[str, object]:
 
 
 def is_present() -> bool:
-    binary = shutil.which("claude") or shutil.which("claude", path=Path.home() / USUAL_FOLDER)
-    return binary is not None or config_folder().is_dir()
+    return HOST.binary() is not None or config_folder().is_dir()
+
+
+def memory_file(project: Path) -> Path:
+    """It ignores AGENTS.md beside any CLAUDE.md, also one in a folder above."""
+    own = next((project / name for name in _CLAUDES_OWN if (project / name).is_file()), None)
+    if own:
+        imports_agents = own.parent == project and _IMPORTS_AGENTS.search(read_within(own))
+        return project / _AGENTS if imports_agents and (project / _AGENTS).is_file() else own
+    above = {folder / name for folder in project.parents for name in _CLAUDES_OWN}
+    # The user's own memory is loaded beside either kind.
+    name = _CLAUDE if any(map(Path.is_file, above - {config_folder() / _CLAUDE})) else _AGENTS
+    # OpenCode does not look in this folder, so a file there cannot hide its CONTEXT.md.
+    return (
+        project / ".claude" / name
+        if opencode.HOST.memory_file(project).name == "CONTEXT.md"
+        else project / name
+    )

@@ -1,11 +1,18 @@
-"""The variables that point Claude Code's telemetry at inrun, and those that point it elsewhere."""
+"""Points Claude Code's telemetry at the server, unless the user sends it somewhere already."""
 
+import os
 import re
 from collections.abc import Mapping
+from pathlib import Path
 
-from inrun.settings.tokens import EXPORT_PREFIX
+from inrun.edits import Editor, Outcome, Setting
+from inrun.errors import InrunError
+from inrun.hosts.claude.config import read_settings, settings_file
+from inrun.hosts.otlp import LOGS_ROUTE
+from inrun.settings import Folders
+from inrun.settings.tokens import EXPORT_PREFIX, access_token, export_token
 
-LOGS_ROUTE = "/v1/logs"
+FEATURE = "telemetry"
 # A top-level setting: a script that makes an exporter's headers.
 HEADERS_HELPER = "otelHeadersHelper"
 
@@ -39,3 +46,40 @@ def foreign_variables(env: Mapping[str, object]) -> list[str]:
         for name in env
         if _CHOOSES_AN_EXPORTER.fullmatch(name) and name not in own and env[name] not in ("", "none")
     )
+
+
+def turn_on(folders: Folders, port: int) -> list[Path]:
+    """Returns the files that changed."""
+    _refuse_to_replace_an_exporter()
+    wanted = variables(port, export_token(access_token(folders)))
+    changes = [Setting(settings_file(), ("env", name), value) for name, value in wanted.items()]
+    return Editor(folders.data).apply(FEATURE, changes)
+
+
+def turn_off(folders: Folders) -> list[Outcome]:
+    return Editor(folders.data).undo(FEATURE)
+
+
+def exporting_port() -> int | None:
+    """The port that the settings send telemetry to, if they send it to inrun."""
+    return inrun_port(_settings_env())
+
+
+def _settings_env() -> dict[str, object]:
+    env = read_settings().get("env")
+    return env if isinstance(env, dict) else {}
+
+
+def _refuse_to_replace_an_exporter() -> None:
+    in_settings = foreign_variables(_settings_env())
+    if read_settings().get(HEADERS_HELPER):
+        in_settings.append(HEADERS_HELPER)
+    for place, names in (
+        (settings_file(), in_settings),
+        ("your shell", foreign_variables(os.environ)),
+    ):
+        if names:
+            raise InrunError(
+                f"You already have an exporter, and it was left alone: {place} sets {', '.join(names)}. "
+                "To send Claude Code's logs to inrun instead, remove that and try again."
+            )

@@ -6,7 +6,10 @@ from pathlib import Path, PurePath
 from msgspec import DecodeError, Struct, json
 
 from inrun.hosts.claude.summaries import SWITCH
+from inrun.hosts.executables import running_version
+from inrun.hosts.running import Inspection
 from inrun.limits import read_within
+from inrun.settings import Folders
 from inrun.trace.process import HostProcess
 
 VARIABLES = ("BUN_OPTIONS", "CLAUDE_CONFIG_DIR", SWITCH)
@@ -96,3 +99,17 @@ def _config_folder(process: HostProcess) -> Path:
 
 def _flags(arguments: list[str]) -> set[str]:
     return {argument.partition("=")[0] for argument in arguments[1:]}
+
+
+def inspect(process: HostProcess, folders: Folders) -> Inspection:
+    from inrun.hosts.claude.summaries.evidence import summaries_in  # It builds on this module.
+
+    session = session_of(process)
+    version = session.version if session else running_version(folders, process)
+    return Inspection(
+        role_of(process.arguments),
+        version,
+        runs_agents=session is not None,
+        hooks_turned_off=runs_no_hooks(process),
+        summaries=summaries_in(process, version, folders),
+    )

@@ -7,7 +7,7 @@ from inrun.edits import ListItem, Setting
 from inrun.hosts import fields
 from inrun.hosts.claude import NAME
 from inrun.hosts.claude.config import read_settings, settings_file
-from inrun.hosts.claude.summaries import Version
+from inrun.hosts.executables import Version
 from inrun.hosts.tuning import LIFETIME_NAMES, LifetimeDial, WindowDial
 from inrun.trace.digest import Billed
 from inrun.trace.extras import kind_of, name_of

@@ -1,3 +1,111 @@
 """OpenCode."""
 
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from inrun.hosts.protocol import Folding, Host
+
+if TYPE_CHECKING:
+    from aiohttp import web
+
+    from inrun.hosts.deployed import DeployedHooks
+    from inrun.hosts.executables import Version
+    from inrun.hosts.protocol import ModelService
+    from inrun.hosts.running import Processes
+    from inrun.hosts.sources import History
+    from inrun.hosts.tuning import Tuning
+    from inrun.live.serving import Serving
+    from inrun.probe import Runner, Sandbox, ScriptedModel
+    from inrun.settings import Folders
+    from inrun.store import Store
+
 NAME = "opencode"
+
+
+def _runner(binary: Path, sandbox: Sandbox, model: ScriptedModel) -> Runner:
+    from inrun.hosts.opencode.runner import OpenCode
+
+    return OpenCode(binary, sandbox, model)
+
+
+def _history() -> History:
+    from inrun.hosts.opencode.sources import OpenCodeHistory
+
+    return OpenCodeHistory()
+
+
+def _folding() -> Folding:
+    from inrun.fold import FoldStyle
+
+    return Folding(FoldStyle.INLINE, can_trim=True)
+
+
+def _hooks(folders: Folders) -> DeployedHooks:
+    from inrun.hosts.opencode.install import OpenCodePlugin
+
+    return OpenCodePlugin(folders)
+
+
+def _transport(app: web.Application, serving: Serving) -> None:
+    from inrun.hosts.opencode.live.routes import add_routes
+
+    add_routes(app, serving)
+
+
+def _processes() -> Processes:
+    from inrun.hosts.opencode import processes
+
+    return processes
+
+
+def _memory_file(project: Path) -> Path:
+    from inrun.hosts.opencode.config import memory_file
+
+    return memory_file(project)
+
+
+def _read_outbox(store: Store, folders: Folders) -> None:
+    from inrun.hosts.opencode.live.reports import read_outbox
+
+    read_outbox(store, folders.outbox)
+
+
+def _tuning(version: Version | None) -> Tuning:
+    from inrun.hosts.opencode.tuning import OpenCodeTuning
+
+    return OpenCodeTuning()
+
+
+def _settings_files() -> list[Path]:
+    from inrun.hosts.opencode.user_config import config_files
+
+    return config_files()
+
+
+def _free_models(binary: Path, seconds: float) -> ModelService:
+    from inrun.hosts.opencode.free_models import FreeModels
+
+    return FreeModels(str(binary), seconds)
+
+
+HOST = Host(
+    name=NAME,
+    title="OpenCode",
+    command="opencode",
+    usual_folder=".opencode/bin",
+    install_command="npm install -g @opencode/cli",
+    runner=_runner,
+    majors=(1, 2),
+    history=_history,
+    folding=_folding,
+    hooks=_hooks,
+    transport=_transport,
+    processes=_processes,
+    tuning=_tuning,
+    settings_files=_settings_files,
+    memory_file=_memory_file,
+    read_outbox=_read_outbox,
+    free_models=_free_models,
+)

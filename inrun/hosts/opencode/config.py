@@ -1,8 +1,12 @@
 """Where OpenCode is installed and configured."""
 
 import os
-import shutil
 from pathlib import Path
+
+from inrun.hosts.memory_files import repository_of
+from inrun.hosts.opencode import HOST
+
+_MEMORY_FILES = ("AGENTS.md", "CLAUDE.md", "CONTEXT.md")
 
 
 def config_folder() -> Path:
@@ -15,13 +19,8 @@ def plugins_folder() -> Path:
     return config_folder() / "plugins"
 
 
-def binary() -> str | None:
-    install_script_folder = Path.home() / ".opencode" / "bin"
-    return shutil.which("opencode") or shutil.which("opencode", path=install_script_folder)
-
-
 def is_present() -> bool:
-    return binary() is not None or config_folder().is_dir()
+    return HOST.binary() is not None or config_folder().is_dir()
 
 
 def data_folder() -> Path:
@@ -30,3 +29,11 @@ def data_folder() -> Path:
 
 def long_outputs_folder() -> Path:
     return data_folder() / "tool-output"
+
+
+def memory_file(project: Path) -> Path:
+    """It loads one kind of file, also from the folders above, so a new one must be of that kind."""
+    top = repository_of(project)
+    folders = [each for each in (project, *project.parents) if top is None or each.is_relative_to(top)]
+    found = (name for name in _MEMORY_FILES if any((each / name).is_file() for each in folders))
+    return project / next(found, _MEMORY_FILES[0])

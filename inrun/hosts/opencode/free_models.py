@@ -37,6 +37,8 @@ _LOGGED_ERROR = re.compile(r'message="stream error".*?error\S*="?(?P<cause>[^"\n
 class FreeModels:
     """Each method raises `InrunError` when OpenCode fails or takes over `seconds`."""
 
+    title = "OpenCode Zen"
+
     def __init__(self, binary: str, seconds: float) -> None:
         self._binary, self._seconds = binary, seconds
 

@@ -2,6 +2,9 @@
 
 from pathlib import PurePath
 
+from inrun.hosts.executables import running_version
+from inrun.hosts.running import Inspection
+from inrun.settings import Folders
 from inrun.trace.process import HostProcess
 
 VARIABLES = ("OPENCODE_PURE",)
@@ -29,3 +32,10 @@ def runs_no_hooks(process: HostProcess) -> bool:
 
 def _command(arguments: list[str]) -> str:
     return next((argument for argument in arguments[1:] if not argument.startswith("-")), "")
+
+
+def inspect(process: HostProcess, folders: Folders) -> Inspection:
+    role, version = role_of(process.arguments), running_version(folders, process)
+    if is_only_a_client(process):
+        return Inspection(role, version, runs_agents=False, why="a client of another process")
+    return Inspection(role, version, hooks_turned_off=runs_no_hooks(process))

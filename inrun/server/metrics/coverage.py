@@ -1,7 +1,7 @@
 """What runs now, counted as `inrun status` lists it."""
 
 from inrun import __version__
-from inrun.hosts import claude, opencode
+from inrun.hosts import all_hosts
 from inrun.install.coverage import scan
 from inrun.server.client import ask
 from inrun.server.metrics.series import PROCESSES, SERVERS, Figures, Series
@@ -20,6 +20,6 @@ def running_now(folders: Folders) -> Figures:
     for state in (True, False):
         label = str(state).lower()
         figures[Series.of(SERVERS, optimize=label, version=__version__)] = int(server["optimize"] == state)
-        for host in (claude.NAME, opencode.NAME):
+        for host in (each.name for each in all_hosts() if each.processes):
             figures[Series.of(PROCESSES, agent_host=host, covered=label)] = found.count((host, state))
     return figures

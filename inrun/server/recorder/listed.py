@@ -7,7 +7,7 @@ from functools import partial
 from inrun.analysis.timeline.excerpts import excerpt
 from inrun.history import Entry
 from inrun.history.watching import load_latest, stamp_of
-from inrun.hosts.posted.history import Names
+from inrun.posted.history import Names
 from inrun.server.view import Json
 from inrun.trace import Session
 

@@ -10,8 +10,8 @@ from inrun.analysis.timeline import in_order
 from inrun.analysis.timeline.events import PROMPT_CHARS, TARGET_CHARS
 from inrun.analysis.timeline.excerpts import both_ends, excerpt
 from inrun.history import PriceList
-from inrun.hosts.posted.history import Names, read_session
-from inrun.hosts.posted.schema import Post, Posted, PostedCall, PostedFailure, PostedPrompt, PostedRequest
+from inrun.posted.history import Names, read_session
+from inrun.posted.schema import Post, Posted, PostedCall, PostedFailure, PostedPrompt, PostedRequest
 from inrun.redact import redact
 from inrun.server.recorder.listed import Listed
 from inrun.server.tcp.errors import RefusedError

@@ -10,8 +10,7 @@ from pathlib import Path
 from msgspec import json
 
 from inrun.errors import InrunError
-from inrun.hosts.claude.layout import transcripts_folder
-from inrun.hosts.opencode.storage import databases
+from inrun.hosts.sources import histories
 from inrun.server.sockets import bind
 from inrun.settings import Folders, Options
 
@@ -58,5 +57,5 @@ class RecorderProcess:
             # First, since after a restart the server has running agents to catch up with.
             await asyncio.sleep(_LOOK_SECONDS)
             with suppress(OSError, InrunError):
-                if transcripts_folder().is_dir() or databases():
+                if any(history.places() for history in histories().values()):
                     self.ensure_running()

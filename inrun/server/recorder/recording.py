@@ -14,7 +14,7 @@ from inrun.analysis.timeline.events import Event
 from inrun.history import GoneError, PriceList
 from inrun.history.folds import fold_marks
 from inrun.history.watching import database_stamp
-from inrun.hosts.posted.history import Names
+from inrun.posted.history import Names
 from inrun.server.recorder.listed import Listed
 from inrun.server.tcp.errors import RefusedError
 from inrun.server.view import View

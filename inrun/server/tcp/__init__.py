@@ -8,7 +8,7 @@ from contextlib import AsyncExitStack
 from aiohttp import web
 
 from inrun.errors import InrunError
-from inrun.hosts.claude.exporter import LOGS_ROUTE
+from inrun.hosts.otlp import LOGS_ROUTE
 from inrun.server.recorder.process import RecorderProcess
 from inrun.server.tcp.bodies import LARGEST_BODY_BYTES
 from inrun.server.tcp.errors import errors_as_json

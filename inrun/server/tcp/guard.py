@@ -7,7 +7,7 @@ from http import HTTPStatus
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
-from inrun.hosts.claude.exporter import LOGS_ROUTE
+from inrun.hosts.otlp import LOGS_ROUTE
 from inrun.server.tcp.errors import RefusedError
 from inrun.server.tcp.page import ASSET_ROUTE
 from inrun.settings.tokens import export_token

@@ -6,8 +6,7 @@ from http import HTTPStatus
 
 from aiohttp import web
 
-from inrun.hosts import otlp
-from inrun.hosts.claude.telemetry import ATTRIBUTES, requests_in
+from inrun.hosts import otlp, telemetry
 from inrun.server.tcp.bodies import read_body
 from inrun.server.tcp.errors import RefusedError
 from inrun.store import Store
@@ -29,10 +28,12 @@ class LogsRoute:
             cause = f"Unknown Content-Type. Use {' or '.join(_ENCODINGS)}."
             raise RefusedError(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, cause)
         read, accepted = _ENCODINGS[request.content_type]
-        body = await read_body(request)
+        body, host = await read_body(request), telemetry()
         try:
             # In a thread, and then stored in slices, since hooks share this loop.
-            found = await asyncio.to_thread(lambda: list(requests_in(read(body, ATTRIBUTES), time.time())))
+            found = await asyncio.to_thread(
+                lambda: list(host.requests_in(read(body, host.attributes), time.time()))
+            )
         except otlp.MalformedExportError as error:
             raise RefusedError(HTTPStatus.BAD_REQUEST, f"Not an OTLP log export: {error}") from error
         for start in range(0, len(found), _ROWS_BETWEEN_PAUSES):

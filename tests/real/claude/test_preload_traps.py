@@ -5,7 +5,7 @@ import json
 import pytest
 
 from inrun.hosts.claude.summaries import SWITCH
-from inrun.install.summaries import preload_option, preload_path, wrapper_path
+from inrun.hosts.claude.summaries.preload import preload_option, preload_path, wrapper_path
 from inrun.install.uninstall import uninstall
 from inrun.probe import Bash, ClaudeCode, Do
 from tests.conftest import on_every_claude

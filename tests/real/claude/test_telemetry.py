@@ -1,6 +1,6 @@
 import pytest
 
-from inrun.install import hook_source
+from inrun.hosts.deployed import hook_source
 from inrun.probe import Bash, ClaudeCode, Subagent, Wait
 from tests.support.server import Server, inrun, inrun_json
 

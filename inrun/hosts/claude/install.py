@@ -1,0 +1,133 @@
+"""Deploys the Claude Code hook, and lists it in the user's settings beside any others."""
+
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from inrun.edits import Change, ListItem, OwnedFile
+from inrun.errors import InrunError
+from inrun.hosts.checks import Check, State
+from inrun.hosts.claude import HOST
+from inrun.hosts.claude.config import is_present, read_settings, settings_file
+from inrun.hosts.claude.hooks import EVENTS
+from inrun.hosts.deployed import DISABLE, DeployedHooks, UnmovableError, hook_source, repointed
+from inrun.settings import Folders
+
+if TYPE_CHECKING:
+    from inrun.probe import Sandbox
+
+Json = dict[str, Any]
+
+
+_SCRIPT = "inrun-claude-hook.sh"
+_ALL_HOOKS_OFF = "disableAllHooks"
+_PERL = "/usr/bin/perl"
+# Past the script's own deadline, so that the host never has to end it.
+_TIMEOUT_SECONDS = 10
+
+
+def script_path(folders: Folders) -> Path:
+    return folders.data / _SCRIPT
+
+
+class ClaudeHooks(DeployedHooks):
+    kind = HOST
+    feature = "claude-hooks"
+
+    @property
+    def file(self) -> Path:
+        return script_path(self.folders)
+
+    def wanted(self) -> list[Change]:
+        # The script's own choice of client.
+        uses_perl = sys.platform == "linux" and os.access(_PERL, os.X_OK)
+        if not uses_perl and shutil.which("curl") is None:
+            raise InrunError("Claude Code's hook needs curl. Install it, or pass --host opencode.")
+        socket, script = shlex.quote(str(self.folders.socket)), self.file
+        source = hook_source("claude-hook.sh").replace("__INRUN_SOCKET__", socket)
+        # A session keeps its hooks after an uninstall, so a missing script must be silent too.
+        command = (
+            f'f={shlex.quote(str(script))}; if [ -r "$f" ]; then . "$f"; else cat >/dev/null; fi; exit 0'
+        )
+        hook = {"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS}
+        wanted: list[Change] = [OwnedFile(script, source, signature=socket)]
+        for event, tools in EVENTS.items():
+            entry = {"matcher": tools, "hooks": [hook]} if tools else {"hooks": [hook]}
+            wanted.append(ListItem(settings_file(), ("hooks", event), entry, marker=_SCRIPT))
+        return wanted
+
+    def is_host_present(self) -> bool:
+        return is_present()
+
+    def is_installed(self) -> bool:
+        with suppress(InrunError):
+            if any(self._entries(read_settings()).values()):
+                return True
+        return super().is_installed()
+
+    def check_files(self) -> Check:
+        check = super().check_files()
+        if check.state is not State.PASS:
+            return check
+        # The installer leaves an entry alone once the user has edited it.
+        entries = self._entries(read_settings())
+        items = (change for change in self.wanted() if isinstance(change, ListItem))
+        if edited := [item.keys[-1] for item in items if entries[item.keys[-1]] != [item.item]]:
+            evidence = f"inrun's entry in {settings_file()} was edited for {', '.join(edited)}."
+            return replace(check, state=State.WARN, evidence=evidence, fix=f"Delete it. {self._reinstall}")
+        return replace(check, evidence=f"{self.file} and its entries in {settings_file()} are current.")
+
+    def remedy(self) -> str:
+        with suppress(InrunError):
+            if switches := _off_switches(read_settings()):
+                name = _ALL_HOOKS_OFF if _ALL_HOOKS_OFF in switches else DISABLE
+                return f"Remove {name} from {settings_file()}."
+        return super().remedy()
+
+    def copy_into(self, sandbox: "Sandbox", scratch: Folders) -> None:
+        from inrun.probe.host import merge_into_file
+
+        script = script_path(scratch)
+        sandbox.write(script, self._text_for_scratch(_quoted(self.folders.socket, scratch.socket)))
+        try:
+            settings = read_settings()
+        except InrunError as fault:
+            raise UnmovableError(f"{settings_file()} cannot be read") from fault
+        entries = self._entries(settings)
+        for event, listed in entries.items():
+            for hook in (hook for entry in listed for hook in entry["hooks"]):
+                hook["command"] = repointed(hook["command"], _quoted(self.file, script), f"the {event} hook")
+        merge_into_file(sandbox.home / ".claude/settings.json", {"hooks": entries}, _off_switches(settings))
+
+    def _entries(self, settings: Json) -> dict[str, list[Json]]:
+        """By event, and without the user's other hooks, which are not verify's to run."""
+        listed = settings["hooks"] if isinstance(settings.get("hooks"), dict) else {}
+        return {event: list(self._own_among(listed.get(event))) for event in EVENTS}
+
+    def _own_among(self, entries: object) -> Iterator[Json]:
+        for entry in _objects(entries):
+            hooks = (hook for hook in _objects(entry.get("hooks")) if isinstance(hook.get("command"), str))
+            if own := [hook for hook in hooks if self.file.name in hook["command"]]:
+                yield {**entry, "hooks": own}
+
+
+def _off_switches(settings: Json) -> Json:
+    """The settings that keep hooks from working, and no more, since `env` may hold keys."""
+    switches: Json = {_ALL_HOOKS_OFF: True} if settings.get(_ALL_HOOKS_OFF) is True else {}
+    if isinstance(env := settings.get("env"), dict) and str(env.get(DISABLE)) == "1":
+        switches["env"] = {DISABLE: "1"}
+    return switches
+
+
+def _objects(value: object) -> list[Json]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def _quoted(users: Path, scratch: Path) -> dict[str, str]:
+    return {shlex.quote(str(users)): shlex.quote(str(scratch))}

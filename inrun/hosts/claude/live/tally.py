@@ -1,0 +1,79 @@
+"""Records each of a Claude Code agent's requests with what inrun had changed in it."""
+
+from collections.abc import Iterable
+
+from msgspec import structs
+
+from inrun.fold import ASIDE_FRAME_CHARS, label_of_note
+from inrun.hosts.claude import PROVIDER
+from inrun.hosts.claude.context import Aside, Item
+from inrun.hosts.claude.live.folds import ClaudeFolds
+from inrun.hosts.claude.records import Record
+from inrun.store import Form, Store
+from inrun.store.requests import Session
+from inrun.trace import Carried, SentRequest
+
+
+class ClaudeTally:
+    def __init__(self, session: Session, store: Store, folds: ClaudeFolds, since: float) -> None:
+        """A request from before `since` is recorded only if inrun had a part in it."""
+        self._session, self._store, self._folds, self._since = session, store, folds, since
+        self.withheld_block_chars = 0
+        self.model = ""
+        self._message_id, self._in_request = "", Carried()
+        self.restart([])
+
+    def restart(self, items: Iterable[Item]) -> None:
+        self._carried = Carried()
+        self._labels: set[str] = set()
+        self._undelivered: list[str] = []
+        self._refetches_since_request: list[bool] = []
+        for item in items:
+            self.add(item)
+
+    def add(self, item: Item) -> None:
+        if isinstance(item, Aside):
+            # The note of a fold that arrived is already in that fold's figure.
+            if label_of_note(item.text) not in self._labels:
+                is_block = item.text.startswith("<inrun-")
+                chars = len(item.text) + ASIDE_FRAME_CHARS
+                self._count("block" if is_block else "folded", chars if is_block else -chars)
+            return
+        is_refetch = item.id in self._folds.refetching
+        self._refetches_since_request.append(is_refetch)
+        if item.cleared:
+            return
+        if is_refetch:
+            self._count("refetched", item.chars)
+        decision = self._folds.of(item)
+        if decision and decision.fold and decision.form is Form.FOLDED:
+            self._count("folded", decision.chars)
+            self._labels.add(decision.fold.label)
+            self._undelivered.append(item.id)
+        elif decision:
+            self._count("observed_folded", decision.chars)
+
+    def answered(self, record: Record, epoch: str) -> None:
+        """Takes each line of an answer. Only now is it known that the results before it reached the model."""
+        message = record.message
+        if not (message and message.usage and message.usage.usage.prompt):
+            return
+        self.model = message.model
+        if message.id != self._message_id:
+            for_refetch = bool(self._refetches_since_request) and all(self._refetches_since_request)
+            self._message_id, self._refetches_since_request = message.id, []
+            self._in_request = structs.replace(
+                self._carried, for_refetch=for_refetch, observed_block=self.withheld_block_chars
+            )
+            if self._undelivered:
+                self._store.decisions.mark_delivered(self._session.id, self._undelivered, message.model)
+                self._undelivered = []
+        if record.time >= self._since or self._carried != Carried():
+            usage = message.usage.usage
+            request = SentRequest(
+                message.id, record.time, epoch, PROVIDER, message.model, usage, self._in_request
+            )
+            self._store.requests.add(self._session, request)
+
+    def _count(self, name: str, chars: int) -> None:
+        self._carried = structs.replace(self._carried, **{name: getattr(self._carried, name) + chars})

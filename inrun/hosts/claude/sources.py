@@ -1,0 +1,51 @@
+"""Claude Code's history files. The readers are imported late, as most scans find nothing new."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from inrun.hosts.claude.layout import subagents_folder, transcripts_folder
+from inrun.hosts.jsonl import Bookmark, RewrittenError
+from inrun.hosts.sources import Found, Source, Warn, in_folder, whole_file
+from inrun.trace import Session, ToolCall
+from inrun.trace.digest import Digest
+
+_TRANSCRIPT = "transcript"
+
+
+class Transcripts:
+    kinds: Sequence[str] = (_TRANSCRIPT,)
+
+    def places(self) -> list[Path]:
+        return [folder for folder in [transcripts_folder()] if folder.is_dir()]
+
+    def kind_by_name(self, name: str) -> str | None:
+        return _TRANSCRIPT if name.endswith(".jsonl") else None
+
+    def kind_by_content(self, path: Path) -> str | None:
+        """Any line may come first, so only reading it tells."""
+        return _TRANSCRIPT
+
+    def sources_in(self, path: Path, kind: str, warn: Warn, *, named: bool) -> Found:
+        yield whole_file(path, kind)
+        if named:
+            yield from in_folder(subagents_folder(path), warn, [self])
+
+    def skim(
+        self, source: Source, digest: Digest | None, at: Bookmark | None
+    ) -> tuple[Digest, Bookmark | None]:
+        from inrun.hosts.claude.digest import skim
+
+        if digest:
+            with suppress(RewrittenError):
+                return skim(source.path, digest, at)
+        return skim(source.path)
+
+    def load(self, session_id: str, sources: Sequence[Source], *, for_subagents: bool) -> Session | None:
+        from inrun.hosts.claude.history import read_session
+
+        files = [source.path for source in sources]
+        return read_session(session_id, files, for_subagents=for_subagents) if files else None
+
+    def result_key(self, call: ToolCall) -> str:
+        return call.id

@@ -1,0 +1,74 @@
+"""OpenCode's history files. The readers are imported late, as most scans find nothing new."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from inrun.hosts.jsonl import Bookmark
+from inrun.hosts.opencode import storage
+from inrun.hosts.opencode.stored import StoredSession
+from inrun.hosts.sources import Found, Source, Stamp, Warn, whole_file
+from inrun.trace import Session, ToolCall
+from inrun.trace.digest import Digest
+
+_EXPORT, _DATABASE = "export", "database"
+_SQLITE = b"SQLite format 3\0"
+
+
+class OpenCodeHistory:
+    kinds: Sequence[str] = (_DATABASE, _EXPORT)
+
+    def places(self) -> list[Path]:
+        return storage.databases()
+
+    def kind_by_name(self, name: str) -> str | None:
+        if name.endswith(".json"):
+            return _EXPORT
+        return _DATABASE if name.startswith("opencode") and name.endswith(".db") else None
+
+    def kind_by_content(self, path: Path) -> str | None:
+        with path.open("rb") as file:
+            if file.read(len(_SQLITE)) == _SQLITE:
+                return _DATABASE
+        return _EXPORT if storage.looks_like_export(path) else None
+
+    def sources_in(self, path: Path, kind: str, warn: Warn, *, named: bool) -> Found:
+        if kind == _DATABASE:
+            with storage.opened(path) as database:
+                for session, size, changed in database.changes():
+                    yield Source(kind, os.fsencode(path), session), Stamp(size, changed)
+        elif named or storage.looks_like_export(path):
+            yield whole_file(path, kind)
+
+    def skim(
+        self, source: Source, digest: Digest | None, at: Bookmark | None
+    ) -> tuple[Digest, Bookmark | None]:
+        from inrun.hosts.opencode.digest import skim
+
+        if source.kind == _EXPORT:
+            return skim(storage.read_export(source.path)), None
+        with storage.opened(source.path) as database:
+            return skim(database.load(source.session, with_calls=False)), None
+
+    def load(self, session_id: str, sources: Sequence[Source], *, for_subagents: bool) -> Session | None:
+        from inrun.hosts.opencode.history import read_session
+
+        family: dict[str, StoredSession] = {}
+        for stored in filter(None, map(_stored, sources)):
+            # One session can be in a database and in several exports. The longest is the latest.
+            family[stored.info.id] = max(
+                family.get(stored.info.id, stored), stored, key=lambda s: len(s.messages)
+            )
+        return read_session([family.pop(session_id), *family.values()]) if session_id in family else None
+
+    def result_key(self, call: ToolCall) -> str:
+        from inrun.hosts.opencode.result_keys import result_key
+
+        return result_key(call)
+
+
+def _stored(source: Source) -> StoredSession | None:
+    if source.kind == _EXPORT:
+        return storage.read_export(source.path)
+    with storage.opened(source.path) as database:
+        return database.load(source.session) if database.holds(source.session) else None

@@ -1,0 +1,164 @@
+"""What the rest of inrun may ask of a host.
+
+Each capability is a function that imports its own code, so a command pays only for what it uses.
+A host that lacks one leaves it None.
+"""
+
+from __future__ import annotations
+
+import os
+import shutil
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+    from contextlib import ExitStack
+
+    from aiohttp import web
+
+    from inrun.edits import Change, Outcome
+    from inrun.fold import FoldStyle
+    from inrun.hosts.checks import Check, Findings
+    from inrun.hosts.deployed import DeployedHooks
+    from inrun.hosts.executables import Version
+    from inrun.hosts.otlp import LogRecord
+    from inrun.hosts.running import Coverage, Processes
+    from inrun.hosts.sources import History
+    from inrun.hosts.tuning import Tuning
+    from inrun.live.serving import Serving
+    from inrun.probe import Runner, Sandbox, ScriptedModel
+    from inrun.settings import Folders
+    from inrun.store import Store
+    from inrun.trace.reported import ReportedRequest, SummariesSeen
+
+# Near the start of every script that inrun puts in front of a host's executable.
+WRAPPER_SIGNATURE = "inrun's wrapper for"
+
+
+@dataclass(frozen=True, eq=False)
+class Host:
+    name: str
+    title: str
+    command: str
+    usual_folder: str  # under the home: where the host's own installer puts it
+    install_command: str
+    runner: Callable[[Path, Sandbox, ScriptedModel], Runner]
+    # The major versions that inrun has been run on. It claims nothing about any other.
+    majors: Collection[int] = ()
+    history: Callable[[], History] | None = None
+    folding: Callable[[], Folding] | None = None
+    hooks: Callable[[Folders], DeployedHooks] | None = None
+    transport: Callable[[web.Application, Serving], None] | None = None
+    # Takes in what its hooks left on disk while the server was away.
+    read_outbox: Callable[[Store, Folders], None] | None = None
+    processes: Callable[[], Processes] | None = None
+    tuning: Callable[[Version | None], Tuning] | None = None
+    settings_files: Callable[[], list[Path]] = list
+    # The file of a project that it loads as memory, which may not exist yet.
+    memory_file: Callable[[Path], Path] = lambda project: project / "AGENTS.md"
+    summaries: Callable[[], Summaries] | None = None
+    summaries_proof: Callable[[], SummariesProof] | None = None
+    telemetry: Callable[[], Telemetry] | None = None
+    free_models: Callable[[Path, float], ModelService] | None = None
+    # What to add to a piece of `score` advice, by its metric and kind, where the host has its own means.
+    tips: Mapping[tuple[str, str], str] = field(default_factory=dict)
+
+    def binaries(self) -> list[Path]:
+        """In the order of PATH, and without inrun's own wrapper."""
+        folders = [*os.get_exec_path(), str(Path.home() / self.usual_folder)]
+        found = (shutil.which(self.command, path=folder) for folder in folders)
+        binaries = dict.fromkeys(Path(binary).absolute() for binary in found if binary)
+        return [binary for binary in binaries if not _is_a_wrapper(binary)]
+
+    def binary(self) -> Path | None:
+        return next(iter(self.binaries()), None)
+
+    def untried(self, version: str | None) -> str | None:
+        """A warning, if the version is of a major one that inrun has not been run on."""
+        major = (version or "").partition(".")[0]
+        if not major.isdecimal() or not self.majors or int(major) in self.majors:
+            return None
+        tried = " and ".join(map(str, sorted(self.majors)))
+        return (
+            f"inrun has not been run on {self.title} {version}, only on major version {tried}. "
+            "It may change nothing there, and miss history. Look for a newer inrun."
+        )
+
+
+@dataclass(frozen=True)
+class InstalledHost:
+    kind: Host
+    binary: Path
+    version: str
+
+    def __str__(self) -> str:
+        return f"{self.kind.title} {self.version}"
+
+
+@dataclass(frozen=True)
+class Folding:
+    """What the host lets its hooks do to a conversation, which is what `replay` may count."""
+
+    style: FoldStyle
+    can_trim: bool
+
+
+class Summaries(Protocol):
+    """Turns off the summaries of its agents that a host asks a model for."""
+
+    FEATURE: str
+
+    def changes(self, folders: Folders, for_systemd: bool = False) -> list[Change]: ...
+
+    def refresh(self, folders: Folders) -> list[Path]:
+        """Updates what is installed, and installs nothing. Returns the files that changed."""
+
+    def method_in_use(self) -> str:
+        """A sentence on how the installed version is served."""
+
+
+class SummariesProof(Protocol):
+    def left_out(self, folders: Folders, full: bool) -> Check | None:
+        """Why one who came only for folding need not have them checked."""
+
+    def start_check(
+        self,
+        folders: Folders,
+        full: bool,
+        running: Callable[[], Sequence[Coverage]],
+        progress: Callable[[str], None],
+        stack: ExitStack,
+    ) -> Callable[[], Findings]: ...
+
+
+@dataclass(frozen=True)
+class Telemetry:
+    """The host's OpenTelemetry logs: reading its requests from them, and pointing them at inrun."""
+
+    attributes: Collection[str]
+    requests_in: Callable[[Iterable[LogRecord], float], Iterator[ReportedRequest]]
+    summary_source: str
+    summaries_seen: Callable[[Folders], SummariesSeen | None]
+    settings_file: Callable[[], Path]
+    turn_on: Callable[[Folders, int], list[Path]]
+    turn_off: Callable[[Folders], list[Outcome]]
+    exporting_port: Callable[[], int | None]
+
+
+class ModelService(Protocol):
+    title: str
+
+    def names(self) -> list[str]: ...
+
+    def ask(self, model: str, instructions: str, question: str) -> str: ...
+
+
+def _is_a_wrapper(executable: Path) -> bool:
+    """By content, so that a link to the wrapper and another data folder's wrapper count too."""
+    try:
+        with executable.open("rb") as file:
+            return WRAPPER_SIGNATURE.encode() in file.read(200)
+    except OSError:
+        return False

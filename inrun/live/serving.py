@@ -1,0 +1,19 @@
+"""What the server gives to each host's routes."""
+
+from dataclasses import dataclass
+
+from inrun.live.backlog import Backlog
+from inrun.live.backoff import Backoff
+from inrun.live.passed import PassedThrough
+from inrun.settings import Folders, Options
+from inrun.store import Store
+
+
+@dataclass(frozen=True)
+class Serving:
+    folders: Folders
+    options: Options
+    store: Store
+    passed: PassedThrough
+    backlog: Backlog
+    backoff: Backoff
