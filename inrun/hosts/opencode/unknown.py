@@ -8,6 +8,7 @@ from inrun.trace import ToolCall
 _WITHOUT_LINES = re.compile(
     r"(?:Image|PDF) read successfully"
     r"|<path>[^\n]+</path>\n<type>(?:directory</type>|file</type>\n<content>\s*\(End of file - total 0 lines)"
+    r"|Read directory |Read file [^\n]+, 0 lines|\s*Attached file: "
 )
 
 

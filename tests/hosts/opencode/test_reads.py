@@ -46,3 +46,19 @@ def test_any_other_form_is_not_understood(text):
 )
 def test_older_forms_are_read_but_never_cut(text):
     assert (parse_read(text)[1], can_be_cut(text)) == (FileLines(3, ["a", "b"], 4), False)
+
+
+@pytest.mark.parametrize(
+    ("footer", "total"), [("", 4), ("\n[Output truncated. Continue reading with offset: 5]", None)]
+)
+def test_opencode_2_gives_the_length_of_a_file_only_by_reaching_its_end(footer, total):
+    text = "Read file a, lines 1-2.py, lines 3-4\n3: \n4: 5: a\r" + footer
+    assert parse_read(text) == ("a, lines 1-2.py", FileLines(3, ["", "5: a\r"], total))
+    assert can_be_cut(text)
+
+
+@pytest.mark.parametrize(
+    "rest", ["lines 1-3\n1: a\n2: b", "lines 1-2\n1: a\n3: b", "lines 3-1\n3: a\n\n", "0 lines"]
+)
+def test_a_read_of_opencode_2_must_hold_the_lines_that_it_announces(rest):
+    assert parse_read(f"Read file a.py, {rest}") is None

@@ -123,7 +123,7 @@ class OpenCodeAgent:
             path = set_aside(self._store, long_outputs_folder(), event.key, text)
             fold = structs.replace(fold, whole_at=path) if path else None
         if fold:
-            cuts, chars = cuts_for(fold, event), FoldStyle.INLINE.chars_saved(event, fold)
+            cuts, chars = cuts_for(fold, event, text), FoldStyle.INLINE.chars_saved(event, fold)
             decision = Decision(event.key, self._new_form, event.subject, fold, cuts, chars)
             if self._store.decisions.add(self._session, decision):
                 self._stored[event.key] = decision
