@@ -4,6 +4,7 @@ INRUN_TEST_HOSTS, which scripts/test-hosts sets, names other versions than those
 """
 
 import os
+import re
 import shutil
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,8 +23,9 @@ TOOLS = [Path(found) for name in TOOL_NAMES if (found := shutil.which(name))]
 
 
 def versions_of(name):
+    """Takes a host's name, or a pattern for the start of its folder's name."""
     chosen, pinned = (
-        [host for host in hosts if host.startswith(name)] for hosts in (CHOSEN_HOSTS, PINNED_HOSTS)
+        [host for host in hosts if re.match(name, host)] for hosts in (CHOSEN_HOSTS, PINNED_HOSTS)
     )
     return chosen or pinned
 
@@ -82,7 +84,13 @@ def host_binary():
 
 @pytest.fixture(scope="session")
 def opencode_binary():
-    return installed_host(versions_of("opencode")[0])
+    return installed_host(versions_of(r"opencode-[01]\.")[0])
+
+
+@pytest.fixture(scope="session")
+def opencode2_binary():
+    """Version 2, or a later one that is being tried."""
+    return installed_host(versions_of(r"opencode-(?![01]\.)")[0])
 
 
 @pytest.fixture(scope="session")

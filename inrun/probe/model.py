@@ -14,8 +14,9 @@ from urllib.parse import urlsplit
 
 from inrun.probe.billing import AutomaticCache, MarkedCache, Usage, estimate_tokens, prompt_tokens
 from inrun.probe.prompt import Api, Json, Prompt
-from inrun.probe.request import Kind, Request, kind_of, total_usage
+from inrun.probe.request import Kind, Request, kind_of, template_heading, total_usage
 from inrun.probe.script import HttpError, Reply, Script, Step, newest_script_name
+from inrun.probe.tools import Call
 from inrun.probe.wire import WIRES, Answer
 
 _COUNT_TOKENS = "/v1/messages/count_tokens"
@@ -31,6 +32,8 @@ class ScriptedModel:
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self.requests: list[Request] = []
+        # A runner sets this if its host's versions differ in the names of tools or arguments.
+        self.translate_call: Callable[[Call, Prompt], Call] = lambda call, _: call
         self._clock = clock
         self._scripts: dict[str, Script] = {}
         self._caches: Mapping[Api, MarkedCache | AutomaticCache] = {
@@ -75,7 +78,9 @@ class ScriptedModel:
     def _reply_to(self, request: Request, script: Script | None) -> Reply | HttpError:
         if request.kind == "compaction":
             # The marker has to outlive the prompt that held it.
-            return Reply(f"<summary>The task {script.marker if script else ''} is under way.</summary>")
+            summary = f"<summary>The task {script.marker if script else ''} is under way.</summary>"
+            heading = template_heading(request.prompt)
+            return Reply(f"{heading}\n{summary}" if heading else summary)
         if request.kind != "turn" or script is None:
             return Reply("Scripted task")
         try:
@@ -91,7 +96,7 @@ class ScriptedModel:
             return reply
         turn = f"{script.name}_{len(script.requests):03}" if script else ""
         calls = {
-            f"toolu_{turn}_{index}": action.as_call(request.prompt.tools)
+            f"toolu_{turn}_{index}": self.translate_call(action.as_call(request.prompt.tools), request.prompt)
             for index, action in enumerate(reply.calls)
         }
         output = estimate_tokens(

@@ -52,6 +52,15 @@ class Prompt:
     def tools(self) -> list[str]:
         return [block.tool for block in self.blocks if block.kind == "tool_schema"]
 
+    def arguments_of(self, tool: str) -> list[str] | None:
+        """The names in a tool's schema. None if the tool is not offered."""
+        for block in self.blocks:
+            if block.kind == "tool_schema" and block.tool == tool:
+                described = json.loads(block.text)
+                schema = described.get("input_schema") or described.get("parameters") or {}
+                return list(schema.get("properties", ()))
+        return None
+
     @property
     def system(self) -> list[str]:
         """The system prompt's blocks. System messages later in the conversation are in `texts("system")`."""

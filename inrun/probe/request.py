@@ -1,5 +1,6 @@
 """What the scripted model keeps of each request."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
@@ -7,7 +8,7 @@ from typing import Literal
 from inrun.probe.billing import Usage
 from inrun.probe.prompt import Api, Json, Prompt
 
-Kind = Literal["turn", "title", "compaction", "agent_summary", "count_tokens", "other"]
+Kind = Literal["turn", "title", "compaction", "agent_summary", "warming", "count_tokens", "other"]
 
 
 @dataclass
@@ -27,12 +28,22 @@ def kind_of(prompt: Prompt) -> Kind:
     instruction = _last_instruction(prompt)
     if "3-5 words" in instruction:
         return "agent_summary"
+    if "This is a keep-alive request" in instruction:
+        return "warming"
+    if template_heading(prompt):
+        return "compaction"
     if prompt.tools:
         # Claude Code keeps the tools in a compaction request, to read the cache.
         return "compaction" if "<summary> block" in instruction else "turn"
     if "title" in system:
         return "title"
     return "compaction" if "summar" in system else "other"
+
+
+def template_heading(prompt: Prompt) -> str | None:
+    """The first heading of the form that a summary is asked to fill in. A host may refuse one without it."""
+    found = re.search(r"^<template>\n(## .+)", _last_instruction(prompt), re.MULTILINE)
+    return found[1] if found else None
 
 
 def total_usage(requests: Iterable[Request]) -> Usage:

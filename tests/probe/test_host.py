@@ -5,6 +5,7 @@ from itertools import pairwise
 import pytest
 
 from inrun.probe import Bash, ClaudeCode, Edit, OpenCode, Read, Subagent, Write
+from tests.conftest import first_always
 
 pytestmark = pytest.mark.host
 
@@ -44,6 +45,12 @@ def check_every_tool_and_a_resume(host):
 @pytest.mark.thorough
 def test_opencode_runs_every_tool_and_resumes(opencode_binary, sandbox, model, api):
     check_every_tool_and_a_resume(OpenCode(opencode_binary, sandbox, model, api=api))
+
+
+@pytest.mark.parametrize("api", first_always("anthropic", "openai"))
+def test_opencode_2_runs_every_tool_and_resumes_and_leaves_no_service(opencode2_binary, sandbox, model, api):
+    check_every_tool_and_a_resume(OpenCode(opencode2_binary, sandbox, model, api=api))
+    assert not list(sandbox.home.rglob("service.json"))
 
 
 def test_claude_code_runs_every_tool_and_resumes(claude_binary, sandbox, model):

@@ -1,18 +1,24 @@
-"""Runs OpenCode against the scripted model."""
+"""Runs OpenCode, of either major version, against the scripted model."""
 
 import json
+import re
+import secrets
 import socket
+from abc import ABC, abstractmethod
+from base64 import b64encode
 from collections.abc import Mapping
 from contextlib import closing
+from functools import cache
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any, Self
 
 from inrun.probe.host import DUMMY_KEY, Host, Run, merge_into_file, prompt_of
 from inrun.probe.model import ScriptedModel
-from inrun.probe.prompt import Api, Json
+from inrun.probe.prompt import Api, Json, Prompt
 from inrun.probe.sandbox import ProbeError, Process, Sandbox
 from inrun.probe.script import Script, Step
+from inrun.probe.tools import Call
 
 _OFFLINE = {
     f"OPENCODE_DISABLE_{feature}": "1"
@@ -34,6 +40,9 @@ _MODELS: dict[Api, Json] = {
     "openai": {"limit": {"context": 200_000, "output": 32_000}},
 }
 _REQUEST_SECONDS = 180
+# A script's calls are written for version 1.
+_TOOLS_OF_2 = {"bash": "shell", "task": "subagent", "apply_patch": "patch"}
+_ARGUMENTS_OF_2 = {"filePath": "path", "subagent_type": "agent"}
 
 
 class OpenCode(Host):
@@ -64,6 +73,17 @@ class OpenCode(Host):
         )
         self.configure(config or {})
         _skip_npm_install(self.config_folder)
+        model.translate_call = _in_the_offered_spelling
+
+    @property
+    def major_version(self) -> int:
+        return _major_version(self.binary)
+
+    def start(self, *args: str, env: Mapping[str, str] | None = None) -> Process:
+        # Without the flag, version 2 starts a service that outlives the command and the sandbox.
+        if self.major_version > 1 and args[:1] != ("serve",) and "--standalone" not in args:
+            args = (*args, "--standalone")
+        return super().start(*args, env=env)
 
     def configure(self, config: Json) -> None:
         """Adds to the global config. A server that is running needs a restart to see it."""
@@ -93,12 +113,19 @@ class OpenCodeServer:
 
     def __init__(self, host: OpenCode) -> None:
         self.host = host
+        self._headers = {"content-type": "application/json"}
+        self._env: dict[str, str] = {}
+        if host.major_version > 1:
+            password = self._env["OPENCODE_PASSWORD"] = secrets.token_hex()
+            self._headers["authorization"] = f"Basic {b64encode(f'opencode:{password}'.encode()).decode()}"
         self._start()
 
     def _start(self) -> None:
         # Port 0 would make the host try its default port first, which the user's own may be about to need.
         self._port = _free_port()
-        self.process = self.host.start("serve", "--hostname", "127.0.0.1", "--port", str(self._port))
+        self.process = self.host.start(
+            "serve", "--hostname", "127.0.0.1", "--port", str(self._port), env=self._env
+        )
         self.process.wait_for_output("listening on")
 
     def restart(self) -> None:
@@ -108,13 +135,16 @@ class OpenCodeServer:
 
     def new_session(self, title: str | None = "Scripted task") -> "Session":
         """Without a title, the host asks the model for one."""
-        return Session(self, self.request("POST", "/session", {"title": title} if title else {})["id"])
+        body = {"title": title} if title else {}
+        if self.host.major_version > 1:
+            return _Session2(self, self.request("POST", "/api/session", body)["data"]["id"])
+        return _Session1(self, self.request("POST", "/session", body)["id"])
 
     def request(self, method: str, path: str, body: Json | None = None) -> Any:
         with closing(HTTPConnection("127.0.0.1", self._port, timeout=_REQUEST_SECONDS)) as connection:
             payload = None if body is None else json.dumps(body)
             try:
-                connection.request(method, path, payload, {"content-type": "application/json"})
+                connection.request(method, path, payload, self._headers)
                 response = connection.getresponse()
                 content = response.read()
             except OSError as fault:
@@ -134,17 +164,12 @@ class OpenCodeServer:
         self.close()
 
 
-class Session:
-    """Messages are in the host's own form: `{"info": ..., "parts": [...]}`."""
+class Session(ABC):
+    """One conversation on a server. Messages and tool parts are in the form of the host's own version."""
 
     def __init__(self, server: OpenCodeServer, session_id: str) -> None:
         self.server = server
         self.id = session_id
-
-    def send(self, task: Script | str) -> Json:
-        """Waits for the turn's last message. Its `info.parentID` is the id of the prompt's message."""
-        message: Json = self._post("message", {"parts": [{"type": "text", "text": prompt_of(task)}]})
-        return message
 
     def play(self, *steps: Step) -> Script:
         """Sends a new script, and returns it with the requests that it drew."""
@@ -152,26 +177,65 @@ class Session:
         self.send(script)
         return script
 
+    @abstractmethod
+    def send(self, task: Script | str) -> Json:
+        """Waits for the turn to end, and returns the agent's last message."""
+
+    @abstractmethod
+    def messages(self) -> list[Json]: ...
+
+    @abstractmethod
+    def prompt_ids(self) -> list[str]:
+        """The ids of the user's messages: the points to revert to or fork at."""
+
+    @abstractmethod
+    def tool_parts(self) -> list[Json]: ...
+
+    @abstractmethod
+    def revert(self, message_id: str) -> None:
+        """Takes back this message and all after it."""
+
+    @abstractmethod
+    def unrevert(self) -> None: ...
+
+    @abstractmethod
+    def fork(self, before_message_id: str | None = None) -> "Session": ...
+
+    @abstractmethod
+    def abort(self) -> None: ...
+
+    @abstractmethod
+    def summarize(self) -> None: ...
+
+    @abstractmethod
+    def delete_part(self, part: Json) -> None: ...
+
+
+class _Session1(Session):
+    """A message is `{"info": ..., "parts": [...]}`."""
+
+    def send(self, task: Script | str) -> Json:
+        message: Json = self._post("message", {"parts": [{"type": "text", "text": prompt_of(task)}]})
+        return message
+
     def messages(self) -> list[Json]:
         return list(self.server.request("GET", f"/session/{self.id}/message"))
 
     def prompt_ids(self) -> list[str]:
-        """The ids of the user's messages: the points to revert to or fork at."""
         return [message["info"]["id"] for message in self.messages() if message["info"]["role"] == "user"]
 
     def tool_parts(self) -> list[Json]:
         return [part for message in self.messages() for part in message["parts"] if part["type"] == "tool"]
 
     def revert(self, message_id: str) -> None:
-        """Takes back this message and all after it."""
         self._post("revert", {"messageID": message_id})
 
     def unrevert(self) -> None:
         self._post("unrevert", {})
 
-    def fork(self, before_message_id: str | None = None) -> "Session":
+    def fork(self, before_message_id: str | None = None) -> Session:
         forked = self._post("fork", {"messageID": before_message_id} if before_message_id else {})
-        return Session(self.server, forked["id"])
+        return _Session1(self.server, forked["id"])
 
     def abort(self) -> None:
         self._post("abort", {})
@@ -185,6 +249,84 @@ class Session:
 
     def _post(self, action: str, body: Json) -> Any:
         return self.server.request("POST", f"/session/{self.id}/{action}", body)
+
+
+class _Session2(Session):
+    """A message is flat, with its `type` and, if it is the agent's, its `content`."""
+
+    def send(self, task: Script | str) -> Json:
+        self._post("prompt", {"text": prompt_of(task)})
+        self._wait_until_idle()
+        newest = self._get("message?type=assistant&order=desc&limit=1")["data"]
+        return newest[0] if newest else {}
+
+    def messages(self) -> list[Json]:
+        messages: list[Json] = []
+        page = self._get("message?order=asc")
+        while page["data"]:
+            messages += page["data"]
+            if not (cursor := page["cursor"].get("next")):
+                break
+            page = self._get(f"message?cursor={cursor}")
+        return messages
+
+    def prompt_ids(self) -> list[str]:
+        return [message["id"] for message in self.messages() if message["type"] == "user"]
+
+    def tool_parts(self) -> list[Json]:
+        answers = (message for message in self.messages() if message["type"] == "assistant")
+        return [part for message in answers for part in message["content"] if part["type"] == "tool"]
+
+    def revert(self, message_id: str) -> None:
+        self._post("revert/stage", {"messageID": message_id})
+
+    def unrevert(self) -> None:
+        self.server.request("DELETE", f"/api/session/{self.id}/revert")
+
+    def fork(self, before_message_id: str | None = None) -> Session:
+        forked = self._post("fork", {"before": before_message_id} if before_message_id else {})
+        return _Session2(self.server, forked["data"]["id"])
+
+    def abort(self) -> None:
+        self._post("interrupt", {})
+
+    def summarize(self) -> None:
+        self._post("compact", {})
+        self._wait_until_idle()
+
+    def delete_part(self, part: Json) -> None:
+        raise ProbeError("OpenCode 2 has no way to delete a part of a message.")
+
+    def _wait_until_idle(self) -> None:
+        self.server.request("POST", f"/api/experimental/session/{self.id}/wait")
+
+    def _get(self, action: str) -> Any:
+        return self.server.request("GET", f"/api/session/{self.id}/{action}")
+
+    def _post(self, action: str, body: Json) -> Any:
+        return self.server.request("POST", f"/api/session/{self.id}/{action}", body)
+
+
+@cache
+def _major_version(binary: Path) -> int:
+    # In a home of its own, since version 1 makes its folders even for this.
+    with Sandbox() as sandbox:
+        process = sandbox.run([binary, "--version"])
+        if not (found := re.search(r"(\d+)\.\d+\.\d+", process.stdout)):
+            raise process.failure("named no version")
+    return int(found[1])
+
+
+def _in_the_offered_spelling(call: Call, prompt: Prompt) -> Call:
+    """Goes by the request and not by the binary, so that both versions can share one model."""
+    tool = call.tool if call.tool in prompt.tools else _TOOLS_OF_2.get(call.tool, call.tool)
+    if (known := prompt.arguments_of(tool)) is None:
+        return call
+    renamed = {old: new for old, new in _ARGUMENTS_OF_2.items() if old not in known and new in known}
+    arguments = {renamed.get(name, name): value for name, value in call.input.items()}
+    if tool == "shell" and "description" not in known:
+        arguments.pop("description", None)
+    return Call(tool, arguments)
 
 
 def _skip_npm_install(config_folder: Path) -> None:
