@@ -17,6 +17,7 @@ from inrun.probe.prompt import Prompt, ToolCall
 from inrun.probe.request import Request, total_usage
 from inrun.probe.sandbox import ProbeError, Process, Sandbox
 from inrun.probe.script import CONTEXT_OVERFLOW, Do, HttpError, Reply, Script, Step, Wait
+from inrun.probe.thinking import BINDING_MODEL
 from inrun.probe.tools import Action, Bash, Call, Edit, Read, Subagent, Write
 
 # Each host keeps its runner in its own folder.
@@ -38,6 +39,7 @@ def __getattr__(name: str) -> Any:
 
 
 __all__ = [
+    "BINDING_MODEL",
     "CONTEXT_OVERFLOW",
     "Action",
     "Bash",

@@ -136,13 +136,17 @@ class AutomaticCache:
         return Usage(uncached=prompt_tokens(prompt) - read, cache_read=read)
 
 
+def hash_block(hasher: xxhash.xxh3_128, block: Block) -> None:
+    heading = (block.role, block.kind, block.call_id, block.tool, block.is_error, len(block.text))
+    hasher.update(f"{heading}{block.text}".encode(errors="surrogatepass"))
+
+
 def _prefixes(model: str, blocks: Sequence[Block]) -> Iterator[_Prefix]:
     hasher = xxhash.xxh3_128(model.encode())
     characters = position = 0
     previous_kind = None
     for block in blocks:
-        heading = (block.role, block.kind, block.call_id, block.tool, block.is_error, len(block.text))
-        hasher.update(f"{heading}{block.text}".encode(errors="surrogatepass"))
+        hash_block(hasher, block)
         characters += len(block.text)
         if block.kind != previous_kind or block.kind not in ("tool_use", "tool_result"):
             position += 1

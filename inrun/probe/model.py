@@ -16,6 +16,7 @@ from inrun.probe.billing import AutomaticCache, MarkedCache, Usage, estimate_tok
 from inrun.probe.prompt import Api, Json, Prompt
 from inrun.probe.request import Kind, Request, kind_of, template_heading, total_usage
 from inrun.probe.script import HttpError, Reply, Script, Step, newest_script_name
+from inrun.probe.thinking import check_thinking
 from inrun.probe.tools import Call
 from inrun.probe.wire import WIRES, Answer
 
@@ -90,6 +91,11 @@ class ScriptedModel:
             return HttpError(400, f"A step of {script.marker} raised {failure!r}")
 
     def _answer(self, request: Request) -> tuple[Reply, Answer] | HttpError:
+        accepted = check_thinking(request)
+        if isinstance(accepted, HttpError):
+            request.rejection = accepted.message
+            return accepted
+        request.dropped_thinking = accepted.dropped
         script = self._scripts.get(newest_script_name(request.prompt) or "")
         reply = self._reply_to(request, script)
         if isinstance(reply, HttpError):
@@ -104,11 +110,12 @@ class ScriptedModel:
         )
         model = request.body["model"]
         with self._cache_lock:
-            usage = self._caches[request.api].bill(model, request.prompt, self._clock())
+            usage = self._caches[request.api].bill(model, accepted.prompt, self._clock())
         reported = request.usage = replace(usage, output=output)
         if reply.claimed_input_tokens is not None:
             reported = Usage(uncached=reply.claimed_input_tokens, output=output)
-        return reply, Answer(model, reply.text, calls, reply.ending == "refusal", reported, reply.thinking)
+        refused = reply.ending == "refusal"
+        return reply, Answer(model, reply.text, calls, refused, reported, reply.thinking, accepted.signature)
 
 
 class _Server(socketserver.ThreadingTCPServer):

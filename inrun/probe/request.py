@@ -20,6 +20,9 @@ class Request:
     body: Json = field(repr=False)
     prompt: Prompt = field(repr=False)
     usage: Usage = field(default_factory=Usage)  # zero until it is answered, and after an HTTP error
+    # What the rule for thinking blocks did: the paths of those dropped, or the words of its 400.
+    dropped_thinking: tuple[str, ...] = ()
+    rejection: str | None = None
 
 
 def kind_of(prompt: Prompt) -> Kind:

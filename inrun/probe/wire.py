@@ -22,6 +22,7 @@ class Answer:
     refused: bool
     usage: Usage
     thinking: str = ""
+    signature: str = ""
     id: str = field(default_factory=lambda: f"msg_{uuid.uuid4().hex}")
 
 
@@ -42,9 +43,7 @@ class _Anthropic:
         usage = answer.usage
         text = [{"type": "text", "text": answer.text}] if answer.text else []
         if answer.thinking:
-            text.insert(
-                0, {"type": "thinking", "thinking": answer.thinking, "signature": f"signed-{answer.id}"}
-            )
+            text.insert(0, {"type": "thinking", "thinking": answer.thinking, "signature": answer.signature})
         calls = [
             {"type": "tool_use", "id": call_id, "name": call.tool, "input": call.input}
             for call_id, call in answer.calls.items()

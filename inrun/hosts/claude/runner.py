@@ -18,6 +18,7 @@ class ClaudeCode(Host):
         sandbox: Sandbox,
         model: ScriptedModel,
         *,
+        model_id: str | None = None,
         settings: Json | None = None,
         env: Mapping[str, str] | None = None,
     ) -> None:
@@ -28,6 +29,8 @@ class ClaudeCode(Host):
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "CLAUDE_CODE_TMPDIR": sandbox.env["TMPDIR"],
         }
+        if model_id:
+            offline["ANTHROPIC_MODEL"] = model_id
         super().__init__(binary, sandbox, model, {**offline, **(env or {})})
         self.settings_file = sandbox.home / ".claude" / "settings.json"
         merge_into_file(self.settings_file, {"permissions": _PERMISSIONS}, settings or {})

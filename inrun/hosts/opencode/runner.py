@@ -53,11 +53,13 @@ class OpenCode(Host):
         model: ScriptedModel,
         *,
         api: Api = "anthropic",
+        model_id: str | None = None,
         config: Json | None = None,
         env: Mapping[str, str] | None = None,
     ) -> None:
         super().__init__(binary, sandbox, model, {**_OFFLINE, **(env or {})})
-        self.provider_id, self.model_id = _PROVIDER_AND_MODEL[api]
+        self.provider_id, usual_model = _PROVIDER_AND_MODEL[api]
+        self.model_id = model_id or usual_model
         self.config_folder = sandbox.home / ".config" / "opencode"
         provider: Json = {"options": {"baseURL": f"{model.url}/v1", "apiKey": DUMMY_KEY}}
         provider["models"] = {self.model_id: _MODELS[api]}
