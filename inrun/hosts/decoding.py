@@ -9,6 +9,7 @@ from inrun.limits import TOKENS
 
 T = TypeVar("T")
 TokenCount = Annotated[int, Meta(ge=0, le=TOKENS)]
+Dollars = Annotated[float, Meta(ge=0, le=1e9)]
 
 _BOM = b"\xef\xbb\xbf"
 # Any escape, so that an escaped backslash is passed over. Group 1 is half a surrogate pair.

@@ -47,3 +47,5 @@ class Digest(Struct):
     # See `extras`. Those offered come with their tokens, where the host records them.
     used: set[str] = set()
     offered: dict[str, int] = {}
+    # Types of record that carry usage which inrun cannot read, so that `requests` are too few.
+    unknown: set[str] = set()

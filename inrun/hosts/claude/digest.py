@@ -16,6 +16,7 @@ from inrun.hosts.claude.records import (
     is_automatic,
     is_bad,
     seconds_of,
+    unknown_with_usage,
 )
 from inrun.hosts.decoding import decode_json
 from inrun.hosts.jsonl import Bookmark, GrowingFile
@@ -91,6 +92,7 @@ class _Skimmer:
             self._add(decode_json(_LINE, text), text)
         except DecodeError:
             self._digest.bad_lines += is_bad(text)
+            self._digest.unknown |= unknown_with_usage(text)
         except RecursionError:
             self._digest.bad_lines += 1
 
@@ -116,6 +118,8 @@ class _Skimmer:
             compaction = Compaction(agent, record.time, is_automatic(record))
             if compaction not in digest.compactions:
                 digest.compactions.append(compaction)
+        else:
+            digest.unknown |= unknown_with_usage(text)
 
     def _message(self, line: _Line, message: _Message, agent: str, text: bytes) -> None:
         digest = self._digest

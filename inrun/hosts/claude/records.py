@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Any
 
-from msgspec import DecodeError, Meta, Struct, ValidationError, field, json
+from msgspec import DecodeError, Struct, ValidationError, field, json
 
-from inrun.hosts.decoding import TokenCount, decode_json
+from inrun.hosts.decoding import Dollars, TokenCount, decode_json
 from inrun.hosts.fields import string
 from inrun.limits import YEARS
 from inrun.trace import Usage
@@ -15,6 +15,8 @@ from inrun.trace import Usage
 SYNTHETIC = "<synthetic>"
 DELEGATING_TOOLS = ("Agent", "Task")
 _TYPES_READ = ("user", "assistant", "system", "progress", "attachment")
+# In all but an answer and a subagent's progress, usage is a sum of what other lines hold.
+_TYPES_WITH_USAGE = ("assistant", "progress", "user", "attachment", "result")
 
 
 class CacheWrites(Struct):
@@ -102,7 +104,7 @@ class Record(Struct, rename="camel"):
     error: Any = None
     data: Any = None
     parent_tool_use_id: str = field(default="", name="parentToolUseID")
-    total_cost_usd: Annotated[float, Meta(ge=0, le=1e9)] | None = field(default=None, name="totalCostUSD")
+    total_cost_usd: Dollars | None = field(default=None, name="totalCostUSD")
     custom_title: str = ""
     ai_title: str = ""
 
@@ -138,6 +140,16 @@ def is_bad(line: bytes) -> bool:
         return decode_json(_ANY_RECORD, line).type in _TYPES_READ
     except DecodeError:
         return True
+
+
+def unknown_with_usage(line: bytes) -> set[str]:
+    """The line's type, if it carries usage and inrun does not know it. Else nothing."""
+    if b'"input_tokens"' not in line and b'"output_tokens"' not in line:
+        return set()
+    try:
+        return {decode_json(_ANY_RECORD, line).type}.difference(_TYPES_WITH_USAGE)
+    except DecodeError:
+        return set()
 
 
 def is_automatic(compaction: Record) -> bool:

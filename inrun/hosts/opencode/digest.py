@@ -1,9 +1,11 @@
 """Skims an OpenCode session for its usage, leaving out the tool calls."""
 
+from collections.abc import Iterator
+
 from inrun.hosts import fields
 from inrun.hosts.opencode import NAME
 from inrun.hosts.opencode.history import read_session
-from inrun.hosts.opencode.stored import Message, StoredSession
+from inrun.hosts.opencode.stored import DELEGATING_TOOLS, Message, Part, StoredSession
 from inrun.trace import MAIN, Prompt, Removal, Request, Usage
 from inrun.trace.digest import Billed, Compaction, Digest
 from inrun.trace.extras import extra
@@ -22,7 +24,7 @@ def skim(stored: StoredSession) -> Digest:
         started=session.started,
         ended=session.ended,
         first_prompt=next((prompt.text for prompt in session.each(Prompt) if prompt.typed), ""),
-        delegates=any(part.tool == "task" for message in stored.messages for part in message.parts),
+        delegates=any(part.tool in DELEGATING_TOOLS for message in stored.messages for part in message.parts),
         requests=[
             Billed(r.id, MAIN, r.at, r.model, r.provider, r.usage, r.side)
             for r in session.each(Request)
@@ -34,15 +36,24 @@ def skim(stored: StoredSession) -> Digest:
             if removal.cause == "compaction"
         ],
         bad_lines=stored.bad_rows,
-        used=_used(stored),
+        unknown=stored.unknown,
+        used={name for message in stored.messages for part in message.parts for name in _used(part)},
     )
 
 
-def _used(stored: StoredSession) -> set[str]:
-    calls = [part for message in stored.messages for part in message.parts if part.tool]
-    skills = (fields.string(fields.field(c.state, "input"), "name") for c in calls if c.tool == "skill")
-    return {extra("tool", call.tool) for call in calls} | {extra("skill", name) for name in skills}
+def _used(part: Part) -> Iterator[str]:
+    if part.tool:
+        yield extra("tool", part.tool)
+    if part.skill:
+        yield extra("skill", part.skill)
+    elif part.tool == "skill":
+        arguments = fields.field(part.state, "input")
+        yield extra("skill", fields.string(arguments, "name") or fields.string(arguments, "id"))
+    elif part.tool == "execute":
+        # A script calls an MCP tool as `server.tool`, where a direct call has `server_tool`.
+        for call in fields.items(fields.field(part.state, "metadata"), "toolCalls"):
+            yield extra("tool", fields.string(call, "tool").replace(".", "_"))
 
 
 def _without_calls(message: Message) -> Message:
-    return Message(message.info, [part for part in message.parts if part.type != "tool"])
+    return Message(message.info, [part for part in message.parts if part.type not in ("tool", "attachment")])

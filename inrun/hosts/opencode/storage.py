@@ -1,26 +1,71 @@
 """OpenCode's database and its exports. Both are only read."""
 
 import os
+import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
-from msgspec import DecodeError, ValidationError, convert, json
+from msgspec import DecodeError, Struct, ValidationError, convert, json
 
 from inrun.errors import InrunError
 from inrun.hosts.decoding import decode_json
 from inrun.hosts.opencode.config import data_folder
-from inrun.hosts.opencode.stored import Message, MessageInfo, Part, SessionInfo, StoredSession
+from inrun.hosts.opencode.stored import (
+    TOOLS_KEPT_IN_A_SKIM,
+    Message,
+    MessageInfo,
+    Part,
+    SessionInfo,
+    StoredSession,
+)
+from inrun.hosts.opencode.stored_v2 import RowReader, SessionRecord, decode_export
 from inrun.limits import EXPORT_BYTES, RECORD_BYTES, UnfitFileError, read_within
 
+
+class _InfoHead(Struct):
+    location: Any = None
+
+
+class _ExportHead(Struct):
+    """Only version 2's exports have a `location`."""
+
+    info: _InfoHead
+
+
+_EXPORT_HEAD = json.Decoder(_ExportHead)
 _EXPORT, _MESSAGE, _PART = json.Decoder(StoredSession), json.Decoder(MessageInfo), json.Decoder(Part)
 _FROM_TOOL_NAME = """substr(data, instr(data, '"tool":"') + 8, 200)"""
 _TOOL_NAME = f"""substr({_FROM_TOOL_NAME}, 1, instr({_FROM_TOOL_NAME}, '"') - 1)"""
 _CALLS_CUT_TO_NAMES = f"""
-    CASE WHEN data NOT LIKE '{{"type":"tool"%' OR {_TOOL_NAME} IN ('task', 'skill') THEN data
+    CASE WHEN data NOT LIKE '{{"type":"tool"%' OR {_TOOL_NAME} IN {TOOLS_KEPT_IN_A_SKIM} THEN data
     ELSE json_object('type', 'tool', 'tool', {_TOOL_NAME}) END"""
 _USUAL_MESSAGE_BYTES = 10_000
+_V1_CHANGES = f"""
+    SELECT session_id AS id, count(*) * {_USUAL_MESSAGE_BYTES} AS size, max(time_updated) AS changed
+    FROM message WHERE session_id IN (SELECT id FROM session) GROUP BY session_id"""
+# These rows hold the tools' output, so only the indexes and the newest row are looked at. The host
+# counts a session's events, and adding that count makes any change show.
+_V2_CHANGES = f"""
+    SELECT s.id AS id, own.count * {_USUAL_MESSAGE_BYTES} + {{events}} AS size, max(
+        s.time_updated, (SELECT time_updated FROM session_message WHERE session_id = s.id AND seq = own.last)
+    ) AS changed
+    FROM (SELECT session_id, count(*) AS count, max(seq) AS last FROM session_message GROUP BY session_id) own
+    JOIN {{sessions}} s ON s.id = own.session_id"""
+_EVENTS = "coalesce((SELECT seq FROM event_sequence WHERE aggregate_id = s.id), 0)"
+_V2_COLUMNS = frozenset({"id", "session_id", "type", "seq", "time_created", "time_updated", "data"})
+_V1_SESSION = "SELECT directory, title, version, parent_id, time_created FROM session WHERE id = ?"
+_V2_SESSION = """
+    SELECT directory, title, version, parent_id, time_created, time_updated, cost, fork_session_id,
+        CAST(revert AS BLOB)
+    FROM session_v2 WHERE id = ?"""
+# By time, since a prompt with an attachment is copied as two rows, and only one keeps its id.
+_NO_COPIES = "AND time_created NOT IN (SELECT time_created FROM message WHERE session_id = ?1)"
+_NAME_OF_HISTORY = re.compile(r"message|(?:^|_)parts?(?:_|$)|^sessions?(?:_?v?\d+)?$")
+# What waits to be sent, which is not history yet.
+_SIDE_TABLES = frozenset({"session_inbox", "session_input", "session_pending"})
 _HEAD_BYTES = 4096
 _PLAUSIBLE_MILLISECONDS = range(10**11, 10**13)
 
@@ -40,20 +85,29 @@ def looks_like_export(path: Path) -> bool:
     """Tells one from the other JSON files of a folder, without reading them."""
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
-    return b'"info"' in head and (b'"ses_' in head or b'"messages"' in head)
+    return sum(mark in head for mark in (b'"info"', b'"ses_', b'"messages"')) >= 2
 
 
 def read_export(path: Path) -> StoredSession:
     try:
-        stored = decode_json(_EXPORT, read_within(path, EXPORT_BYTES))
+        stored = _decode_export(read_within(path, EXPORT_BYTES))
     except UnfitFileError as error:
         raise InrunError(f"{error}. Give OpenCode's database instead.") from error
     except DecodeError as error:
-        raise InrunError(f"{path} is not an OpenCode export: {error}") from error
+        raise InrunError(f"{path} is not an OpenCode export in a form that inrun knows: {error}") from error
     for message in stored.messages:
         if int(created := message.info.time.created) not in _PLAUSIBLE_MILLISECONDS:
             raise InrunError(f"{path} has the time {created:.0f}. OpenCode exports milliseconds since 1970.")
     return stored
+
+
+def _decode_export(data: bytes) -> StoredSession:
+    try:
+        return decode_json(_EXPORT, data)
+    except ValidationError:
+        if decode_json(_EXPORT_HEAD, data).info.location is None:
+            raise
+    return decode_export(data)
 
 
 @contextmanager
@@ -70,19 +124,54 @@ def opened(path: Path) -> Iterator["Database"]:
 
 
 class Database:
+    """Version 1 writes `session`, `message` and `part`; version 2, `session_v2` and `session_message`.
+
+    Version 2 copies version 1's sessions once, and either may then go on with them. The copies lack
+    the usage of summaries, so a message is read from version 1's tables wherever they have it.
+    """
+
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
+        self._tables = {name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+        self._has_v1 = self._tables >= {"session", "message", "part"}
+        self._has_v2 = self._columns("session_message") >= _V2_COLUMNS
+        self._session_tables = [name for name in ("session_v2", "session") if name in self._tables]
+        self._message_tables = ["message", "part"] * self._has_v1 + ["session_message"] * self._has_v2
+        if not (self._session_tables and self._message_tables):
+            found = ", ".join(sorted(self._tables)) or "none"
+            raise sqlite3.DatabaseError(f"inrun knows no history in its tables ({found}). Try a newer inrun.")
 
     def changes(self) -> list[tuple[str, int, int]]:
-        """For each session: its id, about how many bytes it has, and when a message last changed."""
-        query = (
-            "SELECT session_id, count(*) * ?, max(time_updated) FROM message "
-            "WHERE session_id IN (SELECT id FROM session) GROUP BY session_id"
-        )
-        return self._db.execute(query, (_USUAL_MESSAGE_BYTES,)).fetchall()
+        """For each session: its id, about how many bytes it has, and when it last changed."""
+        queries = [_V1_CHANGES] if self._has_v1 else []
+        if self._has_v2:
+            events = _EVENTS if "event_sequence" in self._tables else "0"
+            # Until version 2 has run, version 1 keeps the sessions of `session_message` in `session`.
+            queries.append(_V2_CHANGES.format(sessions=self._session_tables[0], events=events))
+        query = f"""
+            SELECT id, sum(size), max(CAST(changed AS INTEGER)) FROM ({" UNION ALL ".join(queries)})
+            WHERE typeof(id) = 'text' GROUP BY id"""
+        return self._db.execute(query).fetchall()
+
+    def unknown_tables(self) -> list[str]:
+        """Those with rows that look like history, and that inrun does not read."""
+        others = self._tables.difference(self._session_tables, self._message_tables, _SIDE_TABLES)
+        return sorted(filter(self._may_hold_history, others))
+
+    def _columns(self, table: str) -> set[str]:
+        return {name for (name,) in self._db.execute("SELECT name FROM pragma_table_info(?)", (table,))}
+
+    def _may_hold_history(self, table: str) -> bool:
+        columns = self._columns(table)
+        has_usage = any(name == "cost" or name.startswith("tokens") for name in columns)
+        if not (_NAME_OF_HISTORY.search(table) or has_usage or columns >= {"session_id", "data"}):
+            return False
+        quoted = table.replace('"', '""')
+        return self._db.execute(f'SELECT 1 FROM "{quoted}" LIMIT 1').fetchone() is not None
 
     def holds(self, session_id: str) -> bool:
-        return self._db.execute("SELECT 1 FROM session WHERE id = ?", (session_id,)).fetchone() is not None
+        queries = (f"SELECT 1 FROM {table} WHERE id = ?" for table in self._session_tables)
+        return any(self._db.execute(query, (session_id,)).fetchone() for query in queries)
 
     def load(self, session_id: str, *, with_calls: bool = True) -> StoredSession:
         """Without calls, which are most of the bytes, their names, delegations and skills remain."""
@@ -92,7 +181,7 @@ class Database:
             return self._load(session_id, with_calls, list(self._overlong_rows(session_id)))
 
     def _overlong_rows(self, session_id: str) -> Iterator[str]:
-        for table in ("message", "part"):
+        for table in self._message_tables:
             rows = self._db.execute(f"SELECT rowid, id FROM {table} WHERE session_id = ?", (session_id,))
             for rowid, name in rows:
                 try:
@@ -101,13 +190,36 @@ class Database:
                     yield name
 
     def _load(self, session_id: str, with_calls: bool, left_out: list[str]) -> StoredSession:
-        stored = StoredSession(self._info(session_id), [], bad_rows=len(left_out))
-        where, values = "session_id = ?" + " AND id != ?" * len(left_out), (session_id, *left_out)
+        info, v2_record = self._records(session_id)
+        stored = StoredSession(info, [], bad_rows=len(left_out))
+        where, values = "session_id = ?1" + " AND id != ?" * len(left_out), (session_id, *left_out)
+        if self._has_v1:
+            self._add_v1_messages(stored, with_calls, where, values)
+        if self._has_v2:
+            rows, of_v1 = RowReader(stored, with_calls=with_calls), len(stored.messages)
+            query = f"SELECT id, type, CAST(data AS BLOB) FROM session_message WHERE {where}"
+            for row_id, kind, data in self._db.execute(
+                f"{query} {_NO_COPIES * bool(of_v1)} ORDER BY seq", values
+            ):
+                try:
+                    rows.add(str(row_id), str(kind), data or b"")
+                except DecodeError:
+                    stored.bad_rows += 1
+            if of_v1 and len(stored.messages) > of_v1:
+                stored.messages.sort(key=lambda message: message.info.time.created)
+            if v2_record:
+                rows.finish(v2_record)
+        return stored
+
+    def _add_v1_messages(
+        self, stored: StoredSession, with_calls: bool, where: str, values: Sequence[str]
+    ) -> None:
         messages: dict[str, Message] = {}
         query = f"SELECT id, CAST(data AS BLOB) FROM message WHERE {where} ORDER BY time_created, id"
         for message_id, data in self._db.execute(query, values):
             try:
                 messages[message_id] = Message(decode_json(_MESSAGE, data), [])
+                messages[message_id].info.id = message_id
             except DecodeError:
                 stored.bad_rows += 1
         wanted = "data" if with_calls else _CALLS_CUT_TO_NAMES
@@ -121,15 +233,32 @@ class Database:
             part.id = part_id
             if message_id in messages:
                 messages[message_id].parts.append(part)
-        stored.messages = list(messages.values())
-        return stored
+        stored.messages += messages.values()
 
-    def _info(self, session_id: str) -> SessionInfo:
-        query = "SELECT directory, title, version, parent_id, time_created FROM session WHERE id = ?"
-        for directory, title, version, parent, created in self._db.execute(query, (session_id,)):
-            row = {"directory": directory, "title": title, "version": version, "parentID": parent}
-            try:
-                return convert({"id": session_id, "time": {"created": created}, **row}, SessionInfo)
-            except ValidationError as error:
-                raise InrunError(f"OpenCode's record of session {session_id} is damaged: {error}") from error
+    def _records(self, session_id: str) -> tuple[SessionInfo, SessionRecord | None]:
+        """What both versions say of a session, and what only version 2 does, if it has the session."""
+        try:
+            if "session_v2" in self._tables:
+                for row in self._db.execute(_V2_SESSION, (session_id,)):
+                    record = _v2_record(session_id, *row)
+                    return record.info, record
+            if "session" in self._tables:
+                for row in self._db.execute(_V1_SESSION, (session_id,)):
+                    return _v1_info(session_id, *row), None
+        except DecodeError as error:
+            raise InrunError(f"OpenCode's record of session {session_id} is damaged: {error}") from error
         raise InrunError(f"OpenCode has just deleted session {session_id}.")
+
+
+def _v1_info(session_id: str, *row: Any) -> SessionInfo:
+    directory, title, version, parent, created = row
+    names = {"id": session_id, "directory": directory, "title": title, "version": version, "parentID": parent}
+    return convert({**names, "time": {"created": created}}, SessionInfo)
+
+
+def _v2_record(session_id: str, *row: Any) -> SessionRecord:
+    directory, title, version, parent, created, updated, cost, fork, revert = row
+    names = {"id": session_id, "title": title, "version": version, "parentID": parent}
+    state = {"cost": cost, "fork": fork, "revert": revert and json.decode(revert)}
+    place = {"location": {"directory": directory}, "time": {"created": created, "updated": updated}}
+    return convert({**names, **state, **place}, SessionRecord)

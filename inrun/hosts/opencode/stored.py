@@ -1,10 +1,13 @@
-"""OpenCode's sessions as it stores and exports them. Times are in milliseconds."""
+"""OpenCode's sessions as version 1 stores and exports them. Times are in milliseconds.
+
+`stored_v2` puts version 2's into the same form.
+"""
 
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field
 
-from inrun.hosts.decoding import TokenCount
+from inrun.hosts.decoding import Dollars, TokenCount
 from inrun.limits import TOKENS
 from inrun.trace import Usage
 
@@ -13,6 +16,10 @@ LATEST_TIME = 10**13
 Time = Annotated[float, Meta(ge=0, lt=LATEST_TIME)]
 # The host subtracts cached and reasoning tokens, which some providers have left out already.
 SignedCount = Annotated[int, Meta(ge=-TOKENS, le=TOKENS)]
+ABORTED = "MessageAbortedError"
+DELEGATING_TOOLS = ("task", "subagent")
+# Their arguments or metadata name a subagent, a skill or the MCP tools that a script ran.
+TOOLS_KEPT_IN_A_SKIM = (*DELEGATING_TOOLS, "skill", "execute")
 
 
 class Times(Struct, frozen=True):
@@ -59,10 +66,15 @@ class Part(Struct):
     tool: str = ""
     call: str = field(default="", name="callID")
     state: Any = None
+    # The skill whose text this is, where the user called for it.
+    skill: str = ""
 
 
 class MessageInfo(Struct):
-    """`summary` is True on a compaction's answer; on a user's message it is something else."""
+    """`summary` is True on a compaction's answer; on a user's message it is something else.
+
+    The role `idle` is version 2's end of a turn that failed or was interrupted.
+    """
 
     role: str
     time: Times
@@ -72,6 +84,7 @@ class MessageInfo(Struct):
     tokens: Tokens = Tokens()
     summary: Any = None
     error: Any = None
+    v2: bool = False
 
     @property
     def request_id(self) -> str:
@@ -81,13 +94,31 @@ class MessageInfo(Struct):
 
 
 class Message(Struct):
+    """`directory` is set where the session has moved since."""
+
     info: MessageInfo
     parts: list[Part] = []
+    directory: str = ""
 
 
 class StoredSession(Struct):
-    """What `opencode export` prints."""
+    """What `opencode export` prints, and what inrun adds as it reads.
+
+    `unknown` are types of message whose usage could not be read. `reverted` is the id of the first
+    message that the user has taken back, and when.
+    """
 
     info: SessionInfo
     messages: list[Message]
     bad_rows: int = 0
+    unknown: set[str] = set()
+    host_cost: Dollars | None = None
+    reverted: tuple[str, Time] | None = None
+
+    def take_in(self, other: "StoredSession") -> None:
+        """Adds what only another copy of this session holds. Copies differ in all but their times."""
+        times = {message.info.time.created for message in self.messages}
+        self.messages += [message for message in other.messages if message.info.time.created not in times]
+        self.messages.sort(key=lambda message: message.info.time.created)
+        costs = [cost for cost in (self.host_cost, other.host_cost) if cost is not None]
+        self.host_cost = max(costs, default=None)
