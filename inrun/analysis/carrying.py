@@ -10,9 +10,8 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from inrun.analysis.billing import PriceOf, Rates
-from inrun.analysis.cost import Cost, uncached_rate
 from inrun.analysis.rebuilds import Rebuild, carries_context, rebuilds_of
+from inrun.billing import Cost, PriceOf, Rates, uncached_rate
 from inrun.trace import CHARS_PER_TOKEN, Agent, Prompt, Removal, Request, ToolCall
 
 # How far real text strays from the estimate. Growth beyond this is something that the history lacks.

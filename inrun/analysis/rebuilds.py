@@ -4,15 +4,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-from inrun.analysis.billing import PriceOf, Rates
-from inrun.analysis.cost import Cost, uncached_rate
-from inrun.prices import cache_life
+from inrun.billing import Cost, PriceOf, PromptCache, Rates, uncached_rate
 from inrun.trace import Agent, Removal, Request
 
 Cause = Literal["model_switch", "compaction", "idle", "rewind", "clearing", "changed_prefix", "provider_miss"]
-
-# Providers cache in blocks and leave a short tail out, so a smaller miss is routine.
-_SMALLEST_REBUILD = 2048
 
 
 class Rebuild(Struct, frozen=True):
@@ -36,41 +31,32 @@ def rebuilds_of(agent: Agent, price_of: PriceOf) -> list[Rebuild]:
     requests = agent.each(Request)
     caching = {r.model for r in requests if r.usage.cache_read or r.usage.cache_write}
     rebuilds = []
-    before: Request | None = None
+    cache = PromptCache()
     removals: set[str] = set()
-    hourly = False
     for moment in agent.moments:
         if isinstance(moment, Removal):
             removals.add(moment.cause)
         if not isinstance(moment, Request) or not carries_context(moment):
             continue
-        usage = moment.usage
-        tokens = min(before.usage.prompt, usage.prompt) - usage.cache_read if before else 0
-        if before and tokens >= _SMALLEST_REBUILD and moment.model in caching and not moment.inherited:
+        usage, before = moment.usage, cache.last
+        tokens = int(cache.tokens_rebuilt(usage))
+        if before and tokens and moment.model in caching and not moment.inherited:
             rates = Rates.of(usage, before.usage, price_of(moment))
             cost = Cost.of(tokens * (uncached_rate(usage, rates) - rates.read), rates)
-            life = _life(before, hourly)
-            cause = _cause(before, moment, removals, life)
-            idle = max(0, moment.at - before.at)
-            rebuilds.append(Rebuild(agent.id, moment.id, moment.at, tokens, cost, cause, idle, life))
-        if usage.cache_write:
-            hourly = usage.cache_write_1h * 2 > usage.cache_write
-        before, removals = moment, set()
+            cause, idle = _cause(cache, moment, removals), max(0, moment.at - before.at)
+            rebuilds.append(Rebuild(agent.id, moment.id, moment.at, tokens, cost, cause, idle, cache.life))
+        cache.add(moment)
+        removals = set()
     return rebuilds
 
 
-def _life(request: Request, hourly: bool) -> int | None:
-    life = cache_life(request.provider, request.model)
-    return None if life is None else life.longest if hourly else life.usual
-
-
-def _cause(before: Request, request: Request, removals: set[str], life: int | None) -> Cause:
+def _cause(cache: PromptCache, request: Request, removals: set[str]) -> Cause:
     """Of several, the one that loses the most."""
-    if request.model != before.model:
+    if cache.last and request.model != cache.last.model:
         return "model_switch"
     if "compaction" in removals:
         return "compaction"
-    if life and request.at - before.at > life:
+    if cache.has_expired(request.at):
         return "idle"
     if "rewind" in removals:
         return "rewind"

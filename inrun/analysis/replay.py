@@ -1,15 +1,16 @@
-"""Runs the real fold engine over a recorded session: what `--optimize` would have saved."""
+"""Runs the engine over a recorded session: what `--optimize` would have saved."""
 
 from dataclasses import astuple, dataclass
 
-from inrun.analysis.billing import PriceOf, Rates
-from inrun.analysis.replay_trim import TrimReplay
-from inrun.fold import Event, Fold, FoldStyle, Ledger, Output, Read, events_of
+from inrun.billing import PriceOf, Rates
+from inrun.fold import Arrival, Conversation, Fold, FoldStyle
 from inrun.settings import TrimWhen
-from inrun.trace import CHARS_PER_TOKEN, Agent, Removal, Request, Session, ToolCall, Usage
+from inrun.trace import CHARS_PER_TOKEN, Agent, FileLines, Removal, Request, Session, ToolCall, Usage
 
 # The block at its largest.
 _WORKING_SET_TOKENS = 200
+_PATH_OF_USUAL_LENGTH = "x" * 70
+_TOKENS_OF_A_CALL = 60
 
 
 @dataclass(slots=True)
@@ -35,21 +36,31 @@ class Replay:
 def replay(
     session: Session, style: FoldStyle | None, price_of: PriceOf, trim: TrimWhen | None = None
 ) -> Replay:
-    return sum((_AgentReplay(style, price_of, trim).run(agent) for agent in session.agents), Replay())
+    """Without a `style`, the host lets nothing be folded."""
+    return sum((AgentReplay(style, price_of, trim).run(agent) for agent in session.agents), Replay())
 
 
-class _AgentReplay:
+class AgentReplay:
+    """The engine decides; this bills its decisions against the recorded usage."""
+
     def __init__(self, style: FoldStyle | None, price_of: PriceOf, trim: TrimWhen | None) -> None:
-        self._style, self._price_of = style, price_of
-        self._trim = TrimReplay(trim) if trim else None
+        self._style, self._price_of, self._trim_when = style, price_of, trim
         self._result = Replay()
-        self._ledger = Ledger()
-        self._context: list[tuple[ToolCall, list[Event]]] = []
-        self._folds: dict[str, tuple[Fold, int]] = {}
+        self._inherited = False
+        self._last_at: float | None = None
+        # The decisions: each fold by its call's id, and the ids of each batch of trims by its request's.
+        self.folds: dict[str, Fold] = {}
+        self.trims: dict[str, list[str]] = {}
+        self._start_epoch()
+
+    def _start_epoch(self) -> None:
+        self._conversation = Conversation(self._style or FoldStyle.INLINE)
         # The request before, with the tokens that were saved in it and those that were read again.
         self._before: tuple[Usage, float, float] | None = None
-        self._saved_chars = self._step = 0
-        self._inherited = False
+        self._reread_chars = self._extra_requests = self._prefix = 0
+        self._prompt = 0.0
+        # The size of the prompt that each result was added to.
+        self._position: dict[str, float] = {}
 
     def run(self, agent: Agent) -> Replay:
         for moment in agent.moments:
@@ -57,8 +68,10 @@ class _AgentReplay:
                 self._request(moment)
             elif isinstance(moment, ToolCall):
                 self._call(moment)
+            elif isinstance(moment, Removal) and moment.cause == "compaction":
+                self._start_epoch()
             elif isinstance(moment, Removal):
-                self._remove(moment)
+                self._conversation.remove(moment.calls)
         return self._result
 
     def _request(self, request: Request) -> None:
@@ -78,40 +91,52 @@ class _AgentReplay:
             self._result.usd_saved += saved * (rates.usd or 0)
 
     def _saved_in(self, request: Request, rates: Rates) -> float:
+        conversation, usage = self._conversation, request.usage
         _, saved_before, reread_before = self._before or (None, 0.0, 0.0)
-        cost = reread = 0.0
-        if self._trim:
-            reread, untrimmed = self._trim.reread_chars / CHARS_PER_TOKEN, self._saved_chars
-            batch, cost = self._trim.before_request(
-                request, rates, self._step, untrimmed / CHARS_PER_TOKEN - reread
-            )
-            if batch:
-                self._result.trims += len(batch)
-                self._rebuild(set())
-                # The plain host had this text in its cache.
-                saved_before += (self._saved_chars - untrimmed) / CHARS_PER_TOKEN
-        saved = self._saved_chars / CHARS_PER_TOKEN
-        self._before, self._step = (request.usage, saved, reread), self._step + 1
+        self._prefix = self._prefix or usage.prompt
+        untrimmed, reread = conversation.chars_saved / CHARS_PER_TOKEN, self._reread_chars / CHARS_PER_TOKEN
+        prompt = usage.prompt - untrimmed + reread
+        cost = self._extra_requests * (prompt * rates.carry(1, 1) + _TOKENS_OF_A_CALL * rates.output)
+        first_trimmed = self._trim(request)
+        saved = conversation.chars_saved / CHARS_PER_TOKEN
+        if first_trimmed:
+            # An explicit cache falls back to the system prompt; an implicit one, to the first change.
+            kept = self._prefix if usage.cache_write else self._position[first_trimmed]
+            cost += max(0, usage.cache_read - saved + reread - kept) * (rates.write - rates.read)
+            # The plain host had this text in its cache.
+            saved_before += saved - untrimmed
+        conversation.answered(request, shorter_by=saved - reread)
+        self._before, self._last_at, self._extra_requests = (usage, saved, reread), request.at, 0
+        self._prompt = usage.prompt - saved + reread
         return rates.carry(saved, saved_before) - rates.carry(reread, reread_before) - cost
 
+    def _trim(self, request: Request) -> str | None:
+        """The key of the oldest result that goes now."""
+        if not self._trim_when:
+            return None
+        conversation, idle = self._conversation, request.at - (self._last_at or request.at)
+        batch = conversation.due_trims(
+            self._trim_when, request.provider, request.model, idle, self._price_of(request)
+        )
+        if not batch:
+            return None
+        for held in batch:
+            held.whole_at = "" if conversation.can_be_read_again(held) else _PATH_OF_USUAL_LENGTH
+        conversation.trim(batch)
+        self.trims[request.id] = [held.key for held in batch]
+        self._result.trims += len(batch)
+        return batch[0].key
+
     def _call(self, call: ToolCall) -> None:
-        events, fold, saved = events_of(call), None, 0
-        self._context.append((call, events))
-        self._step = call.step
-        for event in events:
-            # A recorded agent never saw a note, so its repeats are no refetches and never stop the folding.
-            if (
-                isinstance(event, Read | Output)
-                and call.foldable
-                and self._style
-                and (fold := self._ledger.plan(event, self._style))
-            ):
-                saved = self._style.chars_saved(event, fold) + _padding(call, fold)
-                self._folds[call.id] = fold, saved
-            self._ledger.record(event, fold)
-        self._saved_chars += saved
-        if self._trim:
-            self._result.rereads += self._trim.add(call, fold, saved)
+        self._read_again_before(call)
+        arrival, saved = Arrival.of(call), 0
+        # A recorded agent never saw a note, so its repeats are no refetches and never stop the folding.
+        fold = self._conversation.fold_for(arrival) if self._style else None
+        if fold and arrival.shown:
+            saved = self._conversation.style.chars_saved(arrival.shown, fold) + _padding(call, fold)
+            self.folds[call.id] = fold
+        self._conversation.add(arrival, fold, saved)
+        self._position[call.id] = self._prompt
         if self._inherited:
             return
         self._result.folds += saved > 0
@@ -121,31 +146,17 @@ class _AgentReplay:
             self._result.read_chars += len(call.result)
             self._result.read_chars_saved += saved
 
-    def _remove(self, removal: Removal) -> None:
-        if removal.cause == "compaction":
-            self._context, self._before = [], None
-            if self._trim:
-                self._trim.restart()
-        elif self._trim:
-            self._trim.trimmer.remove(removal.calls)
-        self._rebuild(set(removal.calls))
-
-    def _rebuild(self, gone: set[str]) -> None:
-        self._context = [(call, events) for call, events in self._context if call.id not in gone]
-        earlier_folds, self._folds, self._ledger = self._folds, {}, Ledger()
-        trimmed = self._trim.trimmed if self._trim else {}
-        for call, events in self._context:
-            planned = earlier_folds.get(call.id)
-            # A fold whose source has left is whole again, or has to be read again.
-            if planned and (call.id in trimmed or self._ledger.can_send(planned[0])):
-                self._folds[call.id] = planned
-            for event in events:
-                if call.id in trimmed:
-                    self._ledger.record_trimmed(event)
-                else:
-                    self._ledger.record(event, planned[0] if planned and call.id in self._folds else None)
-        self._saved_chars = sum(saved for _, saved in self._folds.values())
-        self._saved_chars += sum(trimmed.get(call.id, 0) for call, _ in self._context)
+    def _read_again_before(self, call: ToolCall) -> None:
+        """An agent cannot edit a file whose text was trimmed without reading it again."""
+        paths = call.changed_paths if call.kind == "edit" and self._trim_when else ()
+        gone = {path: reads for path in paths if (reads := self._conversation.trimmed_reads(path))}
+        for path, reads in gone.items():
+            self._reread_chars += max(held.whole_chars for held in reads)
+            key, lines = f"{call.id}/{path}", FileLines(1, [""])
+            reread = ToolCall(id=key, tool="read", kind="read", target=path, step=call.step, lines=lines)
+            self._conversation.add(Arrival(key, (), reread))
+        self._result.rereads += len(gone)
+        self._extra_requests += bool(gone)
 
 
 def _padding(call: ToolCall, fold: Fold) -> int:

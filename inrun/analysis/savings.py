@@ -6,8 +6,8 @@ Billed tokens are input tokens weighted by price: a cache read counts about 0.1,
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import astuple, dataclass, replace
 
-from inrun.analysis.billing import Rates
-from inrun.prices import Price, cache_life
+from inrun.billing import PromptCache, Rates
+from inrun.prices import Price
 from inrun.trace import CHARS_PER_TOKEN, Carried, SentRequest
 
 PriceOf = Callable[[SentRequest], Price | None]
@@ -65,7 +65,7 @@ class Saving:
 def session_saving(requests: Sequence[SentRequest], price_of: PriceOf, observed: bool = False) -> Saving:
     """With `observed`, what `--optimize` would have saved."""
     total = Saving()
-    for step in _steps(requests, price_of):
+    for step in _comparisons(requests, price_of):
         balance, usd = step.observed() if observed else step.real(), step.rates.usd
         unpriced = frozenset([step.request.model] if usd is None else [])
         total += Saving(balance, step.rates.billed_input, balance.net * (usd or 0), unpriced)
@@ -74,16 +74,29 @@ def session_saving(requests: Sequence[SentRequest], price_of: PriceOf, observed:
 
 def balances(requests: Sequence[SentRequest]) -> list[Balance]:
     """One for each request, at the usual cache weights."""
-    return [step.real() for step in _steps(requests, lambda _: None)]
+    return [step.real() for step in _comparisons(requests, lambda _: None)]
 
 
-def _steps(requests: Sequence[SentRequest], price_of: PriceOf) -> Iterator["_Step"]:
+def _comparisons(requests: Sequence[SentRequest], price_of: PriceOf) -> Iterator["_Comparison"]:
     has_cache = any(request.usage.cache_read or request.usage.cache_write for request in requests)
-    compacted = 0.0
+    compacted, cache = 0.0, PromptCache()
     for before, request in zip([None, *requests], requests, strict=False):
         before = before if before and before.epoch == request.epoch else None
         compacted = _compacted_by_now(request, requests[0].usage.prompt, compacted if before else 0)
-        yield _Step(request, before, price_of(request), has_cache, compacted)
+        rebuilt = _tokens_rebuilt(request, before, cache) if has_cache and before else 0
+        yield _Comparison(request, before, price_of(request), rebuilt, compacted)
+        cache.add(request)
+
+
+def _tokens_rebuilt(request: SentRequest, before: SentRequest, cache: PromptCache) -> float:
+    """Tokens that missed a warm cache because inrun changed what it had sent before."""
+    now, then = request.carried, before.carried
+    if not request.unfolded and request.block_hash == before.block_hash and now.trimmed <= then.trimmed:
+        return 0
+    if before.model != request.model or cache.has_expired(request.at):
+        return 0
+    restored = (max(0, then.folded - now.folded) + then.trimmed - now.trimmed) / CHARS_PER_TOKEN
+    return cache.tokens_rebuilt(request.usage, restored, however_few=True)
 
 
 def _compacted_by_now(request: SentRequest, prefix: int, so_far: float) -> float:
@@ -94,7 +107,7 @@ def _compacted_by_now(request: SentRequest, prefix: int, so_far: float) -> float
     return max(0, plain - prefix - _TOKENS_AFTER_COMPACTION) if overflows else so_far
 
 
-class _Step:
+class _Comparison:
     """One request beside the one before it in its epoch."""
 
     def __init__(
@@ -102,10 +115,10 @@ class _Step:
         request: SentRequest,
         before: SentRequest | None,
         price: Price | None,
-        has_cache: bool,
+        rebuilt: float,
         compacted: float,
     ) -> None:
-        self.request, self._before, self._has_cache = request, before, has_cache
+        self.request, self._before, self._rebuilt = request, before, rebuilt
         self._compacted = compacted
         self.rates = Rates.of(request.usage, before.usage if before else None, price)
 
@@ -127,7 +140,7 @@ class _Step:
                 if now.refetched_trims > then.refetched_trims
                 else Balance(refetches=cost)
             )
-        lost = self._tokens_rebuilt() if self._has_cache else 0
+        lost = self._rebuilt
         rebuild, has_trimmed = lost * (self.rates.write - self.rates.read), now.trimmed > then.trimmed
         # Where inrun broke the cache, the plain host would have read from it.
         rates = replace(self.rates, hit_share=1) if lost else self.rates
@@ -150,20 +163,6 @@ class _Step:
         # Folds in a first request were inherited by a fork, and may well be cached.
         now = self.request.carried
         return Carried(folded=now.folded, trimmed=now.trimmed, observed_folded=now.observed_folded)
-
-    def _tokens_rebuilt(self) -> float:
-        """Tokens that missed a warm cache because inrun changed what it had sent before."""
-        request, before = self.request, self._before
-        if not before or before.model != request.model:
-            return 0
-        now, then = request.carried, before.carried
-        if not request.unfolded and request.block_hash == before.block_hash and now.trimmed <= then.trimmed:
-            return 0
-        life = cache_life(request.provider, request.model)
-        if life and request.at - before.at > life.usual:
-            return 0
-        restored = (max(0, then.folded - now.folded) + then.trimmed - now.trimmed) / CHARS_PER_TOKEN
-        return max(0, min(request.usage.prompt, before.usage.prompt + restored) - request.usage.cache_read)
 
 
 def _carry(rates: Rates, chars: int, chars_before: int) -> float:

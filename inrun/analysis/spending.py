@@ -6,10 +6,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from inrun.analysis.billing import PriceOf
 from inrun.analysis.carrying import CarriedResult, carrying_of
-from inrun.analysis.cost import Cost, output_cost, request_cost
 from inrun.analysis.rebuilds import Rebuild, rebuilds_of
+from inrun.billing import Cost, PriceOf, output_cost, request_cost
 from inrun.redact import redact
 from inrun.trace import CHARS_PER_TOKEN, MAIN, Agent, Request, Session, ToolCall, Usage
 

@@ -4,9 +4,9 @@ from typing import Any
 
 from msgspec import structs
 
-from inrun.analysis.cost import Cost
 from inrun.analysis.rebuilds import Rebuild
 from inrun.analysis.spending import ESTIMATED_PARTS, ResultGroup, Spending, SubagentCost
+from inrun.billing import Cost
 from inrun.redact import redact
 from inrun.trace import Session, iso
 

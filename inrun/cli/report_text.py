@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import TypeVar
 
-from inrun.analysis.cost import Cost
 from inrun.analysis.rebuilds import Cause, Rebuild
 from inrun.analysis.spending import ESTIMATED_PARTS, Part, ResultGroup, Spending, SubagentCost
+from inrun.billing import Cost
 from inrun.cli.output import print_table, say
 from inrun.redact import redact
 from inrun.trace import MAIN, Session

@@ -1,6 +1,10 @@
-"""Given what an agent can see, decides what to send. Pure: no I/O, clock or host name."""
+"""The engine: given what an agent can see, decides what to send. It has no I/O, clock or host name.
+
+`Conversation` is its front. The other parts are public for those who build on them.
+"""
 
 from inrun.fold.calls import events_of
+from inrun.fold.conversation import Arrival, Conversation
 from inrun.fold.ends import shown_range
 from inrun.fold.events import Edit, Event, Forget, Hunk, Output, Read, Text, Write, without_its_text
 from inrun.fold.ledger import Ledger
@@ -20,6 +24,8 @@ from inrun.fold.trim import Held, Trimmer
 __all__ = [
     "ASIDE_FRAME_CHARS",
     "SET_ASIDE_PREFIX",
+    "Arrival",
+    "Conversation",
     "Cut",
     "Deletion",
     "Edit",

@@ -52,6 +52,10 @@ class Ledger:
         # All that was ever recorded: an upper bound on the memory in use, and cheap to keep.
         self.lines_held = 0
 
+    def emptied(self) -> "Ledger":
+        """With no results, for the same agent: its refetches so far still count."""
+        return Ledger(self._refetches.outcomes)
+
     def plan(self, event: Read | Output, style: FoldStyle = FoldStyle.INLINE) -> Fold | None:
         """How to fold a new result; None sends it whole. Changes nothing: `record` what was sent."""
         text, is_read = event.text, isinstance(event, Read)

@@ -21,6 +21,10 @@ class Refetches:
         self._recent: list[tuple[Read | Output, Fold]] = []
 
     @property
+    def outcomes(self) -> Mapping[str, bool]:
+        return self._outcomes
+
+    @property
     def too_many(self) -> bool:
         """Once true it stays true, since no later fold moves the window."""
         return sum(islice(reversed(self._outcomes.values()), _LAST_FOLDS)) >= _TOO_MANY

@@ -64,12 +64,17 @@ class Trimmer:
         return held
 
     def can_be_read_again(self, held: Held) -> bool:
-        """As far as the agent's own changes go."""
+        """Whether the file still holds this text, as far as the agent's own changes show."""
         return bool(held.lines) and self._edited_at.get(held.path, -1) < held.step
 
     def remove(self, keys: Iterable[str]) -> None:
         for key in keys:
             self._held.pop(key, None)
+
+    @property
+    def tokens(self) -> float:
+        """Of the results that are still there."""
+        return sum(held.chars for held in self._held.values() if not held.trimmed) / CHARS_PER_TOKEN
 
     def candidates(self, step: int) -> list[Held]:
         """Oldest first. What a note that stays points at, stays."""

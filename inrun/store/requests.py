@@ -48,6 +48,7 @@ class Requests:
         query = "SELECT ifnull(max(at), 0) FROM requests WHERE session = ?"
         return float(self._db.execute(query, (session,)).fetchone()[0])
 
-    def of(self, session: str) -> list[SentRequest]:
-        rows = self._db.execute("SELECT request FROM requests WHERE session = ? ORDER BY at, id", (session,))
+    def of(self, session: str, after: float = -1) -> list[SentRequest]:
+        query = "SELECT request FROM requests WHERE session = ? AND at > ? ORDER BY at, id"
+        rows = self._db.execute(query, (session, after))
         return [json.decode(request, type=SentRequest) for (request,) in rows]

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from inrun.analysis.cost import Cost
 from inrun.analysis.spending import spending_of
+from inrun.billing import Cost
 from inrun.trace import Agent, Prompt, Removal, Request, Session, ToolCall, Usage
 from tests.support.sessions import PRICE, Conversation, priced
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from inrun.advice.tune.extras import Extra
-from inrun.analysis.cost import Cost
 from inrun.analysis.tuning import (
     Bill,
     Chain,
@@ -15,6 +14,7 @@ from inrun.analysis.tuning import (
     compaction_costs,
     replay,
 )
+from inrun.billing import Cost
 from inrun.history import Billed, Entry
 from inrun.hosts.tuning import Tuning
 from inrun.prices import Price

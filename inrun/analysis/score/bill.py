@@ -10,10 +10,9 @@ from collections.abc import Container
 from functools import cached_property
 from itertools import accumulate
 
-from inrun.analysis.billing import PriceOf, Rates
 from inrun.analysis.carrying import carrying_of
-from inrun.analysis.cost import Cost, output_cost
 from inrun.analysis.rebuilds import carries_context
+from inrun.billing import Cost, PriceOf, Rates, output_cost
 from inrun.fold.notes import label_of_note
 from inrun.trace import Agent, Request, ToolCall
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from inrun.analysis.cost import Cost
+from inrun.billing import Cost
 
 MetricName = Literal[
     "context_pressure",

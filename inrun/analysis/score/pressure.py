@@ -1,8 +1,8 @@
 """Context pressure: what compacting at a fixed window would have saved, net of the compactions."""
 
-from inrun.analysis.cost import Cost
 from inrun.analysis.score.bill import Bill
 from inrun.analysis.score.tally import Tally
+from inrun.billing import Cost
 
 # A smaller window often costs more in summaries and re-reading than it saves.
 WINDOW = 200_000

@@ -2,8 +2,6 @@
 
 from collections.abc import Container, Sequence
 
-from inrun.analysis.billing import PriceOf
-from inrun.analysis.cost import Cost, request_cost
 from inrun.analysis.score.amplification import claim_amplification
 from inrun.analysis.score.bill import Bill
 from inrun.analysis.score.cache import claim_rebuilds
@@ -16,6 +14,7 @@ from inrun.analysis.score.retries import blind_retries, times_of_edits
 from inrun.analysis.score.rework import claim_rework
 from inrun.analysis.score.scales import SCALES, SHARE_OF_BILL, SMALLEST_WASTE
 from inrun.analysis.score.tally import Tally
+from inrun.billing import Cost, PriceOf, request_cost
 from inrun.redact import redact
 from inrun.trace import MAIN, Request, Session, ToolCall
 

@@ -1,7 +1,7 @@
 """Adds up one metric's waste over a session's agents."""
 
-from inrun.analysis.cost import Cost
 from inrun.analysis.score.model import Offender, OffenderKind, amount
+from inrun.billing import Cost
 from inrun.redact import redact
 from inrun.trace import ToolCall
 

@@ -2,8 +2,8 @@
 
 import re
 
-from inrun.analysis.cost import Cost
 from inrun.analysis.score.model import Offender, Scale, share_of
+from inrun.billing import Cost
 
 _LONGEST_NAME = 90
 _HOME = re.compile(r"(?<![\w.-])/(?:home|Users)/[^/\s]+")

@@ -5,11 +5,11 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from inrun.analysis.billing import PriceOf
 from inrun.analysis.outcomes import outcome_of, outcome_of_tests
 from inrun.analysis.rebuilds import Rebuild, rebuilds_of
 from inrun.analysis.timeline.excerpts import both_ends, excerpt
 from inrun.analysis.timeline.order import Placed
+from inrun.billing import PriceOf
 from inrun.trace import Failure, Prompt, Removal, Request, Session, ToolCall
 
 Event = dict[str, Any]

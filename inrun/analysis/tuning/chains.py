@@ -4,10 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from inrun.analysis.billing import Rates
-from inrun.analysis.cost import Cost, request_cost
+from inrun.billing import Cost, PromptCache, Rates, request_cost
 from inrun.prices import Price
-from inrun.trace import Usage
 from inrun.trace.digest import Billed, Compaction
 
 FIVE_MINUTES, HOUR = 300, 3600
@@ -73,7 +71,7 @@ def _chain(
     price_of: Callable[[Billed], Price | None],
 ) -> Chain:
     chain = Chain(agent)
-    before: Billed | None = None
+    cache = PromptCache()
     for request in requests:
         usage, price = request.usage, price_of(request)
         if request.side or not (prompt := usage.prompt):
@@ -83,19 +81,15 @@ def _chain(
         compaction = None
         while compactions and compactions[0].at <= request.at:
             compaction = compactions.pop(0)
+        before = cache.last
         rates = Rates.of(usage, before.usage if before else None, price)
         gap, same_model = (request.at - before.at, request.model == before.model) if before else (0, False)
         chain.steps.append(Step(request, prompt, gap, chain.last_life, same_model, compaction, price, rates))
-        chain.last_life, before = _life_written(usage) or chain.last_life, request
+        cache.add(request)
+        chain.last_life = cache.life or FIVE_MINUTES
     if chain.steps:
         prompts = [step.prompt for step in chain.steps]
         chain.peak, chain.prefix = max(prompts), min(prompts)
     if warm := [s.rates.hit_share for s in chain.steps if s.same_model and s.gap <= s.life]:
         chain.warm_share = sum(warm) / len(warm)
     return chain
-
-
-def _life_written(usage: Usage) -> int | None:
-    if not usage.cache_write:
-        return None
-    return HOUR if usage.cache_write_1h * 2 > usage.cache_write else FIVE_MINUTES

@@ -5,10 +5,9 @@ from math import ceil, inf
 
 from msgspec import Struct
 
-from inrun.analysis.billing import UNIT_PRICE
-from inrun.analysis.cost import Cost
 from inrun.analysis.tuning.chains import HOUR, Chain, Step
 from inrun.analysis.tuning.compactions import CompactionCost
+from inrun.billing import UNIT_PRICE, Cost
 
 _TOKENS_REREAD_PER_REQUEST = 10_000
 

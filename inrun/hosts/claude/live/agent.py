@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from msgspec import DecodeError
 
-from inrun.fold import Ledger, Output, Read, without_its_text
+from inrun.fold import Arrival, Conversation, FoldStyle, Output, Read
 from inrun.hosts import claude
 from inrun.hosts.claude.calls import file_of, finish_call, started_call
 from inrun.hosts.claude.context import Context, Item, Result
@@ -39,7 +39,7 @@ class ClaudeAgent:
         self.told: set[str] = set()
         # This batch's calls so far, with the host's own objects for them, which the batch hook leaves out.
         self._ran: dict[str, Hook] = {}
-        self._ledger: Ledger | None = None
+        self._conversation: Conversation | None = None
         self._start()
 
     def _start(self) -> None:
@@ -77,9 +77,9 @@ class ClaudeAgent:
         self.last_hook = time.time()
         if self._pending and hook.prompt_id not in (None, self._pending_prompt):
             # From an earlier prompt and not on disk: it may have been rewound.
-            self._pending, self._ledger = {}, None
+            self._pending, self._conversation = {}, None
         for call_id in self.context.clear(hook.calls_moved_to_files()) & self._pending.keys():
-            self._pending[call_id].cleared, self._ledger = True, None
+            self._pending[call_id].cleared, self._conversation = True, None
         if not self.transcript.unread and not self._pending:
             self.context.note_time(self.last_hook)
         self._follow_shape()
@@ -89,7 +89,7 @@ class ClaudeAgent:
         return self.context.step_of(call_id) or latest + 1
 
     def has_just_changed(self, event: Read | Output) -> bool:
-        """By an edit that the ledger gets only when this batch ends. A command may print any file."""
+        """By an edit that the conversation gets only when this batch ends. A command may print any file."""
         return any(
             ran.tool_name in ("Edit", "Write")
             and (isinstance(event, Output) or file_of(ran.tool_input, ran.cwd) == event.path)
@@ -123,17 +123,17 @@ class ClaudeAgent:
         return [*self.context.items(), *self._pending.values()]
 
     @property
-    def ledger(self) -> Ledger:
-        if self._ledger is None:
-            self._ledger = Ledger(self.folds.outcomes())
+    def conversation(self) -> Conversation:
+        if self._conversation is None:
+            self._conversation = Conversation(FoldStyle.ENDS, self.folds.outcomes())
             for item in self.items():
                 if isinstance(item, Result):
-                    self._record(self._ledger, item)
-        return self._ledger
+                    self._record(self._conversation, item)
+        return self._conversation
 
     @property
     def lines_held(self) -> int:
-        return self._ledger.lines_held if self._ledger else 0
+        return self._conversation.lines_held if self._conversation else 0
 
     def _count(self, cause: Cause, unknown: str | None) -> None:
         if unknown:
@@ -158,27 +158,30 @@ class ClaudeAgent:
             result.event = announced.event
         else:
             if self._pending:
-                self._ledger = None  # It belongs before results that the ledger already has.
+                self._conversation = None  # It belongs before results that the conversation already has.
             self._arrive(result)
 
     def _arrive(self, result: Result) -> None:
         if isinstance(result.event, Output):
-            if self._ledger and (key := self._ledger.count_refetch(result.event)):
+            if self._conversation and (
+                key := self._conversation.count_refetch(Arrival(result.id, [result.event]))
+            ):
                 self.folds.refetched(key, result.id)
             result.event = replace(result.event, printed=frozenset())
-        if self._ledger:
-            self._record(self._ledger, result)
+        if self._conversation:
+            self._record(self._conversation, result)
 
-    def _record(self, ledger: Ledger, result: Result) -> None:
-        event = result.event
-        if event is None or result.stale:
+    def _record(self, conversation: Conversation, result: Result) -> None:
+        if result.event is None or result.stale:
             return
+        arrival = Arrival(result.id, [result.event])
         if result.cleared:
-            ledger.record(without_its_text(event))
+            conversation.add(arrival.cleared())
         elif planned := self.folds.as_planned(result):
-            ledger.record(*planned)
+            # Whatever has become of its sources: here a note cannot be taken back.
+            conversation.add(Arrival(result.id, [planned[0]]), planned[1])
         else:
-            ledger.record(event)
+            conversation.add(arrival)
 
     def _follow_shape(self) -> bool:
         changed = self._shape != self.context.shape
@@ -188,7 +191,7 @@ class ClaudeAgent:
 
     def _reshaped(self) -> None:
         self._shape = self.context.shape
-        self._ledger = None
+        self._conversation = None
         self.told.clear()
         self.may_have_orphans = True
         self.folds.keep_only({item.id for item in self.items() if isinstance(item, Result)})

@@ -22,7 +22,9 @@ def notice_after_batch(agent: ClaudeAgent, calls: int) -> str:
     batch, agent.folds.in_this_batch = agent.folds.in_this_batch, set()
     if batch and calls > 1 and not agent.transcript.unread:
         views = _views(agent, [result for result in _results(agent) if result.id in batch])
-        orphans += [view for view in views if view not in orphans and not agent.ledger.can_send(view[1])]
+        orphans += [
+            view for view in views if view not in orphans and not agent.conversation.can_be_followed(view[1])
+        ]
     return _tell(agent, orphans)
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from msgspec import structs
 
 from inrun.fold import (
+    Arrival,
     Fold,
-    FoldStyle,
     Output,
     Read,
     apply_cuts,
@@ -26,7 +26,7 @@ from inrun.store import Form, Store
 
 
 @dataclass(frozen=True, slots=True)
-class _Arrival:
+class _Shown:
     """`restored`: the host sent a stub, and `result` is the text behind it."""
 
     event: Read | Output
@@ -35,23 +35,23 @@ class _Arrival:
 
 
 def has_a_fold(agent: ClaudeAgent, hook: Hook) -> bool:
-    arrival = _arrival(agent, hook)
-    return bool(arrival and agent.ledger.plan(arrival.event, FoldStyle.ENDS))
+    shown = _shown_by(agent, hook)
+    return bool(shown and agent.conversation.fold_for(Arrival(hook.tool_use_id, [shown.event])))
 
 
 def shortened(agent: ClaudeAgent, hook: Hook, store: Store, may_fold: bool) -> Answer | None:
     """Without `may_fold`, it only counts a refetch and restores what a stub hides."""
-    arrival = _arrival(agent, hook)
-    if arrival is None:
+    shown = _shown_by(agent, hook)
+    if shown is None:
         return None
-    event, result = arrival.event, arrival.result
+    event, result = shown.event, shown.result
     fold = None if agent.transcript.unread else _plan(agent, event, may_fold)
     if isinstance(event, Read) and isinstance(result, reads.FileResult):
         if fold and agent.folds.decide(event, fold):
             return hook.answer(
                 aside_note(fold, event), result.only(*shown_range(event.text, fold)).as_output()
             )
-        return hook.answer(output=arrival.restored and result.as_output())
+        return hook.answer(output=shown.restored and result.as_output())
     if not (fold and isinstance(result, Replaceable)):
         return None
     if agent.folds.new_form is Form.FOLDED:
@@ -64,25 +64,24 @@ def shortened(agent: ClaudeAgent, hook: Hook, store: Store, may_fold: bool) -> A
 
 
 def _plan(agent: ClaudeAgent, event: Read | Output, may_fold: bool) -> Fold | None:
-    if key := agent.ledger.count_refetch(event):
+    arrival = Arrival(event.key, [event])
+    if key := agent.conversation.count_refetch(arrival):
         agent.folds.refetched(key, event.key)
-    return (
-        agent.ledger.plan(event, FoldStyle.ENDS) if may_fold and not agent.has_just_changed(event) else None
-    )
+    return agent.conversation.fold_for(arrival) if may_fold and not agent.has_just_changed(event) else None
 
 
-def _arrival(agent: ClaudeAgent, hook: Hook) -> _Arrival | None:
+def _shown_by(agent: ClaudeAgent, hook: Hook) -> _Shown | None:
     step = agent.step_of(hook.tool_use_id)
     if hook.tool_name == "Read":
         path = file_of(hook.tool_input, hook.cwd)
         restored = _behind_the_stub(agent, hook, path) if reads.is_stub(hook.tool_response) else None
         file = restored or reads.file_result(hook.tool_response)
-        return _Arrival(Read(hook.tool_use_id, path, step, file.text), file, bool(restored)) if file else None
+        return _Shown(Read(hook.tool_use_id, path, step, file.text), file, bool(restored)) if file else None
     if output := replaceable(hook.tool_name, hook.tool_response):
         call = started_call(hook.tool_use_id, hook.tool_name, hook.tool_input, hook.cwd, step)
         event = events_of(finish_call(call, output.text, hook.tool_response, failed=False))[0]
         # The host passes some failures, such as that of `diff`, as successes, and does not give the code.
-        return _Arrival(replace(event, exit_code=None), output) if isinstance(event, Output) else None
+        return _Shown(replace(event, exit_code=None), output) if isinstance(event, Output) else None
     return None
 
 

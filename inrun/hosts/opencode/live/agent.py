@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from msgspec import structs
 
-from inrun.fold import Fold, FoldStyle, Ledger, Output, Read, events_of, without_its_text
+from inrun.fold import Arrival, Conversation, Fold, FoldStyle, Output
 from inrun.hosts.opencode.calls import ATTACHMENT, tool_call
 from inrun.hosts.opencode.config import long_outputs_folder
 from inrun.hosts.opencode.live.trims import OpenCodeTrims
@@ -22,33 +22,32 @@ from inrun.trace import Carried, activity_of
 class OpenCodeAgent:
     """Lives for as long as each request extends the last. When a result leaves, a new one is built."""
 
-    def __init__(
-        self, request: Request, store: Store, optimize: bool, just_trimmed: set[str] | None = None
-    ) -> None:
+    def __init__(self, request: Request, store: Store, optimize: bool) -> None:
         self.token = ""
         # What the latest new results had in a form that inrun does not know.
         self.unknown: list[str] = []
-        self.trims = OpenCodeTrims(request, store, just_trimmed or set())
         self._session, self._directory, self._store = request.session, request.directory, store
         self._new_form = Form.FOLDED if optimize else Form.OBSERVED
         store.decisions.inherit(self._session, (call.key for call in request.calls))
         # Only of the results in this context: a long session has many more.
         self._stored: dict[str, Decision] = {}
         real_folds = store.decisions.refetches(self._session, Form.FOLDED)
-        # Real folds were planned against what was really sent, so beside them nothing is pretended.
-        self._pretends = not optimize and not real_folds
+        # Real folds were planned against what was really sent, so beside them an observed one is no source.
+        self._observe_only = not optimize and not real_folds
         refetches = real_folds if optimize else store.decisions.refetches(self._session, Form.OBSERVED)
-        self.ledger = Ledger({key: by is not None for key, by in refetches.items()})
+        self.conversation = Conversation(
+            FoldStyle.INLINE, {key: by is not None for key, by in refetches.items()}
+        )
+        self.trims = OpenCodeTrims(request, store, self.conversation)
         self._refetching = set(real_folds.values())
-        self._folded: set[str] = set()
-        self._present: set[str] = set()
         self._refetched_chars = self._refetched_trim_chars = 0
         self._may_fold = True
         self._observed_chars = 0
         self._only_refetched = False
         # Results that have gone out, but are not taken in yet.
         self.put_off: deque[Call] = deque()
-        self._rewrites: dict[str, Rewrite | None] = {}
+        # What the plugin has yet to learn.
+        self.rewrites: dict[str, Rewrite | None] = {}
 
     @property
     def tally(self) -> Carried:
@@ -59,16 +58,21 @@ class OpenCodeAgent:
             for_refetch=self._only_refetched,
         )
 
-    def extend(self, calls: list[Call], may_fold: bool) -> dict[str, Rewrite | None]:
-        """Takes in the results that are new to this object; returns what the plugin must learn."""
+    def extend(self, calls: list[Call], may_fold: bool) -> None:
+        """Takes in the results that are new to this object."""
         self._may_fold, self.unknown = may_fold, []
         for call in calls:
             self._take(call)
         fresh = {call.key for call in calls if call.fresh}
         self._only_refetched = bool(fresh) and fresh <= self._refetching | self.trims.refetching
         self.token = secrets.token_hex(8)
-        rewrites, self._rewrites = self._rewrites, {}
-        return rewrites
+
+    def is_waiting_for(self, request: Request) -> bool:
+        """Whether this is the whole of the request that was asked for, to trim it."""
+        if not self.trims.awaited or [call.key for call in request.calls] != self.conversation.keys:
+            return False
+        # A plugin that gave up waiting has sent them whole.
+        return all(call.folded is None for call in request.calls if self.rewrites.get(call.key))
 
     def extend_later(self, calls: Iterable[Call]) -> None:
         """Each says in what form it goes out."""
@@ -94,35 +98,29 @@ class OpenCodeAgent:
             working_set.observe(self._store, self._directory, activity_of(made))
             if not call.cleared and (unknown := unknown_in_result(made)):
                 self.unknown.append(unknown)
-        fold, trimmed = None, self.trims.is_trimmed(call)
-        for event in events_of(made):
-            if trimmed:
-                self.ledger.record_trimmed(event)
-                continue
-            # Of a call that did not complete, the host may send other text than its error.
-            if call.cleared or (isinstance(event, Output) and call.status != "completed"):
-                event = without_its_text(event)
-            if call.fresh and call.tool != ATTACHMENT and (refetched := self.ledger.count_refetch(event)):
-                self._store.decisions.mark_refetched(self._session, refetched, call.key)
-                if self._stored[refetched].form is Form.FOLDED:
-                    self._refetching.add(call.key)
-            if isinstance(event, Read | Output):
-                if call.fresh and self._may_fold and made.foldable and call.key not in self._stored:
-                    self._decide(event, made.result)
-                fold = self._form_of(call)
-            self.ledger.record(event, fold)
-            if fold:
-                self._folded.add(call.key)
-        if not trimmed:
-            self._present.add(call.key)
-        self.trims.add(call, made, fold, self._stored[call.key].chars if fold else 0, trimmed)
+        arrival = Arrival.of(made)
+        if (trimmed_to := self.trims.see(call, made)) is not None:
+            self.conversation.add(arrival, trimmed_to=trimmed_to)
+            return
+        # Of a call that did not complete, the host may send other text than its error.
+        if call.cleared or (isinstance(arrival.shown, Output) and call.status != "completed"):
+            arrival = arrival.cleared()
+        if call.fresh and call.tool != ATTACHMENT and (refetched := self.conversation.count_refetch(arrival)):
+            self._store.decisions.mark_refetched(self._session, refetched, call.key)
+            if self._stored[refetched].form is Form.FOLDED:
+                self._refetching.add(call.key)
+        if call.fresh and self._may_fold and call.key not in self._stored:
+            self._decide(arrival, made.result)
+        fold = self._form_of(call) if arrival.shown else None
+        self.conversation.add(arrival, fold, self._stored[call.key].chars if fold else 0)
 
-    def _decide(self, event: Read | Output, text: str) -> None:
-        fold = self.ledger.plan(event) if isinstance(event, Output) or can_be_cut(text) else None
+    def _decide(self, arrival: Arrival, text: str) -> None:
+        event = arrival.shown
+        fold = self.conversation.fold_for(arrival) if isinstance(event, Output) or can_be_cut(text) else None
         if fold and isinstance(event, Output) and self._new_form is Form.FOLDED:
             path = set_aside(self._store, long_outputs_folder(), event.key, text)
             fold = structs.replace(fold, whole_at=path) if path else None
-        if fold:
+        if fold and event:
             cuts, chars = cuts_for(fold, event, text), FoldStyle.INLINE.chars_saved(event, fold)
             decision = Decision(event.key, self._new_form, event.subject, fold, cuts, chars)
             if self._store.decisions.add(self._session, decision):
@@ -134,21 +132,19 @@ class OpenCodeAgent:
         if decision is None or decision.fold is None or decision.form is Form.WHOLE:
             if call.folded:
                 # The plugin holds a fold that the store has lost, so nobody could follow it.
-                self._rewrites[call.key] = None
+                self.rewrites[call.key] = None
             return None
         fold = decision.fold
-        has_its_needs = all(
-            key in self._present and (key in self._folded) == folded for key, folded in fold.needs.items()
-        )
-        in_force = has_its_needs and self.ledger.can_send(fold)
+        has_its_needs = self.conversation.has_the_needs_of(fold)
+        in_force = has_its_needs and self.conversation.can_be_followed(fold)
         if decision.form is Form.OBSERVED:
             self._observed_chars += decision.chars if in_force else 0
-            return fold if in_force and (self._pretends or call.fresh) else None
+            return fold if in_force and (self._observe_only or call.fresh) else None
         if call.folded is False or (has_its_needs and not in_force):
             self._store.decisions.mark_whole(self._session, [call.key])
-            self._rewrites[call.key] = None
+            self.rewrites[call.key] = None
             return None
         # Also when it is not in force: a revert can bring its sources back.
         if call.folded is None:
-            self._rewrites[call.key] = Rewrite(decision.cuts, fold.needs)
+            self.rewrites[call.key] = Rewrite(decision.cuts, fold.needs)
         return fold if in_force else None

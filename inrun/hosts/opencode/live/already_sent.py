@@ -10,6 +10,19 @@ _TOKEN = "opted-out"
 
 def as_already_sent(store: Store, request: Request, epoch: str) -> Reply:
     """Repeats the earlier folds and block, so that a resume or fork keeps its cache."""
+    folds, trims = forms_already_sent(store, request)
+    if request.last_request is None:
+        block = ""  # A new epoch has no cache to keep.
+    elif request.block is not None:
+        block = request.block
+    else:
+        known = store.working_sets.block(request.session, epoch, request.directory)
+        block = known.text if known else ""
+    return Reply(_TOKEN, folds, block, Carried(), trims)
+
+
+def forms_already_sent(store: Store, request: Request) -> tuple[dict[str, Rewrite | None], dict[str, str]]:
+    """The folds, and the notes of the trims."""
     stored = store.decisions.inheritable(call.key for call in request.calls)
     stored |= store.decisions.of(request.session)
     folds: dict[str, Rewrite | None] = {
@@ -20,14 +33,7 @@ def as_already_sent(store: Store, request: Request, epoch: str) -> Reply:
         and decision.form is Form.FOLDED
         and decision.fold
     }
-    if request.last_request is None:
-        block = ""  # A new epoch has no cache to keep.
-    elif request.block is not None:
-        block = request.block
-    else:
-        known = store.working_sets.block(request.session, epoch, request.directory)
-        block = known.text if known else ""
     trims = {
         key: trim.note for key, trim in store.trims.of(request.session).items() if trim.model is not None
     }
-    return Reply(_TOKEN, folds, block, Carried(), trims)
+    return folds, trims

@@ -6,17 +6,18 @@ from pathlib import Path
 
 from msgspec import structs
 
+from inrun.billing import has_surely_expired
+from inrun.fold import Held
 from inrun.hosts import opencode
 from inrun.hosts.opencode.live.agent import OpenCodeAgent
-from inrun.hosts.opencode.live.already_sent import as_already_sent
+from inrun.hosts.opencode.live.already_sent import as_already_sent, forms_already_sent
 from inrun.hosts.opencode.live.reports import epoch_name, read_outbox
-from inrun.hosts.opencode.payloads import Reply, Request, Rewrite
+from inrun.hosts.opencode.payloads import Reply, Request
 from inrun.live.backlog import Backlog
 from inrun.live.backoff import Backoff
 from inrun.live.passed import Cause, PassedThrough
 from inrun.live.recent import RecentAgents
 from inrun.live.working_set import current_block
-from inrun.prices import cache_life
 from inrun.settings import Options, WorkingSetMode
 from inrun.store import Store
 from inrun.store.working_sets import Block
@@ -43,37 +44,42 @@ class OpenCodeRuns:
     def prepare(self, request: Request) -> Reply | None:
         """None asks the plugin for the whole request: to trim it, or as what it continues is unknown."""
         agent = self._agents.take(request.session)
-        if request.token is None:
-            read_outbox(self._store, self._outbox)
-            is_for_trimming = agent is not None and agent.trims.is_awaited
-            if not is_for_trimming and self._must_put_off(request):
-                return self._put_off(request, None)
-            agent = None
-        elif agent is None or agent.token != request.token:
-            return None
-        elif agent.put_off:
-            return self._put_off(request, agent)
-        elif self._is_time_to_trim(agent, request):
-            agent.trims.is_awaited = True
-            self._keep(request.session, agent)
-            return None
-        return self._answer(request, agent)
+        if request.token is not None:
+            if agent is None or agent.token != request.token:
+                return None
+            return self._put_off(request, agent) if agent.put_off else self._answer(request, agent)
+        read_outbox(self._store, self._outbox)
+        if agent and agent.is_waiting_for(request):
+            with self._store.transaction():
+                return self._reply(request, agent, agent.trims.awaited)
+        with self._store.transaction():
+            agent = OpenCodeAgent(request, self._store, self._options.optimize)
+        if not self._must_put_off(request):
+            return self._answer(request, agent)
+        self._backlog.add(self._catch_up(request.session, agent), request.session)
+        return self._put_off(request, agent)
 
-    def _answer(self, request: Request, agent: OpenCodeAgent | None) -> Reply:
+    def _answer(self, request: Request, agent: OpenCodeAgent) -> Reply | None:
         may_fold = self._backoff.allows(request.model.id, "folds")
         with self._store.transaction():
-            agent = agent or OpenCodeAgent(request, self._store, self._options.optimize)
-            folds = agent.extend(request.calls, may_fold)
+            agent.extend(request.calls, may_fold)
             self._count_unknown(agent)
-            if request.token is None and self._is_time_to_trim(agent, request):
-                # Built anew, so that no note is left pointing at what was trimmed.
-                agent = OpenCodeAgent(request, self._store, True, agent.trims.trim(request.calls))
-                folds = agent.extend([structs.replace(call, fresh=False) for call in request.calls], may_fold)
-            block = self._block(request)
+            due = self._due_trims(agent, request)
+            if not due or request.token is None:
+                return self._reply(request, agent, due)
+        agent.trims.awaited = due
         self._keep(request.session, agent)
+        return None
+
+    def _reply(self, request: Request, agent: OpenCodeAgent, due: list[Held]) -> Reply:
+        if due:
+            agent.trims.trim(due, request.calls)
+        block = self._block(request)
         tally = structs.replace(agent.tally, observed_block=block.withheld_chars)
-        trims, agent.trims.notes = agent.trims.notes, {}
-        return Reply(agent.token, folds, block.text, tally, trims)
+        reply = Reply(agent.token, agent.rewrites, block.text, tally, agent.trims.notes)
+        agent.rewrites, agent.trims.notes, agent.trims.awaited = {}, {}, []
+        self._keep(request.session, agent)
+        return reply
 
     def _must_put_off(self, request: Request) -> bool:
         chars = sum(len(call.output) for call in request.calls if isinstance(call.output, str))
@@ -82,21 +88,13 @@ class OpenCodeRuns:
             return False
         return chars > _SLOW_REBUILD_CHARS or not self._backlog.admit_long_hook(request.session)
 
-    def _put_off(self, request: Request, agent: OpenCodeAgent | None) -> Reply:
+    def _put_off(self, request: Request, agent: OpenCodeAgent) -> Reply:
         """The plugin keeps its earlier folds, as in an outage. After a resume it gets them from the store."""
-        folds: dict[str, Rewrite | None] = {}
-        trims: dict[str, str] = {}
         with self._store.transaction():
             block = self._block(request)
-            if agent is None:
-                agent = OpenCodeAgent(request, self._store, self._options.optimize)
-                self._backlog.add(self._catch_up(request.session, agent), request.session)
-            if resumed := _resumed_keys(request):
-                earlier = as_already_sent(self._store, request, epoch_name(request.epoch))
-                folds, trims = (
-                    earlier.folds,
-                    {key: earlier.trims[key] for key in resumed & set(earlier.trims)},
-                )
+            resumed = _resumed_keys(request)
+            folds, trims = forms_already_sent(self._store, request) if resumed else ({}, {})
+        trims = {key: note for key, note in trims.items() if key in resumed}
         agent.extend_later(
             structs.replace(
                 call, folded=call.folded or call.key in folds, trimmed=call.trimmed or call.key in trims
@@ -118,20 +116,17 @@ class OpenCodeRuns:
             yield
 
     def _keep(self, session: str, agent: OpenCodeAgent) -> None:
-        self._agents.put(session, agent, agent.ledger.lines_held)
+        self._agents.put(session, agent, agent.conversation.lines_held)
 
     def _count_unknown(self, agent: OpenCodeAgent) -> None:
         for unknown in agent.unknown:
             self._passed.count(opencode.NAME, Cause.UNKNOWN_OUTPUT, unknown)
 
-    def _is_time_to_trim(self, agent: OpenCodeAgent, request: Request) -> bool:
+    def _due_trims(self, agent: OpenCodeAgent, request: Request) -> list[Held]:
         options = self._options
-        return (
-            options.optimize
-            and options.trim
-            and self._backoff.allows(request.model.id, "trims")
-            and agent.trims.is_due(request, options.trim_when, self._is_idle(request))
-        )
+        if not (options.optimize and options.trim and self._backoff.allows(request.model.id, "trims")):
+            return []
+        return agent.trims.due(request, options.trim_when, self._idle_seconds(request))
 
     def repeat(self, request: Request) -> Reply:
         """For a project that has opted out."""
@@ -142,7 +137,8 @@ class OpenCodeRuns:
         name = (request.session, epoch_name(request.epoch), request.directory)
         stored = self._store.working_sets.block(*name)
         is_live = self._options.optimize and self._options.working_set is WorkingSetMode.LIVE
-        if is_live or self._is_idle(request) or (request.last_request is None and stored is None):
+        is_cold = has_surely_expired(request.model.provider, request.model.id, self._idle_seconds(request))
+        if is_live or is_cold or (request.last_request is None and stored is None):
             block = current_block(self._store, request.directory, self._options)
         elif request.block is None or (stored and stored.text == request.block):
             block = stored or Block()
@@ -152,17 +148,12 @@ class OpenCodeRuns:
             self._store.working_sets.set_block(*name, block)
         return block
 
-    def _is_idle(self, request: Request) -> bool:
-        """Whether the cache has surely expired."""
-        life, last = cache_life(request.model.provider, request.model.id), request.last_request
-        if life is None or last is None:
-            return False
-        expired = time.time() - life.longest
+    def _idle_seconds(self, request: Request) -> float:
+        if (last := request.last_request) is None:
+            return 0
         # After a revert, the latest request is no longer in the history.
-        return (
-            max(last.created, last.completed) / 1000 < expired
-            and self._store.requests.latest_time(request.session) < expired
-        )
+        latest = self._store.requests.latest_time(request.session)
+        return time.time() - max(last.created / 1000, last.completed / 1000, latest)
 
 
 def _resumed_keys(request: Request) -> set[str]:

@@ -1,10 +1,12 @@
-"""What one more token in a request would have cost. Every estimate of carried text is built on this.
+"""What a request costs, and what one more token in it would have.
 
 Costs are in dollars, or, for a model without a price, in billed tokens at the usual cache weights.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+
+from msgspec import Struct
 
 from inrun.prices import Price
 from inrun.trace import Request, Usage
@@ -48,20 +50,51 @@ class Rates:
         )
 
 
-@dataclass(slots=True)
-class CacheRecord:
-    """How much of what could have been read from the cache really was, over an agent's requests."""
+class Cost(Struct, frozen=True):
+    """An amount that still adds up when some models have no price.
 
-    _hit: int = 0
-    _possible: int = 0
-    _prompt: int = 0
+    `unpriced_tokens` is the part of `billed_tokens` that `usd` leaves out.
+    """
 
-    def add(self, usage: Usage) -> None:
-        possible = min(self._prompt, usage.prompt)
-        self._hit, self._possible = self._hit + min(possible, usage.cache_read), self._possible + possible
-        self._prompt = usage.prompt
+    billed_tokens: float = 0
+    usd: float = 0
+    unpriced_tokens: float = 0
 
-    def carrying_rate(self, rates: Rates) -> float:
-        """What a token that stays in the context has cost per request."""
-        share = self._hit / self._possible if self._possible else 1
-        return share * rates.read + (1 - share) * rates.write
+    @classmethod
+    def of(cls, billed_tokens: float, rates: Rates) -> "Cost":
+        if rates.usd is None:
+            return cls(billed_tokens, 0, billed_tokens)
+        return cls(billed_tokens, billed_tokens * rates.usd)
+
+    @property
+    def is_unpriced(self) -> bool:
+        return self.unpriced_tokens > 0 and not self.usd
+
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(
+            self.billed_tokens + other.billed_tokens,
+            self.usd + other.usd,
+            self.unpriced_tokens + other.unpriced_tokens,
+        )
+
+    def __sub__(self, other: "Cost") -> "Cost":
+        return self + other * -1
+
+    def __mul__(self, factor: float) -> "Cost":
+        return Cost(self.billed_tokens * factor, self.usd * factor, self.unpriced_tokens * factor)
+
+
+def output_cost(usage: Usage, price: Price | None) -> Cost:
+    rates = Rates.of(usage, None, price)
+    return Cost.of((usage.output + usage.reasoning) * rates.output, rates)
+
+
+def request_cost(usage: Usage, price: Price | None) -> Cost:
+    rates = Rates.of(usage, None, price)
+    return Cost.of(rates.billed_input, rates) + output_cost(usage, price)
+
+
+def uncached_rate(usage: Usage, rates: Rates) -> float:
+    """Billed tokens for each token of the prompt that was not read from the cache."""
+    uncached = usage.input + usage.cache_write
+    return (usage.input + usage.cache_write * rates.write) / uncached if uncached else rates.write

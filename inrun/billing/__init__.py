@@ -1,0 +1,20 @@
+"""The bill model: what a request costs, when a cache expires, and what counts as a rebuild.
+
+Every decision and every report takes these from here, so that they cannot disagree.
+"""
+
+from inrun.billing.cache import BilledRequest, PromptCache, has_surely_expired
+from inrun.billing.rates import UNIT_PRICE, Cost, PriceOf, Rates, output_cost, request_cost, uncached_rate
+
+__all__ = [
+    "UNIT_PRICE",
+    "BilledRequest",
+    "Cost",
+    "PriceOf",
+    "PromptCache",
+    "Rates",
+    "has_surely_expired",
+    "output_cost",
+    "request_cost",
+    "uncached_rate",
+]
