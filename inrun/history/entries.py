@@ -1,5 +1,6 @@
 """Puts readings together into sessions, in which each request counts once."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
@@ -41,6 +42,7 @@ class Entry(Struct, kw_only=True):
 
     `requests` are those billed to this session, in order of time; `inherited` names those that it
     copied from another. `agents` counts the main one too. The main agent's source comes first.
+    `unknown` are types of record whose usage could not be read, and is missing from `requests`.
     """
 
     id: str
@@ -59,6 +61,7 @@ class Entry(Struct, kw_only=True):
     size: int
     used: frozenset[str] = frozenset()
     offered: dict[str, int] = {}
+    unknown: frozenset[str] = frozenset()
 
     @property
     def totals(self) -> Totals:
@@ -105,11 +108,16 @@ def _root(session: str, parents: Mapping[str, str | None]) -> str:
     return session
 
 
+def _content(request: Billed) -> tuple[float, int, int]:
+    return request.at, request.usage.prompt, request.usage.output
+
+
 class _Claims:
     """Gives each request and compaction to the first session that holds it."""
 
     def __init__(self) -> None:
         self._requests: dict[str, Billed] = {}
+        self._by_content: dict[tuple[float, int, int], Billed] = {}
         self._compactions: set[float] = set()
         self._prices = PriceList()
 
@@ -121,18 +129,28 @@ class _Claims:
         compactions = []
         for digest in digests:
             child = digest.session if digest.session != main.session else None
+            new, has_renamed_copies = [], False
             for request in digest.requests:
-                first = self._requests.setdefault(request.id, request)
-                if first is request:
-                    request.agent = child or request.agent
-                    own[request.id] = request
-                else:
+                first = self._requests.get(request.id)
+                if first is not None and first is not request:
                     copies.add(request.id)
                     self._raise(first, request)
+                    continue
+                request.agent = child or request.agent
+                if original := self._original_of(request, digest, own):
+                    has_renamed_copies = True
+                    if original.id not in own:
+                        copies.add(request.id)
+                else:
+                    self._requests[request.id] = own[request.id] = request
+                    new.append(request)
+            self._by_content.update((_content(request), request) for request in new)
+            # Such copies move a compaction's time too.
+            since = min((request.at for request in new), default=math.inf) if has_renamed_copies else 0
             compactions += [
                 structs.replace(compaction, agent=child or compaction.agent)
                 for compaction in digest.compactions
-                if compaction.at not in self._compactions
+                if compaction.at >= since and compaction.at not in self._compactions
             ]
         self._compactions.update(compaction.at for compaction in compactions)
         inherited = frozenset(copies.difference(own))
@@ -154,7 +172,19 @@ class _Claims:
             size=sum(reading.stamp.size for reading in family),
             used=frozenset[str]().union(*(digest.used for digest in digests)),
             offered=main.offered,
+            unknown=frozenset[str]().union(*(digest.unknown for digest in digests)),
         )
+
+    def _original_of(self, request: Billed, digest: Digest, own: Mapping[str, Billed]) -> Billed | None:
+        """Finds a request that was copied under another id, as OpenCode 2 copies those of version 1.
+
+        Two agents can make like requests at once. So it must be older than its session, as in a
+        fork, or be the same agent's in another file.
+        """
+        twin = self._by_content.get(_content(request))
+        if twin and (request.at < digest.opened or (twin.id in own and twin.agent == request.agent)):
+            return twin
+        return None
 
     def _raise(self, first: Billed, copy: Billed) -> None:
         usage = first.usage | copy.usage

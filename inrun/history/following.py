@@ -8,6 +8,7 @@ from inrun.history.entries import Entry, entries_of
 from inrun.history.index import Index, Reading
 from inrun.history.pricing import PriceList, prices_edition
 from inrun.history.skimming import skim
+from inrun.history.unknown_records import unknown_records_warning
 from inrun.hosts import sources
 from inrun.hosts.sources import Source, Stamp, Warn
 from inrun.settings.opt_out import opted_out_by
@@ -56,6 +57,9 @@ class Follower:
                 self._unreadable[source] = stamp
                 self._warn(f"Skipped a file: {reading}")
             else:
+                is_news = not known or known.digest.unknown != reading.digest.unknown
+                if is_news and (warning := unknown_records_warning([reading])):
+                    self._warn(warning)
                 yield reading
         for known in [known for known in self._readings.values() if known.prices != self._edition]:
             yield self._index.get(known.source) or known

@@ -9,6 +9,7 @@ from inrun.history.entries import Entry, entries_of
 from inrun.history.filters import Filters
 from inrun.history.index import Index, Reading
 from inrun.history.scanning import scan
+from inrun.history.unknown_records import unknown_records_warning
 from inrun.hosts import any_of_the_hosts
 from inrun.hosts.sources import Warn
 from inrun.settings import Folders
@@ -33,6 +34,8 @@ def catalog(
     if path and path.is_file() and not entries:
         raise InrunError(f"{path} holds no session of {any_of_the_hosts()}. Hosts write UTF-8 JSON.")
     _report_bad_lines(readings, tell)
+    if warning := unknown_records_warning(readings):
+        tell(warning)
     return [entry for entry in entries if not filters or _narrow(entry, filters)]
 
 

@@ -24,6 +24,7 @@ def overview(entries: Sequence[Entry], by: str) -> dict[str, Any]:
         "sessions": list(map(_session, entries, totals)),
         "totals": _figures(Totals.sum(totals)),
         "bad_lines": sum(entry.bad_lines for entry in entries),
+        "unknown_records": sorted({kind for entry in entries for kind in entry.unknown}),
     }
     return report if by == "session" else {**report, "groups": _groups(entries, by)}
 

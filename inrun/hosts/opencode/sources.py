@@ -35,6 +35,11 @@ class OpenCodeHistory:
     def sources_in(self, path: Path, kind: str, warn: Warn, *, named: bool) -> Found:
         if kind == _DATABASE:
             with storage.opened(path) as database:
+                if unknown := ", ".join(map(repr, database.unknown_tables())):
+                    warn(
+                        f"Totals and reports may be incomplete: inrun cannot read the history in "
+                        f"table {unknown} of {path}. Try a newer inrun."
+                    )
                 for session, size, changed in database.changes():
                     yield Source(kind, os.fsencode(path), session), Stamp(size, changed)
         elif named or storage.looks_like_export(path):
@@ -54,17 +59,24 @@ class OpenCodeHistory:
         from inrun.hosts.opencode.history import read_session
 
         family: dict[str, StoredSession] = {}
+        # One session can be in a database and in several exports.
         for stored in filter(None, map(_stored, sources)):
-            # One session can be in a database and in several exports. The longest is the latest.
-            family[stored.info.id] = max(
-                family.get(stored.info.id, stored), stored, key=lambda s: len(s.messages)
-            )
+            if known := family.get(stored.info.id):
+                stored, other = sorted((known, stored), key=_completeness, reverse=True)
+                stored.take_in(other)
+            family[stored.info.id] = stored
         return read_session([family.pop(session_id), *family.values()]) if session_id in family else None
 
     def result_key(self, call: ToolCall) -> str:
         from inrun.hosts.opencode.result_keys import result_key
 
         return result_key(call)
+
+
+def _completeness(stored: StoredSession) -> tuple[int, int]:
+    """Version 1's own messages say more than version 2's copies of them. Else the longest is the latest."""
+    of_v1 = sum(message.info.role == "assistant" and not message.info.v2 for message in stored.messages)
+    return of_v1, len(stored.messages)
 
 
 def _stored(source: Source) -> StoredSession | None:
