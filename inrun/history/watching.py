@@ -40,7 +40,9 @@ def load_latest(entry: Entry) -> Session:
     while True:
         session = load(entry)
         known = {source.session for source in entry.sources}
-        children = {run.agent for run in session.delegations if run.agent} - known
+        # The subagents of what a fork copied belong to its original.
+        copied = {call.id for call in session.calls(copied=True)}
+        children = {run.agent for run in session.delegations if run.agent and run.id not in copied} - known
         if not children:
             return session
         new = [Source(main.kind, main.file, child) for child in sorted(children)]

@@ -49,7 +49,7 @@ class _AgentReader:
             self.agent.moments += read(message, at)
         if kept is not None:
             calls = tuple(moment.id for moment in self.agent.moments[kept:] if isinstance(moment, ToolCall))
-            self.agent.moments.append(Removal(reverted_at / 1000, "rewind", calls, automatic=False))
+            self.agent.moments.append(Removal(max(at, reverted_at / 1000), "rewind", calls, automatic=False))
 
     def _prompt(self, message: Message, at: float) -> Iterator[Moment]:
         for part in message.parts:
