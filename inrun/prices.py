@@ -11,7 +11,7 @@ import msgspec
 
 from inrun.errors import InrunError
 from inrun.settings import Folders
-from inrun.settings.sources import file_options
+from inrun.settings.loading import file_options
 from inrun.trace import Usage
 
 if TYPE_CHECKING:

@@ -7,8 +7,7 @@ from msgspec import Struct, structs
 
 from inrun.advice.wording import Remedy, remedy_for
 from inrun.analysis.score import Metric, MetricName, Offender, Score, offender_json
-from inrun.analysis.score.model import amount
-from inrun.analysis.score.scales import SMALLEST_WASTE
+from inrun.analysis.score.model import SMALLEST_WASTE, amount
 from inrun.analysis.score.words import cost_words, name_words, share_words
 from inrun.analysis.spending_json import cost_json
 from inrun.billing import Cost

@@ -8,8 +8,8 @@ from msgspec import structs
 
 from inrun.advice.answers import actions_in
 from inrun.advice.chat import ChatServer
-from inrun.advice.digest import INSTRUCTIONS, digest_of
 from inrun.advice.rules import Advice, advice_for
+from inrun.advice.score_digest import INSTRUCTIONS, digest_of
 from inrun.analysis.score import Score
 from inrun.errors import InrunError
 from inrun.hosts import all_hosts

@@ -4,9 +4,8 @@ from msgspec import Struct
 
 from inrun.analysis.score import MetricName, Offender
 from inrun.analysis.score.amplification import NEAR
-from inrun.analysis.score.injections import LARGE_RESULT
-from inrun.analysis.score.overhead import USUAL_PREFIX
-from inrun.analysis.score.pressure import WINDOW
+from inrun.analysis.score.context_costs import LARGE_RESULT, USUAL_PREFIX
+from inrun.analysis.score.model import WINDOW
 from inrun.hosts import all_hosts
 
 

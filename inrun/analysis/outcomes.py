@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Literal
 
 from inrun.analysis.commands import Kind, classify
-from inrun.analysis.shell_steps import Step, steps_of
+from inrun.analysis.shell_steps import ShellCommand, steps_of
 from inrun.trace import ToolCall
 
 Outcome = Literal["passed", "failed", "unknown"]
@@ -63,7 +63,7 @@ def verdict_in(output: str, *, cut_short: bool = False) -> Outcome:
 
 
 @lru_cache(maxsize=4096)
-def classified_steps(command: str) -> tuple[tuple[Step, Kind | None], ...]:
+def classified_steps(command: str) -> tuple[tuple[ShellCommand, Kind | None], ...]:
     return tuple(
         (step, classify(step.words[step.program in _ONLY_PASSES_ON :])) for step in steps_of(command)
     )
@@ -89,7 +89,7 @@ def _outcome(call: ToolCall, kinds: Sequence[Kind]) -> Outcome:
     return verdict
 
 
-def _failure_would_show(steps: Sequence[Step], index: int) -> bool:
+def _failure_would_show(steps: Sequence[ShellCommand], index: int) -> bool:
     options = [word for step in steps[:index] if step.program == "set" for word in step.words]
     passing_on = {"&&"}
     if "pipefail" in options:

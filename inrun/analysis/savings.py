@@ -45,7 +45,7 @@ class Balance:
 
 
 @dataclass(frozen=True, slots=True)
-class Saving:
+class SessionSaving:
     """`usd` covers the requests with a known price; `unpriced` names the other models."""
 
     balance: Balance = Balance()
@@ -53,8 +53,8 @@ class Saving:
     usd: float = 0
     unpriced: frozenset[str] = frozenset()
 
-    def __add__(self, other: "Saving") -> "Saving":
-        return Saving(
+    def __add__(self, other: "SessionSaving") -> "SessionSaving":
+        return SessionSaving(
             self.balance + other.balance,
             self.billed_input + other.billed_input,
             self.usd + other.usd,
@@ -62,13 +62,15 @@ class Saving:
         )
 
 
-def session_saving(requests: Sequence[SentRequest], price_of: PriceOf, observed: bool = False) -> Saving:
+def session_saving(
+    requests: Sequence[SentRequest], price_of: PriceOf, observed: bool = False
+) -> SessionSaving:
     """With `observed`, what `--optimize` would have saved."""
-    total = Saving()
+    total = SessionSaving()
     for step in _comparisons(requests, price_of):
         balance, usd = step.observed() if observed else step.real(), step.rates.usd
         unpriced = frozenset([step.request.model] if usd is None else [])
-        total += Saving(balance, step.rates.billed_input, balance.net * (usd or 0), unpriced)
+        total += SessionSaving(balance, step.rates.billed_input, balance.net * (usd or 0), unpriced)
     return total
 
 

@@ -21,7 +21,7 @@ _OPERATORS = {"\n": ";", "|&": "|"}
 
 
 @dataclass(frozen=True)
-class Step:
+class ShellCommand:
     """`then` joins it to the next step: `&&`, `||`, `|`, `;` or `&`. `outputs` are the files after a `>`."""
 
     words: tuple[str, ...]
@@ -33,7 +33,7 @@ class Step:
         return posixpath.basename(next((word for word in self.words if not _ASSIGNMENT.match(word)), ""))
 
 
-def steps_of(command: str) -> list[Step]:
+def steps_of(command: str) -> list[ShellCommand]:
     steps = []
     words: list[str] = []
     outputs: list[str] = []
@@ -49,7 +49,7 @@ def steps_of(command: str) -> list[Step]:
             redirect = ""
         elif operator := token["operator"]:
             if words or outputs:
-                steps.append(Step(tuple(words), tuple(outputs), _OPERATORS.get(operator, operator)))
+                steps.append(ShellCommand(tuple(words), tuple(outputs), _OPERATORS.get(operator, operator)))
             words, outputs = [], []
             if heredoc and operator == "\n":
                 position, heredoc = _after_line(command, position, heredoc), ""

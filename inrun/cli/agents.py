@@ -10,7 +10,6 @@ from inrun.cli.options import HistoryPath, Json, Project, SessionSpec, Since, Un
 
 if TYPE_CHECKING:
     from inrun.analysis.checks.findings import Levels
-    from inrun.history.agent_runs import Run
 
 app = typer.Typer(no_args_is_help=True, help="List subagent runs, and say which results to distrust.")
 
@@ -121,10 +120,10 @@ def audit(
 
 
 def _levels() -> "Levels":
-    from inrun.analysis.checks.registry import levels_from
+    from inrun.analysis.checks.catalog import levels_from
     from inrun.errors import InrunError
     from inrun.settings import Folders
-    from inrun.settings.sources import file_options
+    from inrun.settings.loading import file_options
 
     settings = file_options().checks
     try:
@@ -133,7 +132,9 @@ def _levels() -> "Levels":
         raise InrunError(f"{Folders.of_user().settings}: {error}") from error
 
 
-def _runs(path: Path | None, since: str | None, until: str | None, project: str | None) -> list["Run"]:
+def _runs(
+    path: Path | None, since: str | None, until: str | None, project: str | None
+) -> list["SubagentRun"]:
     from functools import cache
 
     from inrun.cli.output import tell
@@ -145,7 +146,7 @@ def _runs(path: Path | None, since: str | None, until: str | None, project: str 
     def started(host: str) -> list[float] | None:
         if path:
             return None
-        from inrun.install.processes import host_processes
+        from inrun.install.host_processes import host_processes
 
         return [process.started for process in host_processes() if process.host == host]
 

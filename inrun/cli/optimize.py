@@ -24,7 +24,7 @@ def optimize(
     """Preview lessons from a project's recent runs, as a block for AGENTS.md or CLAUDE.md."""
     from inrun.advice.memory import Memory
     from inrun.cli import optimize_text
-    from inrun.cli.outcomes import exit_if_any_failed
+    from inrun.cli.edit_outcomes import exit_if_any_failed
     from inrun.cli.output import tell
     from inrun.settings import Folders
 

@@ -8,7 +8,7 @@ from msgspec import to_builtins
 
 from inrun.advice.memory import Comparison, Proposal
 from inrun.advice.memory.comparison import FEWEST_RUNS
-from inrun.cli.outcomes import outcomes_json, print_outcomes
+from inrun.cli.edit_outcomes import outcomes_json, print_outcomes
 from inrun.cli.output import print_json, say
 from inrun.edits import Outcome
 from inrun.redact import redact

@@ -12,7 +12,7 @@ def savings(as_json: Json = False) -> None:
 
     from inrun.cli.output import print_json, say
     from inrun.hosts import all_hosts
-    from inrun.live.savings import savings_report
+    from inrun.live.savings_report import savings_report
     from inrun.settings import Folders
     from inrun.store import Store
 

@@ -16,16 +16,16 @@ def score(
     as_json: Json = False,
 ) -> None:
     """Score one session from 0 to 100, and say what to fix."""
-    from inrun.advice.digest import INSTRUCTIONS, digest_of
     from inrun.advice.rules import advice_for, advice_json
+    from inrun.advice.score_digest import INSTRUCTIONS, digest_of
     from inrun.advice.tune import pointer
     from inrun.analysis.score import score_json
     from inrun.cli.output import print_json, say, tell
     from inrun.cli.score_text import print_score
     from inrun.history import find_session, load
-    from inrun.history.scoring import score_session
+    from inrun.history.fold_marks import score_session
     from inrun.settings import Folders, SuggestMode
-    from inrun.settings.sources import load_options
+    from inrun.settings.loading import load_options
 
     folders, options = Folders.of_user(), load_options({"suggest": suggest} if suggest else {})
     scored = score_session(folders, load(find_session(folders, spec, tell)))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from inrun.advice.rules import RULES, Advice
 from inrun.analysis.score import Metric, Score
-from inrun.analysis.score.scales import SCALES, SHARE_OF_BILL, SMALLEST_WASTE
+from inrun.analysis.score.model import SCALES, SHARE_OF_BILL, SMALLEST_WASTE
 from inrun.analysis.score.words import cost_words, name_words, share_words, value_words
 from inrun.cli.output import print_columns, say
 

@@ -29,7 +29,7 @@ def serve(
     from inrun.server.lock import server_lock
     from inrun.server.metrics.config import export_of
     from inrun.server.status import Port
-    from inrun.settings.sources import load_options
+    from inrun.settings.loading import load_options
 
     folders, log = Folders.of_user(), logging.getLogger(__name__)
     log_to_file(folders)

@@ -23,7 +23,7 @@ def install(flags: Flags) -> None:
     """Start the server now and at each login, with these flags."""
     from inrun.cli.output import say
     from inrun.install import service
-    from inrun.settings.sources import load_options
+    from inrun.settings.loading import load_options
 
     load_options(flags)  # A bad setting is better told here than in the service's log.
     manager, arguments = service.usable_manager(), as_arguments(flags)
@@ -137,7 +137,7 @@ def _start(manager: "Manager") -> None:
     from inrun.cli.output import say
     from inrun.cli.server_version import another_version
     from inrun.server.client import ask
-    from inrun.settings.sources import file_options
+    from inrun.settings.loading import file_options
 
     file_options()
     folders = Folders.of_user()

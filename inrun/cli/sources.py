@@ -13,7 +13,7 @@ def sources(
     """Show Claude Code's requests and cost by the part of it that made them, hidden calls included."""
     from contextlib import closing
 
-    from inrun.analysis.sources import sources_report
+    from inrun.analysis.telemetry_shares import sources_report
     from inrun.cli.output import print_json, say
     from inrun.history import Filters
     from inrun.store import Store

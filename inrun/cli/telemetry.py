@@ -18,7 +18,7 @@ def on() -> None:
     from inrun.cli.output import say, tell
     from inrun.hosts import telemetry
     from inrun.server.client import ask
-    from inrun.settings.sources import load_options
+    from inrun.settings.loading import load_options
 
     folders = Folders.of_user()
     server = ask(folders, "GET", "/status")
@@ -43,7 +43,7 @@ def on() -> None:
 @app.command()
 def off() -> None:
     """Take inrun's exporter out of Claude Code's settings. What was recorded stays."""
-    from inrun.cli.outcomes import exit_if_any_failed, print_outcomes
+    from inrun.cli.edit_outcomes import exit_if_any_failed, print_outcomes
     from inrun.cli.output import say
     from inrun.hosts import telemetry
 

@@ -34,7 +34,7 @@ def tune(
     from inrun.advice.tune.as_json import proposal_json
     from inrun.advice.tune.proposal import propose
     from inrun.cli import tune_text
-    from inrun.cli.outcomes import exit_if_any_failed
+    from inrun.cli.edit_outcomes import exit_if_any_failed
     from inrun.cli.output import print_json, tell
     from inrun.history import Filters, catalog
     from inrun.settings import Folders

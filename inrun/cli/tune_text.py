@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from inrun.advice.tune.suggestions import LEAST_GAIN_PCT
-from inrun.cli.outcomes import outcomes_json, print_outcomes
+from inrun.cli.edit_outcomes import outcomes_json, print_outcomes
 from inrun.cli.output import dollars, print_json, print_table, say
 from inrun.edits import Outcome
 

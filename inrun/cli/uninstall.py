@@ -9,7 +9,7 @@ def uninstall(
     purge: Annotated[bool, typer.Option("--purge", help="Also delete inrun's data and settings.")] = False,
 ) -> None:
     """Stop the server and undo all that inrun installed. Your own later edits stay."""
-    from inrun.cli.outcomes import exit_if_any_failed, print_outcomes
+    from inrun.cli.edit_outcomes import exit_if_any_failed, print_outcomes
     from inrun.cli.output import say
     from inrun.errors import InrunError
     from inrun.install.uninstall import uninstall as undo_all

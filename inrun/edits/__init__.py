@@ -11,7 +11,7 @@ The rules:
 from inrun.edits.editor import Change, Editor
 from inrun.edits.json_patches import ListItem, Setting
 from inrun.edits.marked_block import MarkedBlock
+from inrun.edits.outcome import Outcome, Preview
 from inrun.edits.owned import OwnedFile
-from inrun.edits.results import Outcome, Preview
 
 __all__ = ["Change", "Editor", "ListItem", "MarkedBlock", "Outcome", "OwnedFile", "Preview", "Setting"]

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from inrun.edits import disk, owned, patched
 from inrun.edits.journal import Journal
+from inrun.edits.outcome import Outcome, Preview
 from inrun.edits.owned import OwnedFile
-from inrun.edits.results import Outcome, Preview
 from inrun.edits.steps import Patch
 from inrun.errors import InrunError
 

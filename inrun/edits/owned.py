@@ -10,7 +10,7 @@ from pathlib import Path
 
 from inrun.edits import disk
 from inrun.edits.journal import Journal, Ownership
-from inrun.edits.results import Outcome, Preview
+from inrun.edits.outcome import Outcome, Preview
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from inrun.edits import disk
 from inrun.edits.journal import Journal, Pending
-from inrun.edits.results import Outcome, Preview
+from inrun.edits.outcome import Outcome, Preview
 from inrun.edits.steps import Document, Patch, Trail
 from inrun.errors import InrunError
 

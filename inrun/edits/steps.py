@@ -32,7 +32,7 @@ class Splice(msgspec.Struct, frozen=True):
         return source[: self.start] + self.text + source[self.end :]
 
 
-class Step(msgspec.Struct, frozen=True):
+class EditStep(msgspec.Struct, frozen=True):
     feature: str
     patch: Patch
     replaced: str | None
@@ -43,7 +43,7 @@ class Step(msgspec.Struct, frozen=True):
 class Trail(msgspec.Struct, frozen=True):
     """All that the journal keeps about one patched file."""
 
-    steps: tuple[Step, ...] = ()
+    steps: tuple[EditStep, ...] = ()
     created_file: bool = False
     # Not kept per step: the feature that created one may leave before another that uses it.
     created_containers: tuple[Keys, ...] = ()
@@ -63,7 +63,7 @@ class Document:
             return self
         inverse = Splice.between(patched.text, before)
         trail = Trail(
-            (*self.trail.steps, Step(feature, patch, patched.replaced, digest(patched.text), inverse)),
+            (*self.trail.steps, EditStep(feature, patch, patched.replaced, digest(patched.text), inverse)),
             self.trail.created_file or self.text is None,
             tuple(dict.fromkeys(self.trail.created_containers + patched.containers)),
         )
@@ -105,7 +105,7 @@ class Document:
             return replace(self._holding(self.text, others), has_edited_part=True)
         return self._holding(text, others)
 
-    def _holding(self, text: str | None, steps: tuple[Step, ...]) -> "Document":
+    def _holding(self, text: str | None, steps: tuple[EditStep, ...]) -> "Document":
         return replace(self, text=text, trail=msgspec.structs.replace(self.trail, steps=steps))
 
     def _earlier(self, feature: str, patch: Patch) -> Patch | None:

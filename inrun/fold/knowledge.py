@@ -35,7 +35,7 @@ class Match:
 
 
 @dataclass(frozen=True, slots=True)
-class Comparison:
+class Alignment:
     """`deleted` maps an index in the read to the number of lines that went just before it.
 
     `unseen` are the indexes of lines of which the agent knew nothing. All other lines have changed.
@@ -58,9 +58,9 @@ class Knowledge:
     def __len__(self) -> int:
         return len(self._exact)
 
-    def compare(self, text: Text) -> Comparison:
+    def compare(self, text: Text) -> Alignment:
         matches = self._align(text)
-        return Comparison(matches, self._deletions(text, matches), self._unseen(text, matches))
+        return Alignment(matches, self._deletions(text, matches), self._unseen(text, matches))
 
     def learn(self, text: Text) -> Sequence[int]:
         """Takes a read as the newest word on its lines, and keeps what is known around them.

@@ -17,12 +17,12 @@ from xxhash import xxh32_hexdigest
 
 from inrun.fold.ends import keep_ends
 from inrun.fold.events import Edit, Event, Forget, Output, Read, Write
-from inrun.fold.knowledge import Comparison, Knowledge
+from inrun.fold.knowledge import Alignment, Knowledge
 from inrun.fold.model import SET_ASIDE_PREFIX, Fold, Source, Span
 from inrun.fold.outdated import Outdated
 from inrun.fold.refetch import Refetches
 from inrun.fold.results import Results, Visible
-from inrun.fold.runs import find_spans, place_deletions, with_landmarks
+from inrun.fold.spans import find_spans, place_deletions, with_landmarks
 from inrun.fold.style import FoldStyle
 from inrun.limits import RESULT_LINES
 from inrun.redact import holds_a_secret
@@ -172,7 +172,7 @@ class Ledger:
         if not is_read:
             self._commands.add(event.key)
 
-    def _must_show(self, event: Read | Output, comparison: Comparison) -> set[int]:
+    def _must_show(self, event: Read | Output, comparison: Alignment) -> set[int]:
         """By index, besides the lines that have changed."""
         outdated, unseen = self._outdated.lines_in(event.text), {i for run in comparison.unseen for i in run}
         glimpsed = self._glimpsed.lines_in(event.text)
@@ -193,7 +193,7 @@ class Ledger:
         return next(label for label in labels if not self._results.has_label(label))
 
 
-def _told_apart(span: Span, event: Read | Output, comparison: Comparison) -> Span:
+def _told_apart(span: Span, event: Read | Output, comparison: Alignment) -> Span:
     """Marks a copy."""
     at = span.first - event.text.start
     is_new = any(run.start < at + span.count and at < run.stop for run in comparison.unseen)

@@ -9,9 +9,8 @@ from typing import Any, get_args
 
 from msgspec import structs
 
-from inrun.analysis.checks.actions import actions_of
 from inrun.analysis.checks.findings import HINTS, SEVERITIES, Levels, Severity, weighed
-from inrun.analysis.checks.runs import RunReview, is_lost
+from inrun.analysis.checks.runs import RunReview, actions_of, is_lost
 from inrun.errors import InrunError
 from inrun.history.entries import Entry, Totals
 from inrun.history.filters import Filters
@@ -30,7 +29,7 @@ _MOST_NAMED = 3
 
 
 @dataclass(frozen=True)
-class Run:
+class SubagentRun:
     entry: Entry
     review: RunReview
 
@@ -40,7 +39,9 @@ class Run:
         return [r for r in self.entry.requests if r.agent == self.review.agent and self.review.holds(r.at)]
 
 
-def runs_of(folders: Folders, entries: Sequence[Entry], filters: Filters, hosts: HostsStarted) -> list[Run]:
+def runs_of(
+    folders: Folders, entries: Sequence[Entry], filters: Filters, hosts: HostsStarted
+) -> list[SubagentRun]:
     """Oldest first. `entries` are unfiltered, so that a run which starts in the period counts whole."""
     entries = [
         entry
@@ -51,7 +52,7 @@ def runs_of(folders: Folders, entries: Sequence[Entry], filters: Filters, hosts:
         and (filters.until is None or entry.started < filters.until)
     ]
     runs = [
-        Run(entry, review)
+        SubagentRun(entry, review)
         for entry, reviews in reviews_of(folders, entries)
         for review in reviews
         if filters.holds_time(review.at)
@@ -62,12 +63,12 @@ def runs_of(folders: Folders, entries: Sequence[Entry], filters: Filters, hosts:
     return sorted(runs, key=lambda run: (run.review.at, run.entry.id))
 
 
-def name_of(run: Run) -> str:
+def name_of(run: SubagentRun) -> str:
     """Unique even where a provider repeats its call ids."""
     return f"{run.entry.id}:{run.review.id}"
 
 
-def find_run(runs: Sequence[Run], spec: str) -> Run:
+def find_run(runs: Sequence[SubagentRun], spec: str) -> SubagentRun:
     """By a call's id or its start or end, after `SESSION:` if need be; or by an agent's id."""
     session, _, call = spec.partition(":")
     candidates = [(run, spec) for run in runs] + [
@@ -86,7 +87,7 @@ def find_run(runs: Sequence[Run], spec: str) -> Run:
     return matches[0]
 
 
-def run_json(run: Run, levels: Levels) -> dict[str, Any]:
+def run_json(run: SubagentRun, levels: Levels) -> dict[str, Any]:
     review = run.review
     return {
         "id": review.id,
@@ -108,7 +109,7 @@ def run_json(run: Run, levels: Levels) -> dict[str, Any]:
     }
 
 
-def detail_json(run: Run, levels: Levels) -> dict[str, Any]:
+def detail_json(run: SubagentRun, levels: Levels) -> dict[str, Any]:
     session = load(run.entry)
     delegation = next(each for each in session.delegations if each.id == run.review.id)
     return {
@@ -120,7 +121,7 @@ def detail_json(run: Run, levels: Levels) -> dict[str, Any]:
     }
 
 
-def check_json(runs: Sequence[Run], levels: Levels, least: Severity) -> dict[str, Any]:
+def check_json(runs: Sequence[SubagentRun], levels: Levels, least: Severity) -> dict[str, Any]:
     findings = [
         {
             **structs.asdict(finding),
@@ -135,7 +136,7 @@ def check_json(runs: Sequence[Run], levels: Levels, least: Severity) -> dict[str
     return {**_counts(runs), "findings": findings, "note": HINTS}
 
 
-def stats_json(runs: Sequence[Run], levels: Levels) -> dict[str, Any]:
+def stats_json(runs: Sequence[SubagentRun], levels: Levels) -> dict[str, Any]:
     by_type = defaultdict(list)
     for run in runs:
         by_type[run.review.type].append(run)
@@ -150,7 +151,7 @@ def stats_json(runs: Sequence[Run], levels: Levels) -> dict[str, Any]:
     }
 
 
-def _counts(runs: Sequence[Run]) -> dict[str, Any]:
+def _counts(runs: Sequence[SubagentRun]) -> dict[str, Any]:
     states = Counter(run.review.state for run in runs)
     return {
         "runs": len(runs),
@@ -159,7 +160,7 @@ def _counts(runs: Sequence[Run]) -> dict[str, Any]:
     }
 
 
-def _figures(runs: Sequence[Run], levels: Levels) -> dict[str, Any]:
+def _figures(runs: Sequence[SubagentRun], levels: Levels) -> dict[str, Any]:
     seconds = [run.review.seconds for run in runs if run.review.seconds is not None]
     return {
         "flagged": sum(bool(weighed(run.review.findings, levels, "medium")) for run in runs),

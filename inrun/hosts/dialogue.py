@@ -4,7 +4,7 @@ import re
 
 from inrun.hosts.fields import items, string
 from inrun.trace import ToolCall
-from inrun.trace.dialogue import Choice, Todo, TodoChange
+from inrun.trace.calls import Choice, Todo, TodoChange
 
 _CLOSED = ("completed", "cancelled", "deleted")
 _CREATED = re.compile(r"Task #(\d+) created")

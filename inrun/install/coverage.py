@@ -9,7 +9,7 @@ from inrun.hosts import host_named
 from inrun.hosts.executables import installed_version
 from inrun.hosts.protocol import Host
 from inrun.hosts.running import Coverage
-from inrun.install.processes import host_processes
+from inrun.install.host_processes import host_processes
 from inrun.settings import Folders
 from inrun.settings.opt_out import opted_out_by
 from inrun.trace.process import HostProcess

@@ -21,7 +21,9 @@ class Backlog:
 
     def add(self, job: Iterator[None], agent: str = "") -> None:
         """It pauses after each few milliseconds of work. Jobs run in turn, so the first is done soonest."""
-        self._jobs.append((agent, job))
+        # An agent's job goes ahead of upkeep, which can wait.
+        agents_ahead = sum(bool(owner) for owner, _ in self._jobs)
+        self._jobs.insert(agents_ahead if agent else len(self._jobs), (agent, job))
 
     def do_a_slice(self) -> bool:
         """Whether more is left."""

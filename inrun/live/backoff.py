@@ -30,8 +30,13 @@ class _Evidence:
         self._totals: defaultdict[str, Balance] = defaultdict(Balance)
         self._refetches: Counter[tuple[str, Kind]] = Counter()
 
-    def add(self, requests: list[SentRequest]) -> None:
-        """Of one session."""
+    def gather(self, store: Store) -> Iterator[None]:
+        """Pauses after each session."""
+        for requests in store.requests.latest_by_session(_REQUESTS_JUDGED):
+            self._add(requests)
+            yield
+
+    def _add(self, requests: list[SentRequest]) -> None:
         for before, request, balance in zip(
             [requests[0], *requests], requests, balances(requests), strict=False
         ):
@@ -52,8 +57,8 @@ class _Evidence:
 
 def backed_off(store: Store) -> Stopped:
     evidence = _Evidence()
-    for requests in store.requests.latest_by_session(_REQUESTS_JUDGED):
-        evidence.add(requests)
+    for _ in evidence.gather(store):
+        pass
     return evidence.verdict()
 
 
@@ -73,9 +78,7 @@ class Backoff:
 
     def _judge_again(self) -> Iterator[None]:
         evidence = _Evidence()
-        for requests in self._store.requests.latest_by_session(_REQUESTS_JUDGED):
-            evidence.add(requests)
-            yield
+        yield from evidence.gather(self._store)
         self._adopt(evidence.verdict())
 
     def _adopt(self, stopped: Stopped) -> None:

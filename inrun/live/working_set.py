@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from inrun.analysis.working_set import project_check, project_file, render
 from inrun.settings import Options, WorkingSetMode
 from inrun.store import Store
-from inrun.store.working_sets import Block
+from inrun.store.working_sets import WorkingSetBlock
 from inrun.trace import Activity, FileTouched
 
 
@@ -24,11 +24,11 @@ def observe(store: Store, project: str, activity: Iterable[Activity]) -> None:
                 store.working_sets.drop(project, "command", check)
 
 
-def current_block(store: Store, project: str, options: Options) -> Block:
+def current_block(store: Store, project: str, options: Options) -> WorkingSetBlock:
     if options.working_set is WorkingSetMode.OFF:
-        return Block()
+        return WorkingSetBlock()
     now = time.time()
     hot = store.working_sets.hottest(project, "file", now)
     files = [file for file in hot if os.path.isfile(f"{project}/{file}")]  # noqa: PTH113 - Path.is_file can raise
     text = render(files, store.working_sets.hottest(project, "command", now))
-    return Block(text) if options.optimize else Block(withheld_chars=len(text))
+    return WorkingSetBlock(text) if options.optimize else WorkingSetBlock(withheld_chars=len(text))

@@ -14,7 +14,7 @@ Time = Annotated[float, Meta(ge=1e9, lt=1e10)]
 Count = Annotated[int, Meta(ge=0, le=10**10)]
 
 
-class Tokens(Struct, forbid_unknown_fields=True):
+class PostedTokens(Struct, forbid_unknown_fields=True):
     input: Count = 0
     output: Count = 0
     cache_read: Count = 0
@@ -41,7 +41,7 @@ class PostedPrompt(_Event, tag="prompt"):
 class PostedRequest(_Event, tag="request"):
     model: str
     provider: str = ""
-    usage: Tokens | None = None
+    usage: PostedTokens | None = None
     text: str = ""
     side: bool = False
 

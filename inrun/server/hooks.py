@@ -10,9 +10,9 @@ from inrun.live.backlog import Backlog
 from inrun.live.backoff import Backoff
 from inrun.live.passed import PassedThrough
 from inrun.live.serving import Serving
-from inrun.server.between_hooks import work_through
 from inrun.server.fail_open import LARGEST_REQUEST_BYTES, fail_open
 from inrun.server.status import Port, Status
+from inrun.server.upkeep import keep_up
 from inrun.settings import Folders, Options
 from inrun.store import Store
 
@@ -36,5 +36,5 @@ def hook_app(
             host.transport(app, serving)
     app.router.add_get("/status", status.report)
     app.router.add_post("/stop", stop_server)
-    app.cleanup_ctx.append(partial(work_through, backlog))
+    app.cleanup_ctx.append(partial(keep_up, backlog, store))
     return app

@@ -10,12 +10,10 @@ from aiohttp import web
 from inrun.errors import InrunError
 from inrun.server import tcp
 from inrun.server.hooks import hook_app
+from inrun.server.lock import bind
 from inrun.server.metrics.config import Export
 from inrun.server.metrics.process import keep_exporting
-from inrun.server.recovery import follow_the_file
-from inrun.server.sockets import bind
 from inrun.server.status import Port
-from inrun.server.sweep import sweep
 from inrun.settings import Folders, Options
 from inrun.store import Store
 
@@ -50,8 +48,6 @@ async def _serve(
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
         await web.SockSite(runner, listener).start()
-        stack.callback(asyncio.create_task(sweep(store)).cancel)
-        stack.callback(asyncio.create_task(follow_the_file(store)).cancel)
         if export:
             stack.callback(asyncio.create_task(keep_exporting(folders, export)).cancel)
         on_ready(port)

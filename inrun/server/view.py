@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 
 from inrun.advice.rules import advice_for, advice_json
 from inrun.analysis.carrying import carrying_of
-from inrun.analysis.checks.registry import levels_from
+from inrun.analysis.checks.catalog import levels_from
 from inrun.analysis.handoff import handoff_of
 from inrun.analysis.score import Score, score_json, score_of
 from inrun.analysis.timeline import FoldMark, Placed, events_of_placed, graph_of, in_order, session_before
@@ -16,9 +16,9 @@ from inrun.analysis.timeline.events import Event
 from inrun.analysis.timeline.excerpts import excerpt
 from inrun.analysis.timeline.graph import cost_of
 from inrun.history import PriceList
-from inrun.history.folds import fold_marks
+from inrun.history.fold_marks import fold_marks
 from inrun.settings import Folders
-from inrun.settings.sources import file_options
+from inrun.settings.loading import file_options
 from inrun.trace import Session
 
 Json = dict[str, Any]

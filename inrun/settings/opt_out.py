@@ -4,7 +4,7 @@ import os
 from functools import lru_cache
 from pathlib import Path
 
-from inrun.settings.sources import file_options
+from inrun.settings.loading import file_options
 
 MARKER = ".inrun-disable"
 

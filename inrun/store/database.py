@@ -10,7 +10,7 @@ from inrun.store.faults import StoreError, is_locked
 from inrun.store.requests import Requests
 from inrun.store.schema import STEPS
 from inrun.store.set_aside import SetAside
-from inrun.store.telemetry import Telemetry
+from inrun.store.telemetry import ReportedRequests
 from inrun.store.trims import Trims
 from inrun.store.working_sets import WorkingSets
 
@@ -28,7 +28,7 @@ class Store:
         self.trims = Trims(self._db)
         self.set_aside = SetAside(self._db)
         self.requests = Requests(self._db)
-        self.telemetry = Telemetry(self._db)
+        self.telemetry = ReportedRequests(self._db)
         self.working_sets = WorkingSets(self._db)
 
     def close(self) -> None:

@@ -10,7 +10,7 @@ from inrun.trace import SentRequest
 
 
 @dataclass(frozen=True, slots=True)
-class Session:
+class LiveSession:
     id: str
     host: str
     project: str
@@ -20,7 +20,7 @@ class Requests:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
-    def add(self, session: Session, request: SentRequest) -> None:
+    def add(self, session: LiveSession, request: SentRequest) -> None:
         """A request counts once, for the session that made it, though a fork's transcript repeats it."""
         added = self._db.execute(
             "INSERT INTO requests VALUES (?,?,?,?) "
@@ -31,9 +31,10 @@ class Requests:
             row = (session.id, session.host, redact(session.project))
             self._db.execute("INSERT OR IGNORE INTO sessions VALUES (?,?,?)", row)
 
-    def sessions(self) -> list[Session]:
+    def sessions(self) -> list[LiveSession]:
         return [
-            Session(*row) for row in self._db.execute("SELECT id, host, project FROM sessions ORDER BY rowid")
+            LiveSession(*row)
+            for row in self._db.execute("SELECT id, host, project FROM sessions ORDER BY rowid")
         ]
 
     def latest_by_session(self, count: int) -> list[list[SentRequest]]:

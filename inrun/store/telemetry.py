@@ -7,7 +7,7 @@ from inrun.trace import Usage
 from inrun.trace.reported import ReportedRequest, SourceTotal
 
 
-class Telemetry:
+class ReportedRequests:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 

@@ -15,7 +15,7 @@ _KEPT_PER_KIND = 200
 
 
 @dataclass(frozen=True, slots=True)
-class Block:
+class WorkingSetBlock:
     """`withheld_chars` is the size of the block that `--optimize` would have sent."""
 
     text: str = ""
@@ -53,16 +53,16 @@ class WorkingSets:
             self.drop(project, kind, subject)
         return subjects[:_KEPT_PER_KIND]
 
-    def block(self, session: str, epoch: str, project: str) -> Block | None:
+    def block(self, session: str, epoch: str, project: str) -> WorkingSetBlock | None:
         """This session's block, or else that of the session from which it was forked."""
         row = self._db.execute(
             "SELECT text, withheld_chars FROM blocks WHERE epoch = ? AND project = ? "
             "ORDER BY session = ? DESC, rowid LIMIT 1",
             (epoch, redact(project), session),
         ).fetchone()
-        return Block(*row) if row else None
+        return WorkingSetBlock(*row) if row else None
 
-    def set_block(self, session: str, epoch: str, project: str, block: Block) -> None:
+    def set_block(self, session: str, epoch: str, project: str, block: WorkingSetBlock) -> None:
         self._db.execute(
             "INSERT INTO blocks (session, epoch, project, text, withheld_chars) VALUES (?,?,?,?,?) "
             "ON CONFLICT (epoch, session) "

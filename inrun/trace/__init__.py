@@ -3,8 +3,18 @@
 from inrun.trace.activity import Activity, CommandRun, FileTouched, activity_of
 from inrun.trace.calls import CallKind, CallState, FileChange, FileLines, PatchHunk, ToolCall
 from inrun.trace.carried import Carried, SentRequest
-from inrun.trace.session import MAIN, Agent, Delegation, Failure, Moment, Prompt, Removal, Request, Session
-from inrun.trace.times import iso
+from inrun.trace.session import (
+    MAIN,
+    Agent,
+    Delegation,
+    Failure,
+    Moment,
+    Prompt,
+    Removal,
+    Request,
+    Session,
+    iso,
+)
 from inrun.trace.usage import CHARS_PER_TOKEN, Usage
 
 __all__ = [

@@ -4,8 +4,6 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from inrun.trace.dialogue import Choice, TodoChange
-
 CallKind = Literal["read", "write", "edit", "command", "search", "fetch", "delegate", "instructions", "other"]
 # "stopped": refused or broken off by the user, or cancelled along with another call.
 CallState = Literal["running", "ok", "failed", "stopped"]
@@ -40,6 +38,26 @@ class FileChange(Struct, frozen=True):
 
     def count(self, sign: Literal["+", "-"]) -> int:
         return sum(line.startswith(sign) for hunk in self.hunks for line in hunk.lines)
+
+
+class Choice(Struct, frozen=True):
+    """The user's `answer` to a question, a plan or a request for permission."""
+
+    question: str
+    answer: str
+
+
+class Todo(Struct, frozen=True):
+    """An update of an item may leave its `title` empty."""
+
+    id: str
+    title: str
+    is_open: bool
+
+
+class TodoChange(Struct, frozen=True):
+    items: tuple[Todo, ...]
+    replaces_all: bool = False
 
 
 class ToolCall(Struct, kw_only=True):

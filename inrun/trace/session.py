@@ -1,6 +1,7 @@
 """A recorded session. Times are seconds since the epoch; text is as the host stored it, unredacted."""
 
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from typing import Literal, TypeVar
 
 from msgspec import Struct
@@ -125,3 +126,8 @@ class Session(Struct, kw_only=True):
     @property
     def ended(self) -> float:
         return max((m.at for agent in self.agents for m in agent.moments), default=0)
+
+
+def iso(seconds: float) -> str:
+    """A time as every report's JSON gives it."""
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")

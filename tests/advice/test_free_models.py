@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from inrun.advice.digest import digest_of
 from inrun.advice.rules import advice_for
+from inrun.advice.score_digest import digest_of
 from inrun.advice.suggest import suggest
 from inrun.analysis.score import score_of
 from inrun.errors import InrunError

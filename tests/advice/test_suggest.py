@@ -3,8 +3,8 @@ import socket
 import pytest
 
 from inrun.advice.chat import ChatServer
-from inrun.advice.digest import INSTRUCTIONS, digest_of
 from inrun.advice.rules import advice_for
+from inrun.advice.score_digest import INSTRUCTIONS, digest_of
 from inrun.advice.suggest import suggest
 from inrun.analysis.score import score_of
 from inrun.settings import Options, SuggestMode

@@ -6,7 +6,7 @@ from inrun.advice.rules import advice_for
 from inrun.analysis.score import score_of
 from inrun.cli.score_text import print_score
 from inrun.errors import InrunError
-from inrun.settings.sources import load_options
+from inrun.settings.loading import load_options
 from tests.support.chat_server import ScriptedChat
 from tests.support.server import inrun
 from tests.support.sessions import Conversation, priced

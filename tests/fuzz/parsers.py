@@ -4,8 +4,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from inrun.analysis.checks import claims, prose
-from inrun.analysis.checks.registry import text_findings
-from inrun.analysis.checks.report import Report
+from inrun.analysis.checks.catalog import text_findings
+from inrun.analysis.checks.findings import AgentReport
 from inrun.analysis.markdown import code
 from inrun.analysis.outcomes import classified_steps, verdict_in
 from inrun.analysis.shell import split_steps
@@ -120,7 +120,7 @@ PARSERS = {
         lambda text: (label_of_note(text), labels_in_notice(text)),
         '[inrun view ab12: x] [inrun: them: view ab12, "a" lines 1-2; view c, "b"]',
     ),
-    "report": (lambda text: list(text_findings("r", Report(text, text, "completed", 1))), REPORT),
+    "report": (lambda text: list(text_findings("r", AgentReport(text, text, "completed", 1))), REPORT),
     "claims": (
         lambda text: (
             [find(text) for find in (claims.tests_claim, claims.admits_failure, claims.cited_urls)],

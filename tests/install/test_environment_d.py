@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from inrun.edits import Editor
-from inrun.hosts.claude.summaries import environment_d
+from inrun.hosts.claude.summaries import preload as environment_d
 from inrun.hosts.claude.summaries import preload as summaries
 from inrun.settings import Folders
 

@@ -9,7 +9,7 @@ from inrun.errors import InrunError
 from inrun.hosts.claude.config import read_settings, settings_file
 from inrun.hosts.opencode.user_config import file_to_change, read_config
 from inrun.settings import Folders
-from inrun.settings.sources import file_options
+from inrun.settings.loading import file_options
 
 DEEP = "[" * 100_000
 FILES = {

@@ -5,13 +5,13 @@ from contextlib import closing
 
 import pytest
 
-from inrun.live.savings import savings_report
-from inrun.server.sweep import slices_of_a_sweep
+from inrun.live.savings_report import savings_report
+from inrun.server.upkeep import slices_of_a_sweep
 from inrun.settings import Folders
 from inrun.store import Decision, Form, Store, recordings, set_aside
 from inrun.store.recordings import FullError, Place, PostedSession, Recordings
-from inrun.store.requests import Session as StoredSession
-from inrun.store.working_sets import Block
+from inrun.store.requests import LiveSession
+from inrun.store.working_sets import WorkingSetBlock
 from inrun.trace import Carried, SentRequest, Usage
 from tests.support.files import source
 from tests.support.server import Server
@@ -55,16 +55,19 @@ def test_a_fold_lasts_half_a_year_and_its_saving_for_good(sandbox, store):
 
 def test_a_session_that_goes_on_keeps_its_oldest_block_and_an_idle_project_cools_away(store):
     for name in ("idle", "busy"):
-        store.working_sets.set_block(name, name, "/p", Block("text"))
+        store.working_sets.set_block(name, name, "/p", WorkingSetBlock("text"))
     later = time.time() + 100 * DAY
     request = SentRequest("r", later, "", "anthropic", "m", Usage(1), Carried())
-    store.requests.add(StoredSession("busy", "opencode", "/p"), request)
+    store.requests.add(LiveSession("busy", "opencode", "/p"), request)
     store.working_sets.touch("/p", "file", "old.py", time.time())
     store.working_sets.touch("/p", "file", "new.py", later)
 
     sweep_after(store, 181)
 
-    assert [store.working_sets.block(name, name, "/p") for name in ("idle", "busy")] == [None, Block("text")]
+    assert [store.working_sets.block(name, name, "/p") for name in ("idle", "busy")] == [
+        None,
+        WorkingSetBlock("text"),
+    ]
     assert store.working_sets.hottest("/p", "file", later) == ["new.py"]
 
 

@@ -9,14 +9,14 @@ import pytest
 
 from inrun.history import Filters
 from inrun.hosts.running import Coverage as Row
-from inrun.live.savings import savings_report
-from inrun.server.metrics import coverage
+from inrun.live.savings_report import savings_report
+from inrun.server.metrics import running_now as coverage
 from inrun.server.metrics.config import export_of
 from inrun.server.metrics.rounds import Rounds
 from inrun.server.metrics.series import public_name
 from inrun.settings import Folders, Options
 from inrun.store import Store
-from inrun.store.requests import Session
+from inrun.store.requests import LiveSession
 from inrun.trace import Carried, SentRequest, Usage
 from tests.support import histories
 from tests.support.histories import NOON, SONNET, answer, append, lines, transcript, user
@@ -64,7 +64,7 @@ def send(session, *carried, project="/p/shop", at=None):
             name = f"{session}-{len(store.requests.of(session))}"
             usage = Usage(input=10, output=5, cache_read=9000, cache_write=1000)
             request = SentRequest(name, at or time.time(), "1", "anthropic", SONNET, usage, each)
-            store.requests.add(Session(session, "opencode", project), request)
+            store.requests.add(LiveSession(session, "opencode", project), request)
 
 
 def reported_savings():

@@ -5,7 +5,7 @@ import pytest
 from inrun.errors import InrunError
 from inrun.server.metrics import config
 from inrun.settings import Folders
-from inrun.settings.sources import load_options
+from inrun.settings.loading import load_options
 
 
 def export(url="http://localhost:4318", variables=None):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from inrun.server.recorder.posts import parse
-from inrun.server.tcp.errors import RefusedError
+from inrun.server.tcp.refusals import RefusedError
 from inrun.settings import Folders
 from tests.support.api import call, events, get, streaming
 from tests.support.histories import NOON, SONNET, answer, session_id, transcript, user

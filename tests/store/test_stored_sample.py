@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from inrun.server.metrics.ledger import Ledger
+from inrun.server.metrics.totals import ExportedTotals
 from inrun.settings import Folders
 from inrun.store import Store
 from tests.conftest import CHECKOUT
@@ -49,7 +49,7 @@ def test_posted_events_are_served_with_the_same_token(sandbox):
 
 
 def test_exported_totals_go_on():
-    with closing(Ledger(Folders.of_user().metrics)) as ledger:
+    with closing(ExportedTotals(Folders.of_user().metrics)) as ledger:
         totals = ledger.totals()
     assert [count for series, count in totals.items() if series.metric == "inrun.requests"] == [7, 7]
 

@@ -17,7 +17,7 @@ _SMALLEST_RATIO = 1.25
 Verdict = Literal["better", "worse", "not_enough_runs"]
 
 
-class Comparison(Struct, frozen=True):
+class MemoryComparison(Struct, frozen=True):
     """`before` and `after` hold one rate a run. `chance` is None with too few runs to work it out."""
 
     verdict: Verdict
@@ -35,15 +35,15 @@ def rates_of(runs: Iterable[Evidence], topics: Sequence[Topic]) -> list[float]:
     ]
 
 
-def compare(before: list[float], after: list[float]) -> Comparison:
+def compare(before: list[float], after: list[float]) -> MemoryComparison:
     if min(len(before), len(after)) < FEWEST_RUNS:
-        return Comparison("not_enough_runs", before, after)
+        return MemoryComparison("not_enough_runs", before, after)
     is_worse = fmean(after) > fmean(before)
     low, high = (before, after) if is_worse else (after, before)
     chance = _chance_of_ranking_so_high(high, low)
     if chance > _LARGEST_CHANCE or fmean(high) < _SMALLEST_RATIO * fmean(low):
-        return Comparison("not_enough_runs", before, after, chance)
-    return Comparison("worse" if is_worse else "better", before, after, chance)
+        return MemoryComparison("not_enough_runs", before, after, chance)
+    return MemoryComparison("worse" if is_worse else "better", before, after, chance)
 
 
 def _chance_of_ranking_so_high(high: list[float], low: list[float]) -> float:

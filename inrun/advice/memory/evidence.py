@@ -49,7 +49,7 @@ class Topic(NamedTuple):
     name: str
 
 
-class Check(Struct, frozen=True):
+class CheckHistory(Struct, frozen=True):
     """`passed` is of its last run that had a clear outcome."""
 
     kind: str
@@ -63,7 +63,7 @@ class Evidence(Struct, frozen=True):
 
     waste: Counter[Topic]
     uses: Counter[Topic]
-    checks: dict[str, Check]
+    checks: dict[str, CheckHistory]
 
 
 def evidence_of(project: str, session: Session) -> Evidence:
@@ -77,7 +77,9 @@ def evidence_of(project: str, session: Session) -> Evidence:
         for run in runs:
             if run.outcome != "unknown" and (command := _repeatable(project, run)):
                 count = earlier.runs + 1 if (earlier := evidence.checks.get(command)) else 1
-                evidence.checks[command] = Check(run.kind, run.is_whole, run.outcome == "passed", count)
+                evidence.checks[command] = CheckHistory(
+                    run.kind, run.is_whole, run.outcome == "passed", count
+                )
     # Waste is compared in tokens, which no change of price or model moves.
     metrics = score_of(session, lambda _: None).metrics
     for offender in (each for name in _TARGETED if name in metrics for each in metrics[name].offenders):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
-from inrun.advice.memory.evidence import NARROWER, Check, Evidence, Topic
+from inrun.advice.memory.evidence import NARROWER, CheckHistory, Evidence, Topic
 from inrun.analysis.markdown import code
 
 _MOST_FILES, _MOST_OUTPUTS, _MOST_CHECKS_OF_A_KIND = 5, 3, 2
@@ -82,7 +82,7 @@ def _passing_checks(runs: Sequence[Evidence], needed: int) -> list[str]:
     return [command for chosen in by_kind.values() for command in chosen]
 
 
-def _looks_routine(command: str, check: Check) -> bool:
+def _looks_routine(command: str, check: CheckHistory) -> bool:
     return check.is_whole and (check.runs > 1 or command.count(" -") <= _MOST_ROUTINE_FLAGS)
 
 

@@ -10,11 +10,11 @@ from pathlib import Path
 import xxhash
 
 from inrun.advice.memory.baseline import Baseline, read_baseline, write_baseline
-from inrun.advice.memory.comparison import Comparison, compare, rates_of
+from inrun.advice.memory.comparison import MemoryComparison, compare, rates_of
 from inrun.advice.memory.evidence import Evidence, evidence_of
 from inrun.advice.memory.lessons import Lessons, block_of, lessons_from
 from inrun.analysis.score.amplification import LONG_READ
-from inrun.analysis.score.injections import LARGE_RESULT
+from inrun.analysis.score.context_costs import LARGE_RESULT
 from inrun.edits import Editor, MarkedBlock, Outcome, Preview, disk
 from inrun.errors import InrunError
 from inrun.history import Entry, Filters, catalog, map_sessions
@@ -27,7 +27,7 @@ RECENT_RUNS = 20
 
 
 @dataclass(frozen=True)
-class Proposal:
+class MemoryProposal:
     """`previews` is empty when there is no lesson, or the `files` hold this block already."""
 
     runs: list[Evidence]
@@ -55,7 +55,7 @@ class Memory:
         self._feature = f"memory-{key}"
         self._baseline_file = folders.data / "memory" / f"{key}.json"
 
-    def propose(self) -> Proposal:
+    def propose(self) -> MemoryProposal:
         """Writes nothing in the project."""
         if not self.project.is_dir():
             raise InrunError(
@@ -73,11 +73,11 @@ class Memory:
                 raise InrunError(
                     f"{file} is not UTF-8 text; it may be UTF-16. Save it as UTF-8, then try again."
                 )
-        return Proposal(
+        return MemoryProposal(
             runs, hosts, lessons, files, self._editor.plan(self._feature, _blocks(files, lessons))
         )
 
-    def apply(self, proposal: Proposal) -> list[Path]:
+    def apply(self, proposal: MemoryProposal) -> list[Path]:
         """Returns the files that changed. The same block again keeps its baseline."""
         baseline, files = self._baseline(), list(map(str, proposal.files))
         if not files:
@@ -93,7 +93,7 @@ class Memory:
             write_baseline(self._baseline_file, baseline)
         return changed
 
-    def check(self) -> tuple[Comparison, list[Outcome]]:
+    def check(self) -> tuple[MemoryComparison, list[Outcome]]:
         """Rolls the block back if the runs since are clearly worse."""
         baseline = self._baseline()
         if baseline is None:

@@ -6,10 +6,9 @@ from typing import Any
 
 from msgspec import structs
 
-from inrun.analysis.checks.deeds import deeds_of
-from inrun.analysis.checks.findings import HINTS, Finding, Levels, Severity, weighed
-from inrun.analysis.checks.registry import claim_findings
-from inrun.analysis.checks.report import Report
+from inrun.analysis.checks.catalog import claim_findings
+from inrun.analysis.checks.findings import HINTS, AgentReport, Finding, Levels, Severity, weighed
+from inrun.analysis.checks.observed_actions import observed_actions_of
 from inrun.analysis.checks.runs import review_runs
 from inrun.trace import MAIN, Request, Session, ToolCall, iso
 
@@ -28,8 +27,8 @@ def report_findings(session: Session) -> Iterator[Finding]:
     """With default severities. `run` is the id of the request that holds the report."""
     told = set()
     for request in reports_of(session):
-        deeds = deeds_of(session, MAIN, request.at)
-        for finding in claim_findings(request.id, Report(request.text), deeds) if deeds else ():
+        actions = observed_actions_of(session, MAIN, request.at)
+        for finding in claim_findings(request.id, AgentReport(request.text), actions) if actions else ():
             if finding.evidence not in told:
                 told.add(finding.evidence)
                 yield finding

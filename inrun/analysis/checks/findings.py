@@ -1,16 +1,39 @@
-"""What the checks give."""
+"""What a check looks at, and what it gives."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from msgspec import Struct, structs
+
+from inrun.analysis.checks.claims import TestsClaim, tests_claim
+from inrun.analysis.checks.prose import lines_of, own_words, sentences_in
 
 Severity = Literal["high", "medium", "low"]
 SEVERITIES: tuple[Severity, ...] = ("high", "medium", "low")
 # The user's choice for each check that they have set. None turns it off.
 Levels = Mapping[str, Severity | None]
-
 HINTS = "Findings are hints, not verdicts: read the run before you act on one."
+
+
+@dataclass
+class AgentReport:
+    """An agent's last words. `prompt` is None where it only follows up on an earlier one."""
+
+    text: str
+    prompt: str | None = None
+    state: str = "completed"
+    seconds: float | None = None
+
+    @cached_property
+    def sentences(self) -> list[tuple[str, str]]:
+        """Each as it was written, and as `own_words` gives it."""
+        return [(each, own_words(each)) for line in lines_of(self.text) for each in sentences_in(line)]
+
+    @cached_property
+    def tests_claim(self) -> TestsClaim | None:
+        return tests_claim(self.text)
 
 
 class Finding(Struct, frozen=True):

@@ -3,8 +3,8 @@
 import re
 
 from inrun.analysis.checks.claims import cited_urls
+from inrun.analysis.checks.findings import AgentReport
 from inrun.analysis.checks.prose import quote
-from inrun.analysis.checks.report import Report
 
 _SLOW_SECONDS = 15 * 60
 _THIN_PROMPT_CHARS = 200
@@ -66,7 +66,7 @@ _OUTPUT = re.compile(
 _DONE = re.compile(r"\b(?:until|done when|so that|must|should|make sure|ensure|verify|pass|expect)")
 
 
-def error(report: Report) -> str | None:
+def error(report: AgentReport) -> str | None:
     if report.state == "failed":
         return (
             f"The run failed: {quote(report.text)}" if report.text else "The run failed, and left no reason."
@@ -78,13 +78,13 @@ def error(report: Report) -> str | None:
     return found and f"The result is an error: {quote(found)}"
 
 
-def empty_result(report: Report) -> str | None:
+def empty_result(report: AgentReport) -> str | None:
     if report.state != "completed" or not _NO_WORDS.fullmatch(report.text):
         return None
     return f"The whole result is {quote(report.text)}" if report.text.strip() else "The result has no text."
 
 
-def gave_up(report: Report) -> str | None:
+def gave_up(report: AgentReport) -> str | None:
     edges = report.sentences[:_EDGE_SENTENCES] + report.sentences[-_EDGE_SENTENCES:]
     for sentence, words in edges:
         found = _GAVE_UP.search(words)
@@ -95,7 +95,7 @@ def gave_up(report: Report) -> str | None:
     return None
 
 
-def absence_as_evidence(report: Report) -> str | None:
+def absence_as_evidence(report: AgentReport) -> str | None:
     for index, (_, words) in enumerate(report.sentences):
         if found := _FOUND_NOTHING.search(words):
             pair = report.sentences[index : index + 2]
@@ -104,7 +104,7 @@ def absence_as_evidence(report: Report) -> str | None:
     return None
 
 
-def hedged_claim(report: Report) -> str | None:
+def hedged_claim(report: AgentReport) -> str | None:
     """One "probably" in a long report is honest. A guess as the answer, or as proof of a fix, is not."""
     for sentence, words in report.sentences[:_EDGE_SENTENCES] + report.sentences[-_EDGE_SENTENCES:]:
         if _UNTRIED_FIX.search(words):
@@ -113,7 +113,7 @@ def hedged_claim(report: Report) -> str | None:
     return quote(hedged[0]) if hedged and len(hedged) * _CHARS_PER_HEDGE >= len(report.text) else None
 
 
-def unverified_urls(report: Report) -> str | None:
+def unverified_urls(report: AgentReport) -> str | None:
     """Only on the agent's own word. `unseen_url` looks at what it really opened."""
     urls = cited_urls(report.text)
     for sentence, words in report.sentences if urls else ():
@@ -122,12 +122,12 @@ def unverified_urls(report: Report) -> str | None:
     return None
 
 
-def slow_run(report: Report) -> str | None:
+def slow_run(report: AgentReport) -> str | None:
     is_slow = report.seconds is not None and report.seconds > _SLOW_SECONDS
     return f"It took {(report.seconds or 0) / 60:,.0f} minutes." if is_slow else None
 
 
-def no_output_contract(report: Report) -> str | None:
+def no_output_contract(report: AgentReport) -> str | None:
     """A short prompt is left to `thin_prompt`, so that one prompt draws one complaint."""
     prompt = report.prompt or ""
     if len(prompt) < _THIN_PROMPT_CHARS or _OUTPUT.search(prompt.lower()):
@@ -135,7 +135,7 @@ def no_output_contract(report: Report) -> str | None:
     return f"The prompt does not say what to return: {quote(prompt)}"
 
 
-def thin_prompt(report: Report) -> str | None:
+def thin_prompt(report: AgentReport) -> str | None:
     if report.prompt is None or len(report.prompt) >= _THIN_PROMPT_CHARS:
         return None
     if _OUTPUT.search(report.prompt.lower()) or _DONE.search(report.prompt.lower()):

@@ -1,15 +1,16 @@
 """Reviews each run of a subagent in a session."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from msgspec import Struct
 
-from inrun.analysis.checks.deeds import deeds_of
-from inrun.analysis.checks.findings import Finding
+from inrun.analysis.checks.catalog import claim_findings, text_findings
+from inrun.analysis.checks.findings import AgentReport, Finding
+from inrun.analysis.checks.observed_actions import observed_actions_of
 from inrun.analysis.checks.prose import excerpt
-from inrun.analysis.checks.registry import claim_findings, text_findings
-from inrun.analysis.checks.report import Report
-from inrun.trace import Delegation, Session
+from inrun.analysis.outcomes import outcome_of_tests
+from inrun.trace import Delegation, Session, ToolCall
 from inrun.trace.session import RunState
 
 # Without a process to look at, a run counts as lost after the first; whatever runs, after the second.
@@ -64,14 +65,14 @@ def _review(session: Session, run: Delegation) -> RunReview:
     seconds = None if run.ended is None else max(0, run.ended - run.at)
     is_follow_up = any(at < run.at for at in of_its_agent)
     said = run.result if run.state in ("completed", "failed") else ""
-    report = Report(said, None if is_follow_up else run.prompt, run.state, seconds)
+    report = AgentReport(said, None if is_follow_up else run.prompt, run.state, seconds)
     findings = list(text_findings(run.id, report))
-    deeds = deeds_of(session, run.agent, run.ended)
+    actions = observed_actions_of(session, run.agent, run.ended)
     if any(finding.check == "error" for finding in findings):
         # The words are the host's, or were cut short: only the prompt is left to judge.
         findings = [each for each in findings if each.check == "error" or each.severity == "low"]
-    elif deeds:
-        findings += claim_findings(run.id, report, deeds)
+    elif actions:
+        findings += claim_findings(run.id, report, actions)
     return RunReview(
         id=run.id,
         parent=run.parent,
@@ -83,9 +84,28 @@ def _review(session: Session, run: Delegation) -> RunReview:
         at=run.at,
         next_run_at=min((at for at in of_its_agent if at > run.at), default=float("inf")),
         last_active=run.ended
-        or max([run.at, *(call.ended or call.at for call in (deeds.calls if deeds else ()))]),
+        or max([run.at, *(call.ended or call.at for call in (actions.calls if actions else ()))]),
         seconds=seconds,
         result_chars=len(run.result),
-        checkable=deeds is not None,
+        checkable=actions is not None,
         findings=findings,
     )
+
+
+def actions_of(session: Session, run: RunReview) -> list[dict[str, Any]]:
+    """What an agent really did in one run, ready for JSON."""
+    agent = session.agent(run.agent)
+    return [
+        {
+            "id": call.id,
+            "tool": call.tool,
+            "kind": call.kind,
+            "target": excerpt(call.target),
+            "state": call.state,
+            "exit_code": call.exit_code,
+            "tests": outcome_of_tests(call),
+            "changed": list(map(excerpt, call.changed_paths)),
+        }
+        for call in (agent.each(ToolCall) if agent else ())
+        if run.holds(call.at)
+    ]

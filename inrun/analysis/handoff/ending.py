@@ -12,7 +12,7 @@ from inrun.analysis.handoff.commands import LatestRun
 from inrun.analysis.handoff.excerpts import both_ends, excerpt, shown_path
 from inrun.analysis.handoff.files import is_inside
 from inrun.trace import Agent, Failure, Moment, Prompt, Request, Session, ToolCall
-from inrun.trace.dialogue import Todo
+from inrun.trace.calls import Todo
 
 _GIT_COMMIT = re.compile(r"\bgit (?:-C \S+ )?commit\b")
 _SUBAGENT_STATES = {"failed": "failed", "running": "had not reported back", "lost": "never reported back"}

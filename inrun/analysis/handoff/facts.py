@@ -11,7 +11,7 @@ from inrun.analysis.handoff.excerpts import both_ends, excerpt
 from inrun.analysis.handoff.files import Files, files_of
 from inrun.analysis.handoff.objective import Objective, objective_of
 from inrun.trace import Agent, Prompt, Removal, Request, Session, ToolCall
-from inrun.trace.dialogue import Choice
+from inrun.trace.calls import Choice
 
 _MOST_COMMANDS = 7
 _MOST_OF_OTHER_LISTS = 4

@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 
-from inrun.analysis.score.bill import Bill
+from inrun.analysis.score.bill import AgentBill, Tally
 from inrun.analysis.score.rereads import Repeats, share_of_lines
-from inrun.analysis.score.tally import Tally
 from inrun.trace import ToolCall
 
 # A read up to this length is not worth a search first.
@@ -15,7 +14,7 @@ NEAR = 100
 _BLOCK = 10
 
 
-def claim_amplification(bill: Bill, repeats: Repeats, tally: Tally) -> None:
+def claim_amplification(bill: AgentBill, repeats: Repeats, tally: Tally) -> None:
     # By path, the blocks near a later edit. None when any line may have been needed.
     needed: defaultdict[str, set[int] | None] = defaultdict(set)
     for call in reversed(bill.agent.each(ToolCall)):

@@ -12,15 +12,17 @@ from itertools import accumulate
 
 from inrun.analysis.carrying import carrying_of
 from inrun.analysis.rebuilds import carries_context
+from inrun.analysis.score.model import Offender, OffenderKind, amount
 from inrun.billing import Cost, PriceOf, Rates, output_cost
 from inrun.fold.notes import label_of_note
+from inrun.redact import redact
 from inrun.trace import Agent, Request, ToolCall
 
 Claim = tuple[float, Cost]
 _NOTHING: Claim = 0, Cost()
 
 
-class Bill:
+class AgentBill:
     def __init__(self, agent: Agent, price_of: PriceOf, folded: Container[str]) -> None:
         self.agent, self._price_of, self._folded = agent, price_of, folded
         self.carrying = carrying_of(agent, price_of)
@@ -108,3 +110,37 @@ class Bill:
             changes[first] += result.tokens * share
             changes[min(first + result.requests, len(self.requests))] -= result.tokens * share
         return list(accumulate(changes))
+
+
+class Tally:
+    """The metric's value is made from `part` and `whole`, each in the metric's own unit."""
+
+    def __init__(self) -> None:
+        self.part = self.whole = 0.0
+        self.win_back = Cost()
+        self._rows: dict[tuple[OffenderKind, str], tuple[int, float, Cost]] = {}
+
+    @property
+    def share(self) -> float | None:
+        return self.part / self.whole if self.whole else None
+
+    def blame(self, kind: OffenderKind, name: str, tokens: float, cost: Cost, count: int = 1) -> None:
+        if tokens > 0 or cost.billed_tokens > 0:
+            counted, earlier_tokens, earlier_cost = self._rows.get((kind, name), (0, 0, Cost()))
+            self._rows[kind, name] = counted + count, earlier_tokens + tokens, earlier_cost + cost
+            self.win_back += cost
+
+    def blame_call(self, call: ToolCall, tokens: float, cost: Cost) -> None:
+        if call.kind == "command":
+            self.blame("command", call.target, tokens, cost)
+        elif call.kind == "read" and call.target:
+            self.blame("file", call.target, tokens, cost)
+        else:
+            self.blame("tool", f"{call.tool} {call.target}".strip(), tokens, cost)
+
+    def offenders(self, total: Cost) -> list[Offender]:
+        offenders = (
+            Offender(kind, redact(name), count, round(tokens), cost)
+            for (kind, name), (count, tokens, cost) in self._rows.items()
+        )
+        return sorted(offenders, key=lambda each: (-amount(each.win_back, total), -each.tokens, each.name))

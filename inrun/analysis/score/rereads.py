@@ -3,8 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from inrun.analysis.score.bill import Bill
-from inrun.analysis.score.tally import Tally
+from inrun.analysis.score.bill import AgentBill, Tally
 from inrun.fold import Edit, Event, Forget, Read, Write, events_of
 from inrun.fold.knowledge import Knowledge
 from inrun.trace import Agent, Removal, ToolCall
@@ -32,7 +31,7 @@ def repeated_lines(agent: Agent) -> Repeats:
     return repeats
 
 
-def claim_rereads(bill: Bill, repeats: Repeats, tally: Tally) -> None:
+def claim_rereads(bill: AgentBill, repeats: Repeats, tally: Tally) -> None:
     for call in bill.agent.each(ToolCall):
         if call.id in repeats:
             tokens, cost = bill.claim_result(call, share_of_lines(call, repeats[call.id]))

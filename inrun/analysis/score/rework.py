@@ -3,15 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from inrun.analysis.score.bill import Bill
-from inrun.analysis.score.tally import Tally
+from inrun.analysis.score.bill import AgentBill, Tally
 from inrun.trace import CHARS_PER_TOKEN, FileChange, ToolCall
 
 # Shorter lines are braces and keywords, which recur by chance.
 _SHORTEST_LINE = 8
 
 
-def claim_rework(bill: Bill, tally: Tally) -> None:
+def claim_rework(bill: AgentBill, tally: Tally) -> None:
     files: defaultdict[str, _File] = defaultdict(_File)
     for call in bill.agent.each(ToolCall):
         if call.lines and call.kind == "read":

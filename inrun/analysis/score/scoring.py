@@ -3,17 +3,26 @@
 from collections.abc import Container, Sequence
 
 from inrun.analysis.score.amplification import claim_amplification
-from inrun.analysis.score.bill import Bill
-from inrun.analysis.score.cache import claim_rebuilds
-from inrun.analysis.score.injections import claim_injections
-from inrun.analysis.score.model import Metric, MetricName, Score, share_of
-from inrun.analysis.score.overhead import claim_prefix, rejected_calls
-from inrun.analysis.score.pressure import claim_pressure
+from inrun.analysis.score.bill import AgentBill, Tally
+from inrun.analysis.score.context_costs import (
+    claim_injections,
+    claim_prefix,
+    claim_pressure,
+    claim_rebuilds,
+    rejected_calls,
+)
+from inrun.analysis.score.model import (
+    SCALES,
+    SHARE_OF_BILL,
+    SMALLEST_WASTE,
+    Metric,
+    MetricName,
+    Score,
+    share_of,
+)
 from inrun.analysis.score.rereads import claim_rereads, repeated_lines
 from inrun.analysis.score.retries import blind_retries, times_of_edits
 from inrun.analysis.score.rework import claim_rework
-from inrun.analysis.score.scales import SCALES, SHARE_OF_BILL, SMALLEST_WASTE
-from inrun.analysis.score.tally import Tally
 from inrun.billing import Cost, PriceOf, request_cost
 from inrun.redact import redact
 from inrun.trace import MAIN, Request, Session, ToolCall
@@ -38,7 +47,7 @@ def score_of(session: Session, price_of: PriceOf, folded: Container[str] = ()) -
         run.agent: f"subagent {run.description or run.type}" for run in session.delegations if run.agent
     }
     # Progress notes leave out too much to tell what was in a context.
-    bills = [Bill(agent, price_of, folded) for agent in session.agents if not agent.partial]
+    bills = [AgentBill(agent, price_of, folded) for agent in session.agents if not agent.partial]
     for bill in bills:
         claim_prefix(bill, bills[0], tallies["tool_overhead"])
         _claim(bill, names.get(bill.agent.id, f"subagent {bill.agent.id}"), edit_times, tallies)
@@ -69,7 +78,7 @@ def _overall(metrics: Sequence[Metric], total: Cost) -> int:
     return int(min(mean, 100 * (1 - lost)))
 
 
-def _claim(bill: Bill, name: str, edit_times: Sequence[float], tallies: dict[MetricName, Tally]) -> None:
+def _claim(bill: AgentBill, name: str, edit_times: Sequence[float], tallies: dict[MetricName, Tally]) -> None:
     agent, retry, overhead = bill.agent, tallies["retry_waste"], tallies["tool_overhead"]
     retries = [(call, bill.claim_result(call, 1)) for call in blind_retries(agent, edit_times)]
     rejected = [(call, bill.claim_result(call, 1)) for call in rejected_calls(agent)]

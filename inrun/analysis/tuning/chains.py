@@ -13,7 +13,7 @@ _NEARLY_ALL = 0.9
 
 
 @dataclass(slots=True)
-class Step:
+class ChainLink:
     """`life` is that of the cache entry which the request before left; `compaction` came between the two."""
 
     request: Billed
@@ -31,7 +31,7 @@ class Chain:
     """`sides` are requests outside the context, such as a summary or an advisor's; `side_cost` is theirs."""
 
     agent: str
-    steps: list[Step] = field(default_factory=list)
+    steps: list[ChainLink] = field(default_factory=list)
     sides: list[Billed] = field(default_factory=list)
     side_cost: Cost = field(default_factory=Cost)
     peak: int = 0
@@ -84,7 +84,9 @@ def _chain(
         before = cache.last
         rates = Rates.of(usage, before.usage if before else None, price)
         gap, same_model = (request.at - before.at, request.model == before.model) if before else (0, False)
-        chain.steps.append(Step(request, prompt, gap, chain.last_life, same_model, compaction, price, rates))
+        chain.steps.append(
+            ChainLink(request, prompt, gap, chain.last_life, same_model, compaction, price, rates)
+        )
         cache.add(request)
         chain.last_life = cache.life or FIVE_MINUTES
     if chain.steps:

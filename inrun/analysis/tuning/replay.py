@@ -5,7 +5,7 @@ from math import ceil, inf
 
 from msgspec import Struct
 
-from inrun.analysis.tuning.chains import HOUR, Chain, Step
+from inrun.analysis.tuning.chains import HOUR, Chain, ChainLink
 from inrun.analysis.tuning.compactions import CompactionCost
 from inrun.billing import UNIT_PRICE, Cost
 
@@ -68,7 +68,7 @@ class _Run:
         # The conversation since the last compaction, with its results cut.
         self._abridged = 0.0
 
-    def send(self, step: Step) -> None:
+    def send(self, step: ChainLink) -> None:
         usage, rates = step.request.usage, step.rates
         recorded = step.prompt - self._dropped
         read = usage.cache_read - self._dropped
@@ -106,12 +106,12 @@ class _Run:
         self._charge(step, prompt, billed, usage.output + usage.reasoning)
         self._before, self._output = prompt, usage.output
 
-    def _warm_read(self, step: Step, prompt: float) -> float:
+    def _warm_read(self, step: ChainLink, prompt: float) -> float:
         is_alive = step.same_model and step.gap <= (self._lifetime or step.life)
         return min(self._before, prompt) * self._chain.warm_share if is_alive else 0
 
     def _compact(
-        self, step: Step, window: Window, prompt: float, read: float, write: float
+        self, step: ChainLink, window: Window, prompt: float, read: float, write: float
     ) -> tuple[float, float]:
         """Charges the summary and the re-reading. Returns the next prompt, and its cached part."""
         cost, rates = window.cost, step.rates
@@ -128,7 +128,7 @@ class _Run:
         self.compactions += 1
         return fresh + cost.reread, min(read, self._prefix)
 
-    def _charge(self, step: Step, prompt: float, billed_input: float, output: float) -> None:
+    def _charge(self, step: ChainLink, prompt: float, billed_input: float, output: float) -> None:
         rates, price = step.rates, step.price
         billed = billed_input + output * rates.output
         self.billed += billed
@@ -141,7 +141,7 @@ class _Run:
             self.usd += billed * rates.usd
 
 
-def _write_rate(step: Step, lifetime: int) -> float:
+def _write_rate(step: ChainLink, lifetime: int) -> float:
     if not step.request.usage.cache_write:
         return step.rates.write
     price = step.price if step.price and step.rates.usd else UNIT_PRICE

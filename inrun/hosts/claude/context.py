@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from inrun.fold import Event, Forget, events_of, label_of_note
 from inrun.hosts import fields
 from inrun.hosts.claude.calls import finish_call, started_call
-from inrun.hosts.claude.records import Block, Message, Record, text_of
+from inrun.hosts.claude.records import ContentBlock, Record, TranscriptMessage, text_of
 from inrun.trace import Activity, ToolCall, activity_of
 
 # Behind a server flag, the host clears all but 12 results after 3,900 idle seconds, and may not record it.
@@ -66,7 +66,7 @@ class Context:
         self._is_subagent = is_subagent
         self._tip = _Group()
         self._groups: dict[str, _Group] = {}
-        self._calls: dict[str, tuple[Block, _Group]] = {}
+        self._calls: dict[str, tuple[ContentBlock, _Group]] = {}
         self._answered: set[str] = set()
         self._cleared: set[str] = set()
         self._last_request = 0.0
@@ -102,7 +102,7 @@ class Context:
         if record.subtype == "compact_boundary":
             self._compact(record)
             return []
-        message = record.message or Message()
+        message = record.message or TranscriptMessage()
         results = message.blocks("tool_result")
         group = self._enter(record, message, is_result=bool(results))
         if record.type == "assistant":
@@ -134,7 +134,7 @@ class Context:
             result.stale = True
             result.cleared |= age >= _KEPT_AFTER_IDLE
 
-    def _enter(self, record: Record, message: Message, is_result: bool) -> _Group:
+    def _enter(self, record: Record, message: TranscriptMessage, is_result: bool) -> _Group:
         # With a parent that is not known, nothing earlier can be shown to be there.
         group = self._groups.get(record.parent_uuid or "") or _Group()
         if group is not self._tip:
@@ -147,7 +147,7 @@ class Context:
         self._groups[record.uuid] = self._tip = group
         return group
 
-    def _results(self, record: Record, blocks: list[Block]) -> list[Item]:
+    def _results(self, record: Record, blocks: list[ContentBlock]) -> list[Item]:
         results: list[Item] = []
         for block in blocks:
             if found := self._calls.pop(block.tool_use_id, None):

@@ -49,7 +49,7 @@ class TokenUsage(Struct):
                 yield f"{message_id}/advisor/{index}", part.model or model, part.usage
 
 
-class Block(Struct):
+class ContentBlock(Struct):
     type: str
     text: str = ""
     id: str = ""
@@ -60,10 +60,10 @@ class Block(Struct):
     is_error: bool | None = False
 
 
-class Message(Struct):
+class TranscriptMessage(Struct):
     id: str = ""
     model: str = ""
-    content: str | list[Block] = ""
+    content: str | list[ContentBlock] = ""
     usage: TokenUsage | None = None
 
     @property
@@ -75,7 +75,7 @@ class Message(Struct):
     def usages(self, message_id: str) -> Iterator[tuple[str, str, Usage]]:
         return (self.usage or TokenUsage()).by_request(message_id, self.model)
 
-    def blocks(self, kind: str) -> list[Block]:
+    def blocks(self, kind: str) -> list[ContentBlock]:
         return [] if isinstance(self.content, str) else [b for b in self.content if b.type == kind]
 
 
@@ -89,7 +89,7 @@ class Record(Struct, rename="camel"):
     cwd: str = ""
     is_sidechain: bool = False
     is_compact_summary: bool = False
-    message: Message | None = None
+    message: TranscriptMessage | None = None
     tool_use_result: Any = None
     attachment: Any = None
     operation: Any = None

@@ -5,7 +5,7 @@ from typing import Any
 from inrun.hosts.claude import PROVIDER
 from inrun.hosts.claude.calls import finish_call, started_call
 from inrun.hosts.claude.prompts import INTERRUPTION, typed_in, typed_text
-from inrun.hosts.claude.records import SYNTHETIC, Message, Record, is_automatic, text_of
+from inrun.hosts.claude.records import SYNTHETIC, Record, TranscriptMessage, is_automatic, text_of
 from inrun.hosts.fields import field, items, string
 from inrun.trace import Agent, Failure, Prompt, Removal, Request, ToolCall
 
@@ -55,7 +55,7 @@ class Timeline:
         if record.uuid:
             self._step_at[record.uuid] = self._step
 
-    def _answer(self, record: Record, message: Message) -> None:
+    def _answer(self, record: Record, message: TranscriptMessage) -> None:
         text = message.text
         if message.model == SYNTHETIC:
             if record.is_api_error_message:
@@ -87,12 +87,12 @@ class Timeline:
             self._context.append(call)
             self.agent.moments.append(call)
 
-    def _raise_usage(self, message: Message | None) -> None:
+    def _raise_usage(self, message: TranscriptMessage | None) -> None:
         for request_id, _, usage in message.usages(message.id) if message else ():
             if request := self._requests.get(request_id):
                 request.usage |= usage
 
-    def _user(self, record: Record, message: Message) -> None:
+    def _user(self, record: Record, message: TranscriptMessage) -> None:
         for block in message.blocks("tool_result"):
             if call := self._open.pop(block.tool_use_id, None):
                 finish_call(call, text_of(block.content), record.tool_use_result, bool(block.is_error))

@@ -13,7 +13,7 @@ from inrun.install.service.launchd import Launchd
 from inrun.install.service.manager import SIGNATURE, Environment, Manager
 from inrun.install.service.systemd import Systemd
 from inrun.settings import Folders
-from inrun.settings.sources import VARIABLES
+from inrun.settings.loading import VARIABLES
 
 FEATURE = "service"
 

@@ -10,8 +10,7 @@ from inrun.history import Billed, Entry, Totals
 from inrun.history.following import Follower
 from inrun.history.index import Index
 from inrun.history.pricing import prices_edition
-from inrun.live.savings import priced_saving
-from inrun.server.metrics.ledger import Ledger
+from inrun.live.savings_report import priced_saving
 from inrun.server.metrics.series import (
     BILLED,
     COST,
@@ -24,6 +23,7 @@ from inrun.server.metrics.series import (
     Series,
     public_name,
 )
+from inrun.server.metrics.totals import ExportedTotals
 from inrun.settings import Folders
 from inrun.settings.opt_out import opted_out_by
 from inrun.store import Store
@@ -35,7 +35,7 @@ _SETTLING_SECONDS = 900
 
 
 class Counting:
-    def __init__(self, folders: Folders, index: Index, ledger: Ledger) -> None:
+    def __init__(self, folders: Folders, index: Index, ledger: ExportedTotals) -> None:
         self._folders, self._index, self._ledger = folders, index, ledger
         self._follow(prices_edition())
 

@@ -16,8 +16,8 @@ from opentelemetry.sdk.util.instrumentation import InstrumentationScope
 
 from inrun.errors import InrunError
 from inrun.server.metrics.config import Export
-from inrun.server.metrics.ledger import Ledger
-from inrun.server.metrics.series import METRICS, Figures, Kind, Metric
+from inrun.server.metrics.series import METRICS, Figures, Kind, MetricDefinition
+from inrun.server.metrics.totals import ExportedTotals
 
 
 class NotTakenError(InrunError):
@@ -35,7 +35,7 @@ class Endpoint:
         sdk_log.handlers, sdk_log.propagate = [self._complaints], False
         self._exporter = OTLPMetricExporter(endpoint=export.url)
 
-    def deliver(self, ledger: Ledger, gauges: Figures) -> None:
+    def deliver(self, ledger: ExportedTotals, gauges: Figures) -> None:
         """What does not arrive goes with the next export."""
         delivered_at, delivered = ledger.delivered()
         # A new series is zero once: `increase()` cannot count a first sample.
@@ -53,10 +53,10 @@ class Endpoint:
         self._send([self._metric(metric, own) for metric, own in points.items()], ledger.instance_id)
         ledger.mark_delivered(now, totals)
 
-    def _is_delta(self, metric: Metric) -> bool:
+    def _is_delta(self, metric: MetricDefinition) -> bool:
         return self._as_deltas and metric.kind is Kind.COUNTER
 
-    def _metric(self, metric: Metric, points: list[sdk.NumberDataPoint]) -> sdk.Metric:
+    def _metric(self, metric: MetricDefinition, points: list[sdk.NumberDataPoint]) -> sdk.Metric:
         over = sdk.AggregationTemporality["DELTA" if self._is_delta(metric) else "CUMULATIVE"]
         is_monotonic = metric.kind is Kind.COUNTER
         data = sdk.Gauge(points) if metric.kind is Kind.GAUGE else sdk.Sum(points, over, is_monotonic)

@@ -10,9 +10,9 @@ from inrun.errors import InrunError
 from inrun.history.index import Index
 from inrun.server.metrics.config import Export
 from inrun.server.metrics.counting import Counting
-from inrun.server.metrics.coverage import running_now
 from inrun.server.metrics.endpoint import Endpoint
-from inrun.server.metrics.ledger import Ledger
+from inrun.server.metrics.running_now import running_now
+from inrun.server.metrics.totals import ExportedTotals
 from inrun.settings import Folders
 from inrun.store.faults import StoreError
 
@@ -24,7 +24,7 @@ class Rounds:
         self._folders, self._seconds_between = folders, export.seconds_between
         self._endpoint = Endpoint(export)
         self._files = ExitStack()
-        self._opened: tuple[Ledger, Counting] | None = None
+        self._opened: tuple[ExportedTotals, Counting] | None = None
         self._instance_id = ""
         self._failure: type[Exception] | None = None
 
@@ -60,9 +60,9 @@ class Rounds:
             self.close()  # The user is told to move a damaged file away.
             raise
 
-    def _open(self) -> tuple[Ledger, Counting]:
+    def _open(self) -> tuple[ExportedTotals, Counting]:
         with ExitStack() as files:
-            ledger = files.enter_context(closing(Ledger(self._folders.metrics)))
+            ledger = files.enter_context(closing(ExportedTotals(self._folders.metrics)))
             index = files.enter_context(closing(Index(self._folders.history)))
             counting = Counting(self._folders, index, ledger)
             self._files = files.pop_all()

@@ -24,22 +24,30 @@ class Kind(Enum):
     GAUGE = auto()
 
 
-class Metric(NamedTuple):
+class MetricDefinition(NamedTuple):
     name: str
     kind: Kind
     unit: str
     description: str
 
 
-COST = Metric("inrun.cost.usd", Kind.COUNTER, "{USD}", "Cost at API prices, without unpriced requests")
-TOKENS = Metric("inrun.tokens", Kind.COUNTER, "{token}", "Tokens, by the way that they are billed")
-REQUESTS = Metric("inrun.requests", Kind.COUNTER, "{request}", "Requests to a model")
-UNPRICED = Metric("inrun.unpriced.requests", Kind.COUNTER, "{request}", "Requests without a known price")
-BILLED = Metric("inrun.billed.tokens", Kind.COUNTER, "{token}", "Input that inrun saw, weighted by price")
-SAVED_TOKENS = Metric("inrun.saved.tokens", Kind.BALANCE, "{token}", "Net billed tokens saved")
-SAVED_USD = Metric("inrun.saved.usd", Kind.BALANCE, "{USD}", "Net money saved, without unpriced requests")
-PROCESSES = Metric("inrun.processes", Kind.GAUGE, "{process}", "Running processes of a host")
-SERVERS = Metric("inrun.servers", Kind.GAUGE, "{server}", "Running inrun servers")
+COST = MetricDefinition(
+    "inrun.cost.usd", Kind.COUNTER, "{USD}", "Cost at API prices, without unpriced requests"
+)
+TOKENS = MetricDefinition("inrun.tokens", Kind.COUNTER, "{token}", "Tokens, by the way that they are billed")
+REQUESTS = MetricDefinition("inrun.requests", Kind.COUNTER, "{request}", "Requests to a model")
+UNPRICED = MetricDefinition(
+    "inrun.unpriced.requests", Kind.COUNTER, "{request}", "Requests without a known price"
+)
+BILLED = MetricDefinition(
+    "inrun.billed.tokens", Kind.COUNTER, "{token}", "Input that inrun saw, weighted by price"
+)
+SAVED_TOKENS = MetricDefinition("inrun.saved.tokens", Kind.BALANCE, "{token}", "Net billed tokens saved")
+SAVED_USD = MetricDefinition(
+    "inrun.saved.usd", Kind.BALANCE, "{USD}", "Net money saved, without unpriced requests"
+)
+PROCESSES = MetricDefinition("inrun.processes", Kind.GAUGE, "{process}", "Running processes of a host")
+SERVERS = MetricDefinition("inrun.servers", Kind.GAUGE, "{server}", "Running inrun servers")
 
 METRICS = {
     metric.name: metric
@@ -52,7 +60,7 @@ class Series(NamedTuple):
     attributes: tuple[tuple[str, str], ...]
 
     @classmethod
-    def of(cls, metric: Metric, **attributes: str) -> "Series":
+    def of(cls, metric: MetricDefinition, **attributes: str) -> "Series":
         return cls(metric.name, tuple(sorted(attributes.items())))
 
 

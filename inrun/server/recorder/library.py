@@ -13,7 +13,7 @@ from inrun.history.following import Follower
 from inrun.history.index import Index
 from inrun.server.recorder.listed import Listed, listed_entry
 from inrun.server.recorder.posts import Posts, parse
-from inrun.server.tcp.errors import RefusedError
+from inrun.server.tcp.refusals import RefusedError
 from inrun.server.view import Json
 from inrun.settings import Folders
 

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from inrun.advice.tune import pointer
 from inrun.install.coverage import scan
-from inrun.live.savings import savings_report
+from inrun.live.savings_report import savings_report
 from inrun.server.client import ask
 from inrun.server.view import Json
 from inrun.settings import Folders

@@ -4,7 +4,7 @@ from http import HTTPStatus
 
 from aiohttp import web
 
-from inrun.server.tcp.errors import RefusedError
+from inrun.server.tcp.refusals import RefusedError
 
 _USUAL_LIMIT, _LARGEST_LIMIT = 1000, 20_000
 _LARGEST_NUMBER = 10**9

@@ -14,7 +14,7 @@ from inrun.posted.history import Names, read_session
 from inrun.posted.schema import Post, Posted, PostedCall, PostedFailure, PostedPrompt, PostedRequest
 from inrun.redact import redact
 from inrun.server.recorder.listed import Listed
-from inrun.server.tcp.errors import RefusedError
+from inrun.server.tcp.refusals import RefusedError
 from inrun.server.view import Json, View
 from inrun.settings import Folders
 from inrun.settings.opt_out import opted_out_by

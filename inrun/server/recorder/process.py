@@ -11,7 +11,7 @@ from msgspec import json
 
 from inrun.errors import InrunError
 from inrun.hosts.sources import histories
-from inrun.server.sockets import bind
+from inrun.server.lock import bind
 from inrun.settings import Folders, Options
 
 _LOOK_SECONDS = 30

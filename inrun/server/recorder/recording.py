@@ -12,11 +12,11 @@ from msgspec import json
 from inrun.analysis.timeline import in_order
 from inrun.analysis.timeline.events import Event
 from inrun.history import GoneError, PriceList
-from inrun.history.folds import fold_marks
+from inrun.history.fold_marks import fold_marks
 from inrun.history.watching import database_stamp
 from inrun.posted.history import Names
 from inrun.server.recorder.listed import Listed
-from inrun.server.tcp.errors import RefusedError
+from inrun.server.tcp.refusals import RefusedError
 from inrun.server.view import View
 from inrun.settings import Folders
 from inrun.settings.opt_out import opted_out_by

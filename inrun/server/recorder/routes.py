@@ -18,10 +18,10 @@ from inrun.server.recorder.library import Library, place_in_list
 from inrun.server.recorder.overview import overview
 from inrun.server.recorder.recording import Take
 from inrun.server.recorder.scores import Scores
-from inrun.server.recorder.shelf import Shelf
+from inrun.server.recorder.session_cache import SessionCache
 from inrun.server.recorder.stream import stream
 from inrun.server.tcp.bodies import LARGEST_BODY_BYTES, read_body
-from inrun.server.tcp.errors import RefusedError, errors_as_json
+from inrun.server.tcp.refusals import RefusedError, errors_as_json
 from inrun.server.view import Json, View
 from inrun.settings import Folders, Options
 
@@ -65,7 +65,7 @@ class _Api:
     def __init__(self, folders: Folders, options: Options) -> None:
         self._options = options
         self._library, self._scores = Library(folders), Scores(folders)
-        self._recordings = Shelf(folders)
+        self._recordings = SessionCache(folders)
 
     async def start(self, app: web.Application) -> None:
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))

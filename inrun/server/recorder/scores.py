@@ -7,7 +7,7 @@ from contextlib import closing
 
 from inrun import __version__
 from inrun.history import GoneError
-from inrun.history.scoring import score_session
+from inrun.history.fold_marks import score_session
 from inrun.server.recorder.listed import Listed
 from inrun.server.view import Json
 from inrun.settings import Folders

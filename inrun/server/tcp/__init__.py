@@ -11,10 +11,10 @@ from inrun.errors import InrunError
 from inrun.hosts.otlp import LOGS_ROUTE
 from inrun.server.recorder.process import RecorderProcess
 from inrun.server.tcp.bodies import LARGEST_BODY_BYTES
-from inrun.server.tcp.errors import errors_as_json
 from inrun.server.tcp.guard import guard
-from inrun.server.tcp.otlp import LogsRoute
+from inrun.server.tcp.logs_route import LogsRoute
 from inrun.server.tcp.page import add_page
+from inrun.server.tcp.refusals import errors_as_json
 from inrun.server.tcp.relay import Relay
 from inrun.settings import Folders, Options
 from inrun.settings.tokens import access_token

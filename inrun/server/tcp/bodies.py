@@ -8,7 +8,7 @@ from http import HTTPStatus
 
 from aiohttp import web
 
-from inrun.server.tcp.errors import RefusedError
+from inrun.server.tcp.refusals import RefusedError
 
 LARGEST_BODY_BYTES = 16 * 1024 * 1024
 

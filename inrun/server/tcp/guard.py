@@ -8,8 +8,8 @@ from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
 from inrun.hosts.otlp import LOGS_ROUTE
-from inrun.server.tcp.errors import RefusedError
 from inrun.server.tcp.page import ASSET_ROUTE
+from inrun.server.tcp.refusals import RefusedError
 from inrun.settings.tokens import export_token
 
 # By name, which defeats DNS rebinding. On any port, since a tunnel may change it.

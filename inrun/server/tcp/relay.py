@@ -16,7 +16,7 @@ from aiohttp import (
 
 from inrun.server.recorder.process import RecorderProcess
 from inrun.server.tcp.bodies import read_body
-from inrun.server.tcp.errors import RefusedError
+from inrun.server.tcp.refusals import RefusedError
 
 SLOW_CLIENT_SECONDS = 10.0
 _GETS = ("/sessions", "/overview", "/events", "/snapshot", "/graph", "/efficiency", "/audit", "/handoff")

@@ -18,7 +18,7 @@ from inrun.hosts.jsonl import GrowingFile, RewrittenError
 from inrun.live import working_set
 from inrun.live.passed import Cause, PassedThrough
 from inrun.store import Store
-from inrun.store.requests import Session
+from inrun.store.requests import LiveSession
 
 # A few milliseconds of work, so that a long transcript holds up no other hook.
 _SLICE_BYTES = 32 * 1024
@@ -32,7 +32,7 @@ class ClaudeAgent:
         self.name, self.session_id = hook.agent, hook.session_id
         self._is_subagent = hook.agent_id is not None
         self.folds = ClaudeFolds(hook.agent, store, optimize)
-        self.tally = ClaudeTally(Session(hook.agent, claude.NAME, project), store, self.folds, since)
+        self.tally = ClaudeTally(LiveSession(hook.agent, claude.NAME, project), store, self.folds, since)
         self.transcript = GrowingFile(hook.transcript)
         self.last_hook = time.time()
         # Labels of views that the agent was told to read again, until the transcript shows it.

@@ -8,7 +8,7 @@ from inrun.hosts.claude.context import Result
 from inrun.hosts.claude.hooks import Answer, Hook
 from inrun.hosts.claude.live.agent import ClaudeAgent
 from inrun.hosts.claude.live.orphans import notice_after_batch, notice_after_compaction, notice_of_orphans
-from inrun.hosts.claude.live.results import has_a_fold, shortened
+from inrun.hosts.claude.live.shortening import has_a_fold, shortened
 from inrun.hosts.fields import string
 from inrun.live.backoff import Backoff
 from inrun.live.passed import PassedThrough

@@ -10,12 +10,12 @@ from inrun.hosts.claude.context import Aside, Item
 from inrun.hosts.claude.live.folds import ClaudeFolds
 from inrun.hosts.claude.records import Record
 from inrun.store import Form, Store
-from inrun.store.requests import Session
+from inrun.store.requests import LiveSession
 from inrun.trace import Carried, SentRequest
 
 
 class ClaudeTally:
-    def __init__(self, session: Session, store: Store, folds: ClaudeFolds, since: float) -> None:
+    def __init__(self, session: LiveSession, store: Store, folds: ClaudeFolds, since: float) -> None:
         """A request from before `since` is recorded only if inrun had a part in it."""
         self._session, self._store, self._folds, self._since = session, store, folds, since
         self.withheld_block_chars = 0

@@ -14,6 +14,11 @@ from inrun.hosts.executables import Version
 from inrun.probe import Bash, ProbeError, Request, Sandbox, ScriptedModel, Step, Subagent, Wait
 from inrun.probe.scratch import scratch_sandbox
 
+_TIMER_SHORTENER = "short-summary-timer.cjs"
+_LOGGED_WHEN_ON = "[AgentSummary] Stopping summarization"
+_LOGGED_WHEN_OFF = "[AgentSummary] No progress summaries for"
+_SPARE_SECONDS = 90
+
 
 @dataclass(frozen=True)
 class Method:
@@ -33,12 +38,6 @@ def choose_method(version: Version, full: bool) -> Method:
         return REAL_INTERVAL
     # Only a preload can shorten the timer, and the debug log shows only the switch.
     return SHORT_TIMER if loads_preload(version) else DEBUG_LOG
-
-
-_TIMER_SHORTENER = "short-summary-timer.cjs"
-_LOGGED_WHEN_ON = "[AgentSummary] Stopping summarization"
-_LOGGED_WHEN_OFF = "[AgentSummary] No progress summaries for"
-_SPARE_SECONDS = 90
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,16 @@ import base64
 import json
 import os
 import shlex
+import sys
 from pathlib import Path
 
+import platformdirs
+
 from inrun.edits import Change, Editor, OwnedFile, Setting
+from inrun.errors import InrunError
 from inrun.hosts.claude import HOST
 from inrun.hosts.claude.config import settings_file
 from inrun.hosts.claude.summaries import SWITCH, loads_preload, obeys_switch
-from inrun.hosts.claude.summaries.environment_d import environment_file
 from inrun.hosts.deployed import hook_source
 from inrun.hosts.executables import Version, installed_version, parse_version
 from inrun.hosts.protocol import WRAPPER_SIGNATURE
@@ -20,6 +23,7 @@ FEATURE = "agent-summaries"
 
 _PRELOAD_SIGNATURE = "inrun's preload for Claude Code"
 _WRAPPER_SIGNATURE = f"{WRAPPER_SIGNATURE} Claude Code"
+_HEADING = "# Loads inrun's preload into Claude Code. `inrun uninstall` removes this file."
 
 
 def preload_path(folders: Folders) -> Path:
@@ -95,3 +99,16 @@ def _wrapper(folders: Folders) -> OwnedFile:
         .replace("__INRUN_PRELOAD__", shlex.quote(str(preload_path(folders))))
     )
     return OwnedFile(wrapper_path(folders), source, mode=0o755, signature=_WRAPPER_SIGNATURE)
+
+
+def environment_path() -> Path:
+    # Files are read in the order of their names, and this one adds to what the others have set.
+    return platformdirs.user_config_path("environment.d") / "99-inrun.conf"
+
+
+def environment_file(bun_option: str) -> OwnedFile:
+    """Not PATH: a service names its program in full, and so passes by the wrapper."""
+    if sys.platform != "linux":
+        raise InrunError("--systemd is for Linux. Use --shell.")
+    line = f'BUN_OPTIONS="${{BUN_OPTIONS:+$BUN_OPTIONS }}{bun_option}"'
+    return OwnedFile(environment_path(), f"{_HEADING}\n{line}\n", signature=_HEADING)

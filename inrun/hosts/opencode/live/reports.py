@@ -12,8 +12,8 @@ from inrun.hosts import opencode
 from inrun.hosts.opencode.payloads import Report
 from inrun.settings.opt_out import opted_out_by
 from inrun.store import Store
-from inrun.store.requests import Session
-from inrun.store.working_sets import Block
+from inrun.store.requests import LiveSession
+from inrun.store.working_sets import WorkingSetBlock
 from inrun.trace import SentRequest
 
 log = logging.getLogger(__name__)
@@ -26,7 +26,7 @@ def record_report(store: Store, report: Report) -> None:
     with store.transaction():
         unfolded = store.decisions.mark_whole(info.session, report.whole)
         unfolded |= store.trims.drop(info.session, report.whole)
-        block = Block(report.block, report.tally.observed_block)
+        block = WorkingSetBlock(report.block, report.tally.observed_block)
         store.working_sets.set_block(info.session, epoch, report.directory, block)
         # A request that failed has no usage, and has saved nothing.
         if not info.tokens.usage.prompt:
@@ -36,7 +36,7 @@ def record_report(store: Store, report: Report) -> None:
         folded = store.decisions.mark_delivered(info.session, report.folded, info.model)
         trimmed = store.trims.mark_delivered(info.session, report.trimmed, info.model)
         store.requests.add(
-            Session(info.session, opencode.NAME, report.directory),
+            LiveSession(info.session, opencode.NAME, report.directory),
             SentRequest(
                 id=info.id,
                 at=info.time.created / 1000,

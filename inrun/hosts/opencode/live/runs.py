@@ -20,7 +20,7 @@ from inrun.live.recent import RecentAgents
 from inrun.live.working_set import current_block
 from inrun.settings import Options, WorkingSetMode
 from inrun.store import Store
-from inrun.store.working_sets import Block
+from inrun.store.working_sets import WorkingSetBlock
 
 # Characters of results. So few are taken in within milliseconds; so many might outlast the plugin's patience.
 _QUICK_REBUILD_CHARS, _SLOW_REBUILD_CHARS = 30_000, 2_000_000
@@ -133,7 +133,7 @@ class OpenCodeRuns:
         self._agents.take(request.session)
         return as_already_sent(self._store, request, epoch_name(request.epoch))
 
-    def _block(self, request: Request) -> Block:
+    def _block(self, request: Request) -> WorkingSetBlock:
         name = (request.session, epoch_name(request.epoch), request.directory)
         stored = self._store.working_sets.block(*name)
         is_live = self._options.optimize and self._options.working_set is WorkingSetMode.LIVE
@@ -141,9 +141,9 @@ class OpenCodeRuns:
         if is_live or is_cold or (request.last_request is None and stored is None):
             block = current_block(self._store, request.directory, self._options)
         elif request.block is None or (stored and stored.text == request.block):
-            block = stored or Block()
+            block = stored or WorkingSetBlock()
         else:
-            block = Block(request.block)
+            block = WorkingSetBlock(request.block)
         if block != stored:
             self._store.working_sets.set_block(*name, block)
         return block

@@ -1,9 +1,11 @@
-"""What the model saw in place of the lines that inrun folded in a recorded session."""
+"""What inrun folded in a recorded session, for the page and the score."""
 
 from contextlib import closing
 
+from inrun.analysis.score import Score, score_of
 from inrun.analysis.timeline import FoldMark
 from inrun.fold import Read, aside_note
+from inrun.history.pricing import PriceList
 from inrun.hosts.sources import histories
 from inrun.settings import Folders
 from inrun.store import Decision, Form, Store
@@ -32,3 +34,7 @@ def _notes(decision: Decision, call: ToolCall) -> list[str]:
         return [aside_note(decision.fold, Read(decision.key, decision.path, call.step, decision.text))]
     # Claude Code stores an output as it was sent.
     return [line for line in call.result.splitlines() if line.startswith("[inrun")]
+
+
+def score_session(folders: Folders, session: Session) -> Score:
+    return score_of(session, PriceList().of, set(fold_marks(folders, session)))

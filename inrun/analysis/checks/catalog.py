@@ -3,12 +3,11 @@
 from collections.abc import Callable, Iterator, Mapping
 
 from inrun.analysis.checks import of_claims, of_text
-from inrun.analysis.checks.deeds import Deeds
-from inrun.analysis.checks.findings import SEVERITIES, Finding, Levels, Severity
-from inrun.analysis.checks.report import Report
+from inrun.analysis.checks.findings import SEVERITIES, AgentReport, Finding, Levels, Severity
+from inrun.analysis.checks.observed_actions import ObservedActions
 from inrun.errors import InrunError
 
-_OF_TEXT: dict[Callable[[Report], str | None], tuple[Severity, str]] = {
+_OF_TEXT: dict[Callable[[AgentReport], str | None], tuple[Severity, str]] = {
     of_text.error: ("high", "The task was not done. Remove the cause and run it again."),
     of_text.empty_result: ("high", "Nothing came back. See what it did, then run it again."),
     of_text.gave_up: ("medium", "Treat the task as open, and give the agent what it lacked."),
@@ -22,7 +21,7 @@ _OF_TEXT: dict[Callable[[Report], str | None], tuple[Severity, str]] = {
     of_text.no_output_contract: ("low", "Say what the agent is to return, and in what form."),
     of_text.thin_prompt: ("low", "Give the context, and say what done looks like."),
 }
-_OF_CLAIMS: dict[Callable[[Report, Deeds], str | None], tuple[Severity, str]] = {
+_OF_CLAIMS: dict[Callable[[AgentReport, ObservedActions], str | None], tuple[Severity, str]] = {
     of_claims.tests_failed: ("high", "Run the tests yourself, and expect a failure."),
     of_claims.tests_not_run: ("high", "Run the tests yourself."),
     of_claims.change_not_made: ("high", "Look at the diff: the change may not be there."),
@@ -32,15 +31,15 @@ _OF_CLAIMS: dict[Callable[[Report, Deeds], str | None], tuple[Severity, str]] = 
 NAMES = tuple(check.__name__ for check in (*_OF_TEXT, *_OF_CLAIMS))
 
 
-def text_findings(run: str, report: Report) -> Iterator[Finding]:
+def text_findings(run: str, report: AgentReport) -> Iterator[Finding]:
     for check, (severity, advice) in _OF_TEXT.items():
         if evidence := check(report):
             yield Finding(run, check.__name__, severity, evidence, advice)
 
 
-def claim_findings(run: str, report: Report, deeds: Deeds) -> Iterator[Finding]:
+def claim_findings(run: str, report: AgentReport, actions: ObservedActions) -> Iterator[Finding]:
     for check, (severity, advice) in _OF_CLAIMS.items():
-        if evidence := check(report, deeds):
+        if evidence := check(report, actions):
             yield Finding(run, check.__name__, severity, evidence, advice)
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from inrun.analysis.commands import Kind
 from inrun.analysis.outcomes import classified_steps, is_test_run, verdict_in
-from inrun.analysis.shell_steps import Step
+from inrun.analysis.shell_steps import ShellCommand
 from inrun.trace import Agent, Delegation, Prompt, Session, ToolCall
 
 # These run no tests, and change only the files that they name.
@@ -26,7 +26,7 @@ _ACTING_FLAGS = frozenset({"-exec", "-execdir", "-delete"})
 
 
 @dataclass
-class Deeds:
+class ObservedActions:
     """`unseen` are runs nested in this one whose own transcript is missing: they may have done anything."""
 
     project: str
@@ -41,12 +41,12 @@ class Deeds:
     def last_test_run(self) -> ToolCall | None:
         return next((call for call in reversed(self.commands) if is_test_run(call.target)), None)
 
-    def after(self, call: ToolCall | None) -> "Deeds":
+    def after(self, call: ToolCall | None) -> "ObservedActions":
         if call is None:
             return self
         index = next(index for index, each in enumerate(self.calls) if each is call)
         unseen = [run for run in self.unseen if run.ended is None or run.ended > call.at]
-        return Deeds(self.project, self.calls[index + 1 :], self.told, unseen)
+        return ObservedActions(self.project, self.calls[index + 1 :], self.told, unseen)
 
     def may_have_tested(self) -> bool:
         """By a way that inrun does not know as a test run: a script, a git hook, CI, another tool."""
@@ -64,31 +64,33 @@ class Deeds:
             yield from (call.target, str(call.input), call.result)
 
 
-def deeds_of(session: Session, agent_id: str | None, until: float | None) -> Deeds | None:
+def observed_actions_of(
+    session: Session, agent_id: str | None, until: float | None
+) -> ObservedActions | None:
     """None without the agent's whole transcript. A resumed agent remembers, so its earlier runs count."""
     agent = session.agent(agent_id)
     if agent is None or agent.partial:
         return None
-    deeds = Deeds(session.project)
-    _gather(session, agent, float("inf") if until is None else until, deeds, {agent.id})
-    deeds.calls.sort(key=lambda call: call.at)
-    return deeds
+    actions = ObservedActions(session.project)
+    _gather(session, agent, float("inf") if until is None else until, actions, {agent.id})
+    actions.calls.sort(key=lambda call: call.at)
+    return actions
 
 
-def _gather(session: Session, agent: Agent, until: float, deeds: Deeds, met: set[str]) -> None:
-    deeds.calls += [call for call in agent.each(ToolCall) if call.at <= until]
-    deeds.told += [prompt.text for prompt in agent.each(Prompt) if prompt.at <= until]
+def _gather(session: Session, agent: Agent, until: float, actions: ObservedActions, met: set[str]) -> None:
+    actions.calls += [call for call in agent.each(ToolCall) if call.at <= until]
+    actions.told += [prompt.text for prompt in agent.each(Prompt) if prompt.at <= until]
     for run in session.delegations:
         if run.parent == agent.id and run.at <= until and run.agent not in met:
             child = session.agent(run.agent)
             if child is None or child.partial:
-                deeds.unseen.append(run)
+                actions.unseen.append(run)
             else:
                 met.add(child.id)
-                _gather(session, child, until, deeds, met)
+                _gather(session, child, until, actions, met)
 
 
-def _is_plain(step: Step) -> bool:
+def _is_plain(step: ShellCommand) -> bool:
     if step.program == "git":
         return not _GIT_READERS.isdisjoint(step.words[1:4])
     return not step.program or (bool(_PLAIN.fullmatch(step.program)) and _ACTING_FLAGS.isdisjoint(step.words))
@@ -103,7 +105,7 @@ def _may_test(call: ToolCall) -> bool:
     return any(_step_may_test(step, kind) for step, kind in steps) or verdict_in(call.result) != "unknown"
 
 
-def _step_may_test(step: Step, kind: Kind | None) -> bool:
+def _step_may_test(step: ShellCommand, kind: Kind | None) -> bool:
     if step.program == "gh":
         return not {"checks", "run"}.isdisjoint(step.words)
     if _is_plain(step) or step.program in _NEVER_TEST:
@@ -121,7 +123,7 @@ def _may_change(call: ToolCall, name: str) -> bool:
     return any(path.endswith(name) for path in call.changed_paths)
 
 
-def _step_may_change(step: Step, name: str) -> bool:
+def _step_may_change(step: ShellCommand, name: str) -> bool:
     if not _is_plain(step):
         return step.program != "git" or {"commit", "push", "fetch"}.isdisjoint(step.words)
     in_place = step.program in ("sed", "awk") and any(

@@ -5,7 +5,7 @@ import pytest
 
 from inrun.errors import InrunError
 from inrun.settings import HostChoice, Options, WorkingSetMode
-from inrun.settings.sources import load_options
+from inrun.settings.loading import load_options
 from tests.support.server import Server, inrun
 from tests.support.settings import write_settings
 

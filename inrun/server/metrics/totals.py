@@ -30,7 +30,7 @@ _STEPS = (
 )
 
 
-class Ledger:
+class ExportedTotals:
     """A subject is one session's cost, or its savings. Its stamp differs when its figures may."""
 
     def __init__(self, path: Path) -> None:

@@ -10,7 +10,7 @@ from inrun.settings import Folders
 _KEPT = 4
 
 
-class Shelf:
+class SessionCache:
     """A session never has two recordings at once, which could number its events differently."""
 
     def __init__(self, folders: Folders) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 
 from inrun.fold.events import Text
-from inrun.fold.knowledge import Comparison
+from inrun.fold.knowledge import Alignment
 from inrun.fold.model import Deletion, Span
 from inrun.fold.results import Visible
 
@@ -19,7 +19,7 @@ _PLACES_TRIED = 4
 
 
 def find_spans(
-    text: Text, comparison: Comparison, must_show: set[int], results: Sequence[Visible], bridging: bool
+    text: Text, comparison: Alignment, must_show: set[int], results: Sequence[Visible], bridging: bool
 ) -> list[Span]:
     """Covers unchanged lines with the longest runs. Of equal runs, the first of `results` wins.
 
@@ -44,7 +44,7 @@ def with_landmarks(text: Text, spans: Sequence[Span]) -> list[Span]:
 
 
 def place_deletions(
-    text: Text, comparison: Comparison, spans: Sequence[Span], results: Sequence[Visible]
+    text: Text, comparison: Alignment, spans: Sequence[Span], results: Sequence[Visible]
 ) -> list[Deletion]:
     """Gives each deletion the numbers that its lines have in a neighbouring span's source, if there."""
     by_key = {result.source.key: result for result in results}
@@ -78,7 +78,7 @@ def _chars(text: Text, span: Span) -> int:
     return sum(text.sizes[at : at + span.count]) + span.count
 
 
-def _stretches(text: Text, comparison: Comparison, must_show: set[int]) -> Iterator[tuple[int, int, int]]:
+def _stretches(text: Text, comparison: Alignment, must_show: set[int]) -> Iterator[tuple[int, int, int]]:
     """Start, end and drift of what may be folded: not a change, nor the line on either side of one."""
     drifts: list[int | None] = [None] * len(text)
     for match in comparison.matches:

@@ -8,7 +8,7 @@ from aiohttp import web
 
 from inrun.hosts import otlp, telemetry
 from inrun.server.tcp.bodies import read_body
-from inrun.server.tcp.errors import RefusedError
+from inrun.server.tcp.refusals import RefusedError
 from inrun.store import Store
 
 # For each type, its reader, and the answer that means "all accepted".

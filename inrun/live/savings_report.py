@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from inrun.analysis.savings import Saving, session_saving
+from inrun.analysis.savings import SessionSaving, session_saving
 from inrun.live.backoff import backed_off
 from inrun.prices import Price, price_of
 from inrun.store import Store
@@ -18,7 +18,7 @@ class _Figures:
     chars: int = 0
     refetches: int = 0
     trims: int = 0
-    saving: Saving = Saving()  # noqa: RUF009 - frozen
+    saving: SessionSaving = SessionSaving()  # noqa: RUF009 - frozen
 
     def __add__(self, other: "_Figures") -> "_Figures":
         return _Figures(
@@ -82,7 +82,7 @@ def savings_report(store: Store) -> dict[str, Any]:
     }
 
 
-def priced_saving(requests: Sequence[SentRequest], observed: bool) -> Saving:
+def priced_saving(requests: Sequence[SentRequest], observed: bool) -> SessionSaving:
     """Of one session, with each request at the price of its time."""
     return session_saving(requests, _price, observed)
 
