@@ -10,6 +10,7 @@ from inrun.cli.options import HistoryPath, Json, Project, SessionSpec, Since, Un
 
 if TYPE_CHECKING:
     from inrun.analysis.checks.findings import Levels
+    from inrun.history.agent_runs import SubagentRun
 
 app = typer.Typer(no_args_is_help=True, help="List subagent runs, and say which results to distrust.")
 
