@@ -5,12 +5,18 @@ from itertools import pairwise
 
 import pytest
 
-from tests.conftest import first_always
 from tests.support.claude_decoder import notes_by_call
 from tests.support.decoder import is_folded
 from tests.support.files import source
 
-on_both_providers = pytest.mark.parametrize("api", first_always("anthropic", "openai"))
+# OpenCode's major versions. A turn of version 1 is slow, so its second provider is left to a thorough run.
+_V1 = [(1, "anthropic"), pytest.param(1, "openai", marks=pytest.mark.thorough)]
+_V2 = [(2, "anthropic"), (2, "openai")]
+on_both_providers = pytest.mark.parametrize(("version", "api"), _V1 + _V2)
+on_both_providers_of_v1 = pytest.mark.parametrize(("version", "api"), _V1)
+on_both_providers_of_v2 = pytest.mark.parametrize(("version", "api"), _V2)
+only_on_v1 = pytest.mark.parametrize("version", [1])
+only_on_v2 = pytest.mark.parametrize("version", [2])
 
 
 def reads(script):

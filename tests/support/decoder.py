@@ -1,8 +1,10 @@
 """Rebuilds folded results from a request alone. It knows only what the notes say."""
 
 import json
+import os.path
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 QUOTED = r'"(?:[^"\\]|\\.)*"'
 NAME = (
@@ -103,7 +105,7 @@ def whole_output_file(result):
     return json.loads(HEADING.match(result)[3])
 
 
-def rebuild(calls):
+def rebuild(calls, directory="/"):
     """OpenCode's results as they were. Fails if a note points at anything but verbatim text."""
     sources, originals = Sources(), []
     for call in calls:
@@ -112,13 +114,20 @@ def rebuild(calls):
         if is_trimmed(call.result):
             originals.append(None)
             continue
-        is_read = call.tool == "read" and "<type>file</type>" in call.result
-        originals.append(_rebuild_read(call.result, sources) if is_read else sources.rebuild_output(call))
+        if call.tool == "read" and (path := path_of(call.result)):
+            originals.append(_rebuild_read(call.result, os.path.normpath(Path(directory, path)), sources))
+        else:
+            originals.append(sources.rebuild_output(call))
     return originals
 
 
-def _rebuild_read(result, sources):
-    path = re.match("<path>(.*)</path>", result)[1]
+def path_of(result):
+    """Of the file whose lines OpenCode shows, as it spells it."""
+    found = re.match(r"<path>(.*)</path>\n<type>file</type>|Read file (.*), lines \d+-\d+\n", result)
+    return found and (found[1] or found[2])
+
+
+def _rebuild_read(result, path, sources):
     body, closing, trailer = result.partition("\n</content>")
     rebuilt, label, main = [], None, None
     for line in body.split("\n"):

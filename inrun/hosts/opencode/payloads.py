@@ -94,10 +94,13 @@ class Limit(Struct, frozen=True):
     context: int = 0
     input: int = 0
     output: int = 0
+    # What OpenCode 2 keeps free. OpenCode 1 keeps room for the output.
+    reserved: int = 0
 
     @property
     def compacts_at(self) -> int:
-        return max(0, (self.input or self.context) - min(self.output, _MOST_OUTPUT_RESERVED))
+        reserved = self.reserved or min(self.output, _MOST_OUTPUT_RESERVED)
+        return max(0, (self.input or self.context) - reserved)
 
 
 class Report(Struct, frozen=True):

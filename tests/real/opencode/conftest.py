@@ -1,4 +1,7 @@
-"""OpenCode takes seconds to start, so tests share one per provider, each with an emptied project."""
+"""OpenCode takes seconds to start, so tests share one per version and provider, with an emptied project."""
+
+from contextlib import ExitStack
+from functools import cache
 
 import pytest
 
@@ -6,16 +9,22 @@ from tests.real.opencode.rig import running
 from tests.support.files import source
 
 
-@pytest.fixture(scope="session")
-def anthropic_rig(session_sandbox, opencode_binary):
-    with running(opencode_binary, "anthropic") as rig:
-        yield rig
+def pytest_generate_tests(metafunc):
+    """A test runs on both major versions, unless it names its own."""
+    is_named = any("version" in mark.args[0] for mark in metafunc.definition.iter_markers("parametrize"))
+    if "version" in metafunc.fixturenames and not is_named:
+        metafunc.parametrize("version", [1, 2])
 
 
 @pytest.fixture(scope="session")
-def openai_rig(session_sandbox, opencode_binary):
-    with running(opencode_binary, "openai") as rig:
-        yield rig
+def binaries(opencode_binary, opencode2_binary):
+    return {1: opencode_binary, 2: opencode2_binary}
+
+
+@pytest.fixture(scope="session")
+def shared_rig(session_sandbox, binaries):
+    with ExitStack() as rigs:
+        yield cache(lambda version, api: rigs.enter_context(running(binaries[version], api)))
 
 
 @pytest.fixture
@@ -25,8 +34,8 @@ def api():
 
 
 @pytest.fixture
-def rig(request, api):
-    rig = request.getfixturevalue(f"{api}_rig")
+def rig(shared_rig, version, api):
+    rig = shared_rig(version, api)
     rig.reset()
     return rig
 

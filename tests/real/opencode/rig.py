@@ -4,9 +4,10 @@ import json
 import re
 import shutil
 import sqlite3
+import time
 from contextlib import closing, contextmanager
 
-from inrun.probe import OpenCode, Sandbox, ScriptedModel, Session
+from inrun.probe import OpenCode, Sandbox, ScriptedModel
 from tests.support.decoder import Seen, is_folded, is_trimmed, rebuild
 from tests.support.server import Server, inrun_json
 
@@ -17,9 +18,13 @@ CLEARED = "[Old tool result content cleared]"
 
 
 class Rig:
-    def __init__(self, binary, sandbox, model, api):
+    def __init__(self, binary, sandbox, model, api, **host_options):
         self.sandbox, self.model, self.api = sandbox, model, api
-        self.host = OpenCode(binary, sandbox, model, api=api, config={"compaction": {"prune": True}})
+        self.host = OpenCode(binary, sandbox, model, api=api, **host_options)
+        self.version = self.host.major_version
+        self.plugin = self.host.config_folder / "plugins/inrun.js"
+        if self.version == 1:
+            self.host.configure({"compaction": {"prune": True}})
         if api == "openai":
             self.host.configure({"provider": {self.host.provider_id: {"models": {PATCHING_MODEL: {}}}}})
         self.inrun = Server(sandbox, *OPTIMIZE)
@@ -27,6 +32,7 @@ class Rig:
         self._served = None
         # By call id. Kept here, since a revert deletes them from the host's storage.
         self.originals = {}
+        self._read_at = 0
         # The latest text of each attached file, by its first line.
         self._attached = {}
         # Takes out of a result what another plugin did to it; None if nothing is left to compare.
@@ -41,7 +47,7 @@ class Rig:
         return self.sandbox.write(path, text)
 
     def new_session(self, title="Scripted task"):
-        return CheckedSession(self, self.served.new_session(title).id)
+        return CheckedSession(self, self.served.new_session(title))
 
     def run(self, *steps, resume=None, name=None, **options):
         """Plays a script in an `opencode run` of its own."""
@@ -73,9 +79,11 @@ class Rig:
 
     def check(self, requests):
         """Each result that the model got is the one that the host stored, or rebuilds to it."""
-        self._read_storage()
+        database = self.sandbox.home / ".local/share/opencode/opencode.db"
+        with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as db:
+            self._read_v1(db) if self.version == 1 else self._read_v2(db)
         for request in requests:
-            if request.kind == "turn":
+            if request.kind == "turn" or self.version > 1:
                 self._check(request.prompt)
         log = self.sandbox.home / ".local/share/inrun/inrun.log"
         assert not re.search(" (WARNING|ERROR) ", log.read_text()), log.read_text()
@@ -94,51 +102,87 @@ class Rig:
                 if (result := self.without_other_plugins(call.result)) is not None:
                     seen.append(Seen(call.tool, self._with_absolute_path(call.input), result, call.is_error))
                     expected.append(self.originals[call.id])
-        assert rebuild(seen) == expected
+        assert rebuild(seen, self.sandbox.project) == expected
 
     def _with_absolute_path(self, arguments):
-        return arguments | {"filePath": str(self.sandbox.project / arguments.get("filePath", ""))}
+        path = arguments.get("filePath") or arguments.get("path", "")
+        return arguments | {"filePath": str(self.sandbox.project / path)}
 
-    def _read_storage(self):
-        database = self.sandbox.home / ".local/share/opencode/opencode.db"
-        with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as db:
-            for (text,) in db.execute(
-                "SELECT data ->> 'text' FROM part WHERE data ->> 'synthetic' ORDER BY id"
-            ):
-                self._attached[text.partition("\n")[0]] = text
-            for (data,) in db.execute("SELECT data FROM part WHERE data ->> 'type' = 'tool'"):
-                part = json.loads(data)
-                text = part["state"].get("output", part["state"].get("error", ""))
-                # The host stores half a surrogate pair where it cuts a line, and sends U+FFFD for it.
-                self.originals[part["callID"]] = re.sub("[\ud800-\udfff]", "\ufffd", text)
+    def _read_v1(self, db):
+        for (text,) in db.execute("SELECT data ->> 'text' FROM part WHERE data ->> 'synthetic' ORDER BY id"):
+            self._attached[text.partition("\n")[0]] = text
+        for (data,) in db.execute("SELECT data FROM part WHERE data ->> 'type' = 'tool'"):
+            part = json.loads(data)
+            self._keep(part["callID"], part["state"].get("output", part["state"].get("error", "")))
+
+    def _read_v2(self, db):
+        query = "SELECT data FROM session_message WHERE type = 'assistant' AND time_updated >= ?"
+        since, self._read_at = self._read_at, time.time() * 1000
+        # A row's time is that of the event that changed it, which may be written a while later.
+        for (data,) in db.execute(query, [since - 5000]):
+            for call in (part for part in json.loads(data)["content"] if part["type"] == "tool"):
+                state = call["state"]
+                blocks = state.get("content", [])
+                if "error" in state:
+                    sent = {"error": state["error"], "content": blocks}
+                    self._keep(call["id"], json.dumps(sent, ensure_ascii=False, separators=(",", ":")))
+                else:
+                    self._keep(call["id"], "\n".join(block["text"] for block in blocks if "text" in block))
+
+    def _keep(self, call_id, text):
+        # The host stores half a surrogate pair where it cuts a line, and sends U+FFFD for it.
+        self.originals[call_id] = re.sub("[\ud800-\udfff]", "\ufffd", text)
 
 
-class CheckedSession(Session):
-    def __init__(self, rig, session_id):
-        super().__init__(rig.served, session_id)
-        self._rig = rig
+class CheckedSession:
+    """Has the other actions of the runner's session too."""
+
+    def __init__(self, rig, session):
+        self._rig, self._session = rig, session
         self.requests = []  # its own turns, in order
+
+    def __getattr__(self, name):
+        return getattr(self._session, name)
 
     def play(self, *steps, attach=None, model=None, name=None):
         """The turn must run to its end, unless a step breaks it off."""
-        rig, earlier = self._rig, len(self._rig.model.requests)
+        rig = self._rig
         script = rig.model.script(*steps, name=name)
-        body = {"parts": [{"type": "text", "text": script.prompt}]}
-        if attach:
-            body["parts"].append({"type": "file", "mime": "text/plain", "url": attach.as_uri()})
-        if model:
-            body["model"] = {"providerID": rig.host.provider_id, "modelID": model}
-        self._post("message", body)
-        rig.check(rig.model.requests[earlier:])
+        with self._checked():
+            (self._prompt_v1 if rig.version == 1 else self._prompt_v2)(script.prompt, attach, model)
         assert script.finished
         self.requests += script.requests
         return script
 
+    def summarize(self):
+        with self._checked():
+            self._session.summarize()
+
     def fork(self, before_message_id=None):
-        return CheckedSession(self._rig, super().fork(before_message_id).id)
+        return CheckedSession(self._rig, self._session.fork(before_message_id))
+
+    @contextmanager
+    def _checked(self):
+        earlier = len(self._rig.model.requests)
+        yield
+        self._rig.check(self._rig.model.requests[earlier:])
+
+    def _prompt_v1(self, text, attach, model):
+        body = {"parts": [{"type": "text", "text": text}]}
+        if attach:
+            body["parts"].append({"type": "file", "mime": "text/plain", "url": attach.as_uri()})
+        if model:
+            body["model"] = {"providerID": self._rig.host.provider_id, "modelID": model}
+        self._post("message", body)
+
+    def _prompt_v2(self, text, attach, model):
+        if model:
+            self._post("model", {"model": {"providerID": self._rig.host.provider_id, "id": model}})
+        self._post("prompt", {"text": text, "files": [{"uri": attach.as_uri()}] if attach else []})
+        self._wait_until_idle()
 
 
 @contextmanager
-def running(binary, api="anthropic"):
+def running(binary, api="anthropic", **host_options):
     with Sandbox() as sandbox, ScriptedModel() as model:
-        yield Rig(binary, sandbox, model, api)
+        yield Rig(binary, sandbox, model, api, **host_options)

@@ -3,13 +3,21 @@
 import json
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 
 import pytest
 
 from inrun.probe import Read
 from tests.real.opencode.rig import running
-from tests.real.views import each_is_a_prefix_of_the_next, forms, reads
+from tests.real.views import (
+    each_is_a_prefix_of_the_next,
+    forms,
+    only_on_v1,
+    reads,
+)
+from tests.support.decoder import path_of
 
 pytestmark = pytest.mark.host
 
@@ -19,16 +27,25 @@ in_either_order = pytest.mark.parametrize("position", ["before", "after"])
 by_any_means = pytest.mark.parametrize("means", ["clear", "drop", "copy"])
 
 
-@pytest.fixture(scope="module")
-def anthropic_rig(session_sandbox, opencode_binary):
-    with running(opencode_binary) as rig:
-        first = rig.write(rig.sandbox.root / "first.js", STAND_IN.replace("__POSITION__", "before"))
-        rig.host.configure({"plugin": [first.as_uri()]})
-        rig.host.add_plugin("last.js", STAND_IN.replace("__POSITION__", "after"), in_project=True)
+@contextmanager
+def beside_stand_ins(binary):
+    with running(binary) as rig:
+        first, last = (STAND_IN.replace("__POSITION__", position) for position in ("before", "after"))
+        if rig.version == 1:
+            rig.host.configure({"plugin": [rig.write(rig.sandbox.root / "first.js", first).as_uri()]})
+        else:
+            rig.host.add_plugin("first.js", first)
+        rig.host.add_plugin("last.js", last, in_project=True)
         rig.without_other_plugins = lambda text: (
             None if text == "[Output removed]" else text.removesuffix(TAG)
         )
         yield rig
+
+
+@pytest.fixture(scope="module")
+def shared_rig(session_sandbox, binaries):
+    with ExitStack() as rigs:
+        yield cache(lambda version, _: rigs.enter_context(beside_stand_ins(binaries[version])))
 
 
 def order(rig, position, **orders):
@@ -36,7 +53,7 @@ def order(rig, position, **orders):
 
 
 def remaining(script):
-    return [form for form, text in zip(forms(script), reads(script), strict=True) if "<path>" in text]
+    return [form for form, text in zip(forms(script), reads(script), strict=True) if path_of(text)]
 
 
 @in_either_order
@@ -82,6 +99,7 @@ def abort_a_read(rig, session, file):
     order(rig, "after")
 
 
+@only_on_v1
 def test_a_read_that_was_aborted_in_a_hook_is_no_source(rig, session, file):
     abort_a_read(rig, session, file)
     script = session.play(Read(file), Read(file))
@@ -89,6 +107,7 @@ def test_a_read_that_was_aborted_in_a_hook_is_no_source(rig, session, file):
     assert forms(script)[1:] == ["whole", "folded"]
 
 
+@only_on_v1
 def test_a_re_read_that_was_aborted_in_a_hook_taught_the_agent_nothing(rig, session, file):
     session.play(Read(file))
     file.write_text(file.read_text().replace("value_060", "other_060"))

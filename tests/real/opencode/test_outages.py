@@ -1,12 +1,21 @@
 """Whatever happens to the server or the host's process, no turn is lost and what was sent stays."""
 
 import socket
+import time
 
 import pytest
 
 from inrun.probe import Do, Read
 from tests.real.opencode.rig import OPTIMIZE
-from tests.real.views import each_is_a_prefix_of_the_next, forms, on_both_providers
+from tests.real.views import (
+    each_is_a_prefix_of_the_next,
+    forms,
+    on_both_providers,
+    on_both_providers_of_v2,
+    only_on_v1,
+    only_on_v2,
+    working_set,
+)
 from tests.support.files import source
 
 pytestmark = pytest.mark.host
@@ -31,7 +40,7 @@ def test_results_go_out_whole_during_an_outage_and_stay_whole_after_it(rig, sess
     end = Do(rig.inrun.wake if outage == "stall" else lambda: rig.inrun.start(*OPTIMIZE))
     script = session.play(four_reads, a, begin, b, c, end, d)
     assert re_reads(script) == ["folded", "whole", "whole", "folded"]
-    assert "<inrun-working-set>" in script.last.system[-1]
+    assert working_set(script.last)
     assert each_is_a_prefix_of_the_next(script.requests)
 
 
@@ -42,6 +51,7 @@ def test_a_restart_between_two_requests_costs_no_fold(rig, session, four_reads):
     assert each_is_a_prefix_of_the_next(script.requests)
 
 
+@only_on_v1
 def test_with_the_server_dead_a_fold_lasts_only_as_long_as_its_source(rig, session, file):
     session.play(Read(file), Read(file))
     rig.inrun.kill()
@@ -104,7 +114,8 @@ def test_a_host_that_starts_with_the_server_down_sends_all_whole_and_keeps_to_th
 @on_both_providers
 def test_observing_changes_no_byte_of_any_request(rig, four_reads):
     rig.restart_inrun()
-    plain, _ = rig.run(four_reads, four_reads, name="same", args=["--pure"])
+    without_the_plugin = {"args": ["--pure"]} if rig.version == 1 else {"env": {"INRUN_DISABLE": "1"}}
+    plain, _ = rig.run(four_reads, four_reads, name="same", **without_the_plugin)
     observed, run = rig.run(four_reads, four_reads, name="same")
     assert [request.raw for request in observed.requests] == [request.raw for request in plain.requests]
     assert rig.savings(run.session)["would_have"]["folds"] == 4
@@ -122,3 +133,33 @@ def test_hook_traffic_does_not_go_to_a_proxy(rig, file):
         }
         script, _ = rig.run(Read(file), Read(file), env=env)
     assert forms(script) == ["whole", "folded"]
+
+
+@on_both_providers_of_v2
+@pytest.mark.parametrize("server", ["alive", "dead"])
+def test_a_reload_of_the_plugin_in_the_middle_of_a_turn_changes_nothing(rig, session, four_reads, server):
+    a, b, c, _ = four_reads
+    loaded = rig.sandbox.project / "loaded"
+
+    def reload():
+        if server == "dead":
+            rig.inrun.kill()
+        mark = f"(await import('node:fs')).writeFileSync({str(loaded)!r}, '');"
+        rig.plugin.write_text(f"{rig.plugin.read_text()}{mark}\n")
+        while not loaded.exists():
+            time.sleep(0.02)
+
+    # Starting again also puts the plugin's own text back, which is a second reload.
+    script = session.play(four_reads, a, Do(reload), b, Do(lambda: rig.restart_inrun(*OPTIMIZE)), c)
+    assert re_reads(script) == ["folded", "folded" if server == "alive" else "whole", "folded"]
+    assert working_set(script.last)
+    assert each_is_a_prefix_of_the_next(script.requests)
+    assert rig.savings(session.id)["requests"] == len(script.requests)
+
+
+@only_on_v2
+def test_a_marker_file_opts_a_project_out_of_a_host_that_is_running(rig, session, four_reads):
+    a, b, _, _ = four_reads
+    script = session.play(four_reads, a, Do(lambda: rig.write(".inrun-disable", "")), b)
+    assert re_reads(script) == ["folded", "whole"]
+    assert each_is_a_prefix_of_the_next(script.requests)

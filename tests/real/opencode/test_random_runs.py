@@ -13,17 +13,26 @@ pytestmark = pytest.mark.host
 
 
 @pytest.mark.parametrize(
-    ("api", "seed"),
+    ("version", "api", "seed"),
     [
-        ("anthropic", 1),
-        pytest.param("anthropic", 2, marks=pytest.mark.thorough),
-        pytest.param("openai", 3, marks=pytest.mark.thorough),
+        (1, "anthropic", 1),
+        (2, "anthropic", 1),
+        pytest.param(1, "anthropic", 2, marks=pytest.mark.thorough),
+        pytest.param(1, "openai", 3, marks=pytest.mark.thorough),
+        (2, "openai", 3),
     ],
 )
 def test_every_result_can_be_rebuilt_from_its_request(rig, seed):
     rng, session = random.Random(seed), rig.new_session()
     files = [rig.write(name, random_file(rng)) for name in ("a.py", "b.py", "c.py")]
-    upheavals = ["compact", "revert", "revert", "delete", "fork", *7 * ["none"]]
+    upheavals = [
+        "compact",
+        "revert",
+        "revert",
+        "delete" if rig.version == 1 else "compact",
+        "fork",
+        *7 * ["none"],
+    ]
     unbroken, folds = [], set()
     for upheaval in rng.sample(upheavals, len(upheavals)):
         script = session.play(*random_turn(rng, files))

@@ -4,7 +4,16 @@ import pytest
 
 from inrun.probe import Bash, Call, Do, Edit, Read, Write
 from tests.real.opencode.rig import PATCHING_MODEL
-from tests.real.views import forms, line, on_both_providers, reads
+from tests.real.views import (
+    forms,
+    line,
+    on_both_providers,
+    on_both_providers_of_v1,
+    on_both_providers_of_v2,
+    only_on_v1,
+    only_on_v2,
+    reads,
+)
 from tests.support.decoder import is_folded, shown_lines
 from tests.support.files import source
 
@@ -45,11 +54,15 @@ def test_the_agents_own_edit_of_awkward_text_shows(rig, session):
 def test_a_read_that_the_host_capped_folds_and_keeps_its_footer(rig, session):
     many_lines = rig.write("many.txt", "".join(f"line {n}\n" for n in range(2500)))
     many_bytes = rig.write("large.py", source(1500))
-    both = [Read(many_lines), Read(many_bytes)]
+    both = [Read(many_lines, 1), Read(many_bytes)]
     script = session.play(both, both)
     assert forms(script) == ["whole", "whole", "folded", "folded"]
-    assert "Use offset=2001 to continue" in reads(script)[2]
-    assert "Output capped at 50 KB" in reads(script)[3]
+    footers = {
+        1: ["Use offset=2001 to continue", "Output capped at 50 KB"],
+        2: ["Continue reading with offset: 2001", "[Output truncated."],
+    }[rig.version]
+    assert footers[0] in reads(script)[2]
+    assert footers[1] in reads(script)[3]
 
 
 def test_results_without_lines_pass_through(rig, session):
@@ -58,6 +71,7 @@ def test_results_without_lines_pass_through(rig, session):
     assert reads(script)[:3] == reads(script)[3:]
 
 
+@only_on_v1
 def test_a_reminder_of_nested_instructions_survives_a_fold(rig, session):
     file = rig.write("nested/a.py", source())
     script = session.play(Read(file), Do(lambda: rig.write("nested/AGENTS.md", "Use tabs.")), Read(file))
@@ -65,11 +79,12 @@ def test_a_reminder_of_nested_instructions_survives_a_fold(rig, session):
     assert "Use tabs." in reads(script)[1].partition("<system-reminder>")[2]
 
 
-@on_both_providers
+@on_both_providers_of_v1
 def test_an_attached_file_is_a_source(session, file):
     assert forms(session.play(Read(file), attach=file)) == ["folded"]
 
 
+@only_on_v1
 def test_a_file_that_is_attached_again_is_folded(session, file):
     session.play(attach=file)
     attached = [text for text in session.play(attach=file).last.texts("user") if text.startswith("<path>")]
@@ -125,3 +140,28 @@ def test_writing_a_note_into_a_file_is_refused_with_a_hint_to_read_again(session
     assert file.read_text() == source()
     assert all("Read the file again" in result for result in script.last.results[2:5])
     assert forms(script) == ["whole", "folded", "whole"]
+
+
+@only_on_v2
+def test_a_change_that_the_agent_saw_in_an_attachment_shows_when_it_is_undone(session, file):
+    session.play(Read(file))
+    file.write_text(source().replace("value_060", "other_060"))
+    session.play(attach=file)
+    file.write_text(source())
+    assert "value_060" in shown_lines(reads(session.play(Read(file)))[1])[60]
+
+
+@only_on_v2
+def test_a_window_loses_its_carriage_returns_and_so_differs_from_the_whole_file(rig, session):
+    file = rig.write("crlf.py", AWKWARD_TEXTS["crlf"])
+    script = session.play(Read(file), Read(file, 10, 100), Read(file, 20, 100))
+    assert ["\r" in result for result in reads(script)] == [True, False, False]
+    assert forms(script) == ["whole", "whole", "folded"]
+
+
+@on_both_providers_of_v2
+def test_a_failing_command_folds_and_keeps_its_exit_code(session, file):
+    failing = Bash(f"cat {file}; exit 3")
+    first, second = session.play(failing, failing).last.results
+    assert (is_folded(first), is_folded(second)) == (False, True)
+    assert second.endswith("Exited with code 3")

@@ -1,4 +1,4 @@
-"""The block of hot files and passing commands in the system prompt."""
+"""The block of hot files and passing commands at the start of a request."""
 
 import uuid
 
@@ -6,7 +6,15 @@ import pytest
 
 from inrun.probe import Bash, HttpError, Read
 from tests.real.opencode.rig import OPTIMIZE
-from tests.real.views import each_is_a_prefix_of_the_next, forms, on_both_providers, working_set
+from tests.real.views import (
+    each_is_a_prefix_of_the_next,
+    forms,
+    on_both_providers,
+    on_both_providers_of_v1,
+    only_on_v1,
+    only_on_v2,
+    working_set,
+)
 from tests.support.files import source
 
 pytestmark = pytest.mark.host
@@ -23,6 +31,7 @@ def other(rig):
     return rig.write(f"{uuid.uuid4().hex[:8]}.py", source(name="other"))
 
 
+@only_on_v1
 def test_on_anthropic_it_is_a_second_block_and_the_hosts_own_prompt_stays_cached(session, earlier_session):
     script = session.play()
     assert script.last.system == [earlier_session.last.system[0], working_set(script.last)]
@@ -30,13 +39,24 @@ def test_on_anthropic_it_is_a_second_block_and_the_hosts_own_prompt_stays_cached
     assert script.requests[0].usage.cache_write < 300
 
 
+@only_on_v2
+def test_it_opens_the_first_message_and_the_hosts_own_prompt_stays_cached(rig, other):
+    earlier = rig.new_session().play(Read(other))
+    script = rig.new_session().play()
+    assert working_set(script.last) != working_set(earlier.last)
+    assert script.last.system == earlier.last.system
+    assert script.last.texts("user")[0] == working_set(script.last)
+    assert script.requests[0].usage.cache_write < 300
+
+
 @pytest.mark.parametrize("api", ["openai"])
-def test_a_backend_that_takes_one_system_message_gets_one(session, file):
+def test_a_backend_that_takes_one_system_message_gets_one(session, file, version):
     script = session.play(Read(file), Read(file))
     assert forms(script) == ["whole", "folded"]
     for request in script.requests:
         [system] = [message for message in request.body["messages"] if message["role"] == "system"]
-        assert system["content"].endswith("</inrun-working-set>")
+        assert working_set(request.prompt)
+        assert system["content"].endswith("</inrun-working-set>") == (version == 1)
 
 
 def test_it_lists_a_check_for_as_long_as_it_last_passed(rig, session):
@@ -50,7 +70,7 @@ def test_it_lists_a_check_for_as_long_as_it_last_passed(rig, session):
     assert "ruff" not in working_set(rig.new_session().play().last)
 
 
-@on_both_providers
+@on_both_providers_of_v1
 def test_title_and_summary_requests_do_not_carry_it(rig, file):
     session = rig.new_session(title=None)
     assert working_set(session.play(Read(file)).last)
