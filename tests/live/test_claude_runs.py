@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 
 import pytest
 
@@ -10,6 +11,7 @@ from inrun.settings import Folders
 from tests.support.files import source
 from tests.support.server import Server
 from tests.support.simulated_claude import Session
+from tests.support.waiting import eventually
 
 
 @pytest.fixture
@@ -107,6 +109,32 @@ def test_nothing_is_folded_until_the_prompt_is_on_disk_since_it_may_follow_a_rew
     assert session.read("a.py") == "whole"
     session.lags = False
     assert [session.read("b.py"), session.read("a.py")] == ["whole", "folded"]
+
+
+def test_a_fold_waits_for_the_file_of_a_new_subagent(session):
+    session.become_subagent("agent-a1.jsonl")
+    session.lags = True
+    assert session.read_ahead_of_a_flush("a.py", "a.py") == ["whole", "folded"]
+
+
+def test_a_transcript_that_never_comes_is_waited_for_only_once(session):
+    def seconds_of_a_reread():
+        start = time.monotonic()
+        assert session.read("a.py") == "whole"
+        return time.monotonic() - start
+
+    session.become_subagent("agent-a1.jsonl")
+    session.lags = True
+    session.read("a.py")
+    assert seconds_of_a_reread() > 0.3
+    eventually(lambda: seconds_of_a_reread() < 0.3)
+
+
+def test_a_read_that_outruns_the_record_of_a_compaction_is_no_refetch(session):
+    assert [session.read("a.py"), session.read("a.py")] == ["whole", "folded"]
+    session.lags = True
+    session.compact()
+    assert session.read_ahead_of_a_flush("a.py", "a.py") == ["whole", "folded"]
 
 
 def test_a_torn_line_counts_once_it_is_whole(session):

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import threading
 import time
 import uuid
 from datetime import UTC, datetime
@@ -19,6 +20,7 @@ class Session:
         self._names = {}
         self.lags, self.seconds_ago = False, 0
         self.tip, self.unwritten = None, b""
+        self._writing = threading.Lock()
         self.calls = []  # ids, in order
         self.context = []  # all that hooks have added
 
@@ -56,19 +58,31 @@ class Session:
         self._hook("PostToolBatch", tool_calls=calls)
         return forms
 
+    def read_ahead_of_a_flush(self, *names):
+        """As an instant model does: the host writes what is due 100 ms later."""
+        flush = threading.Timer(0.1, self.flush)
+        flush.start()
+        forms = [self.read(name) for name in names]
+        flush.join()
+        return forms
+
+    def compact(self):
+        self._hook("SessionStart", source="compact")
+        self.record("system", subtype="compact_boundary")
+
     def record(self, kind, **fields):
         at = datetime.fromtimestamp(time.time() - self.seconds_ago, UTC).isoformat()
         record = {"type": kind, "uuid": str(uuid.uuid4()), "parentUuid": self.tip, "timestamp": at, **fields}
         self.tip = record["uuid"]
-        self.unwritten += json.dumps(record).encode() + b"\n"
+        with self._writing:
+            self.unwritten += json.dumps(record).encode() + b"\n"
         if not self.lags:
             self.flush()
 
     def flush(self, size=None):
-        written = self.unwritten[:size]
-        with self.transcript.open("ab") as file:
-            file.write(written)
-        self.unwritten = self.unwritten[len(written) :]
+        with self._writing, self.transcript.open("ab") as file:
+            written = file.write(self.unwritten[:size])
+            self.unwritten = self.unwritten[written:]
 
     def _run(self, call, name, offset, limit):
         whole = self.files[name].split("\n")

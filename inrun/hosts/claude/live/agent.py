@@ -35,6 +35,7 @@ class ClaudeAgent:
         self.tally = ClaudeTally(LiveSession(hook.agent, claude.NAME, project), store, self.folds, since)
         self.transcript = GrowingFile(hook.transcript)
         self.last_hook = time.time()
+        self.waited_in_vain = False
         # Labels of views that the agent was told to read again, until the transcript shows it.
         self.told: set[str] = set()
         # This batch's calls so far, with the host's own objects for them, which the batch hook leaves out.

@@ -82,6 +82,7 @@ class ClaudeRoute:
             else:
                 return
             agent.read_slice()
+        agent.waited_in_vain = True
 
     async def _watch(self) -> None:
         while True:

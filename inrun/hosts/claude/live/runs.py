@@ -8,7 +8,7 @@ from inrun.hosts.claude.context import Result
 from inrun.hosts.claude.hooks import Answer, Hook
 from inrun.hosts.claude.live.agent import ClaudeAgent
 from inrun.hosts.claude.live.orphans import notice_after_batch, notice_after_compaction, notice_of_orphans
-from inrun.hosts.claude.live.shortening import has_a_fold, shortened
+from inrun.hosts.claude.live.shortening import can_be_shortened, has_a_fold, shortened
 from inrun.hosts.fields import string
 from inrun.live.backoff import Backoff
 from inrun.live.passed import PassedThrough
@@ -48,10 +48,16 @@ class ClaudeRuns:
         return [agent for agent in self._agents if time.time() - agent.last_hook < _WATCHED_SECONDS]
 
     def is_worth_waiting(self, agent: ClaudeAgent, hook: Hook) -> bool:
-        """Whether only the transcript's lag stands between this result and a fold."""
+        """Whether the transcript's lag may cost this result a fold, or count it as a refetch."""
         if hook.hook_event_name != "PostToolUse" or self._is_sure(agent, hook):
             return False
-        return has_a_fold(agent, hook) and agent.transcript.path.exists()
+        # A new agent's file comes with the host's next write, or never under --no-session-persistence.
+        if agent.waited_in_vain and not agent.transcript.path.exists():
+            return False
+        if agent.context.latest_time <= self._compacted_at.get(hook.session_id, -1):
+            # By the context from before a compaction, a needed read would pass for a refetch.
+            return can_be_shortened(agent, hook)
+        return has_a_fold(agent, hook)
 
     def answer(self, agent: ClaudeAgent, hook: Hook, project: str) -> Answer | None:
         agent.hear(hook)

@@ -34,6 +34,10 @@ class _Shown:
     restored: bool = False
 
 
+def can_be_shortened(agent: ClaudeAgent, hook: Hook) -> bool:
+    return _shown_by(agent, hook) is not None
+
+
 def has_a_fold(agent: ClaudeAgent, hook: Hook) -> bool:
     shown = _shown_by(agent, hook)
     return bool(shown and agent.conversation.fold_for(Arrival(hook.tool_use_id, [shown.event])))
