@@ -5,8 +5,8 @@ from tests.support.files import source
 
 
 @pytest.fixture
-def witness():
-    with WitnessingModel() as model:
+def witness(sandbox):
+    with WitnessingModel(sandbox) as model:
         yield model
 
 

@@ -5,19 +5,23 @@ import os
 import re
 from pathlib import Path
 
-from inrun.probe import ClaudeCode, Read, ScriptedModel
+from inrun.probe import Bash, ClaudeCode, Read, ScriptedModel
 from tests.support.claude_decoder import rebuild
 from tests.support.server import Server, inrun_json
 from tests.support.waiting import eventually
 
 OPTIMIZE = ("--optimize",)
+# A read within two requests of its fold asks for the folded lines, and gets them.
+PAST_THE_REFETCH_WINDOW = [Bash("true"), Bash("true")]
 
 
 class WitnessingModel(ScriptedModel):
-    """Notes what each file held when its read arrived."""
+    """Notes what each file held when its read arrived. Like a real model, it lets the transcript keep up."""
 
-    def __init__(self):
+    def __init__(self, sandbox):
         super().__init__()
+        self._sandbox = sandbox
+        self.outruns_the_transcript = False
         self.on_disk = {}
         # Older hosts answer an identical repeat themselves unless the mtime has moved.
         self.touches_before_reading = True
@@ -32,13 +36,29 @@ class WitnessingModel(ScriptedModel):
                     text = Path(call.input["file_path"]).read_bytes().decode("utf-8-sig")
                     self.on_disk[call.id] = text.replace("\r\n", "\n").split("\n")
             reply = answer(request)
-            for call in getattr(reply, "calls", ()):
+            calls = getattr(reply, "calls", ())
+            if calls and not self.outruns_the_transcript:
+                eventually(lambda: self._is_on_disk(script, request), every=0.005)
+            for call in calls:
                 if isinstance(call, Read) and self.touches_before_reading:
                     os.utime(call.path)
             return reply
 
         script.answer = witnessed
         return script
+
+    def _is_on_disk(self, script, request):
+        """Whether the agent's own transcript has the request's prompt, summary and newest result."""
+        session, agent = (
+            request.headers["x-claude-code-session-id"],
+            request.headers.get("x-claude-code-agent-id"),
+        )
+        name = f"{session}/subagents/agent-{agent}" if agent else session
+        paths = self._sandbox.home.glob(f".claude/projects/*/{name}.jsonl")
+        written = b"".join(path.read_bytes() for path in paths)
+        marks = [script.marker, *(f'"tool_use_id":"{call.id}"' for call in request.prompt.calls[-1:])]
+        marks += re.findall(r"The task \[script [\w-]+\] is under way", request.prompt.text)
+        return all(mark.encode() in written for mark in marks)
 
 
 class Rig:

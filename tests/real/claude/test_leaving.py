@@ -2,17 +2,15 @@
 
 import pytest
 
-from inrun.probe import Bash, Call, Do, Read, Reply, Subagent
+from inrun.probe import Bash, Call, Read, Reply, Subagent
 from tests.conftest import on_every_claude
+from tests.real.claude.rig import PAST_THE_REFETCH_WINDOW
 from tests.real.claude.terminal import Terminal
 from tests.real.views import each_is_a_prefix_of_the_next, forms, working_set
 from tests.support.claude_decoder import notes_by_call, told_to_read_again
 from tests.support.server import inrun_json
-from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.host
-
-WAIT = [Bash("true"), Bash("true")]
 
 
 def then_compact(*calls):
@@ -45,30 +43,24 @@ def test_in_the_interactive_client_a_rewind_and_a_clear_each_give_the_full_text(
 
 def test_a_resumed_session_and_its_fork_fold_against_what_they_kept(rig, session, file):
     session.play(Read(file))
-    assert forms(session.play(Read(file), *WAIT)) == ["whole", "folded"]
-
-    def is_copied():
-        """The host copies the history a moment after it starts. Only an instant model gets ahead of that."""
-        transcripts = rig.sandbox.home.glob(".claude/projects/*/*.jsonl")
-        return any(path.stem != session.id and b"[inrun view" in path.read_bytes() for path in transcripts)
-
-    forked = session.fork().play(Do(lambda: eventually(is_copied)), Read(file))
+    assert forms(session.play(Read(file), *PAST_THE_REFETCH_WINDOW)) == ["whole", "folded"]
+    forked = session.fork().play(Read(file))
     assert forms(forked) == ["whole", "folded", "folded"]
     assert each_is_a_prefix_of_the_next(session.requests + forked.requests)
 
 
 def test_a_note_that_a_compaction_keeps_is_named_at_once_and_only_once(session, file):
-    script = session.play(Read(file), *WAIT, then_compact(Read(file)), Read(file), Read(file))
+    script = session.play(Read(file), then_compact(Read(file)), Read(file), Read(file))
     assert forms(script) == ["folded", "whole", "folded"]
-    assert_told_at_once_and_only_once(script.requests[4:] + session.play(*WAIT).requests)
+    assert_told_at_once_and_only_once(script.requests[2:] + session.play(Bash("true"), Bash("true")).requests)
 
 
 @on_every_claude
 def test_a_subagent_that_compacts_gets_its_own_notice_and_its_parent_keeps_folding(rig, session, file):
-    child = rig.model.script(Read(file), *WAIT, then_compact(Read(file)), Read(file), Read(file))
-    parent = session.play(Read(file), Read(file), Subagent(child), *WAIT, Read(file))
+    child = rig.model.script(Read(file), then_compact(Read(file)), Read(file), Read(file))
+    parent = session.play(Read(file), Read(file), Subagent(child), *PAST_THE_REFETCH_WINDOW, Read(file))
     assert forms(child) == ["folded", "whole", "folded"]
-    assert_told_at_once_and_only_once(child.requests[4:])
+    assert_told_at_once_and_only_once(child.requests[2:])
     assert forms(parent) == ["whole", "folded", "folded"]
     assert not told_to_read_again(parent.last)
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from inrun.probe import Bash, Do, Read
-from tests.real.claude.rig import OPTIMIZE, Rig
+from inrun.probe import Do, Read
+from tests.real.claude.rig import OPTIMIZE, PAST_THE_REFETCH_WINDOW, Rig
 from tests.real.claude.terminal import Terminal
 from tests.real.views import each_is_a_prefix_of_the_next, forms, working_set
 from tests.support.summaries import move_home
@@ -14,8 +14,8 @@ pytestmark = pytest.mark.host
 def test_a_killed_or_stalled_server_shows_no_error_and_folding_goes_on_when_it_is_back(rig, file):
     terminal, read, server = Terminal(rig), Read(file), rig.inrun
     script = terminal.play(
-        *(read, read, Do(server.kill), Bash("true"), Bash("true"), read),
-        *(Do(lambda: server.start(*OPTIMIZE)), read, Bash("true"), Bash("true")),
+        *(read, read, Do(server.kill), *PAST_THE_REFETCH_WINDOW, read),
+        *(Do(lambda: server.start(*OPTIMIZE)), read, *PAST_THE_REFETCH_WINDOW),
         *(Do(server.stall), read, Do(server.wake), read),
     )
     assert forms(script) == 3 * ["whole", "folded"]

@@ -13,6 +13,7 @@ pytestmark = pytest.mark.host
 
 
 def test_every_read_can_be_rebuilt_from_its_request(rig):
+    rig.model.outruns_the_transcript = True  # That may cost a fold, but never a line.
     rng, session, folds = random.Random(1), rig.new_session(), set()
     files = [rig.write(name, random_file(rng)) for name in ("a.py", "b.py")]
     for upheaval in ["none", "revert", "fork", "compact", "none"]:

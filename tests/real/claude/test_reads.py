@@ -6,7 +6,7 @@ import pytest
 
 from inrun.probe import Bash, Call, Do, Edit, Read, Write
 from tests.conftest import on_every_claude
-from tests.real.claude.rig import Session
+from tests.real.claude.rig import PAST_THE_REFETCH_WINDOW, Session
 from tests.real.views import forms, reads
 from tests.support.claude_decoder import notes_by_call, rebuild_all
 from tests.support.decoder import shown_lines
@@ -81,7 +81,7 @@ def test_the_hosts_unchanged_stub_never_stands_for_a_folded_read(rig, session, f
 @on_every_claude
 def test_the_hosts_unchanged_stub_is_no_source_and_no_saving(rig, session, file):
     rig.model.touches_before_reading = False
-    script = session.play(Read(file), Read(file), Bash("true"), Bash("true"), Read(file, 1, 500))
+    script = session.play(Read(file), Read(file), *PAST_THE_REFETCH_WINDOW, Read(file, 1, 500))
     assert forms(script)[2] == "folded"
     assert rig.savings(session)["folds"] == forms(script).count("folded")
 
