@@ -61,6 +61,13 @@ def test_free_moves_past_a_rate_limit_and_gives_opencode_only_the_digest(
     assert not list(sandbox.home.glob(".local/share/opencode/*.db"))
 
 
+@pytest.mark.host
+def test_on_opencode_2_it_says_why_not_and_starts_no_service(sandbox, opencode2_binary):
+    with pytest.raises(InrunError, match="OpenCode 2 cannot use your login"):
+        FreeModels(str(opencode2_binary), 60).names()
+    assert not list(sandbox.home.rglob("service.json"))
+
+
 @pytest.mark.parametrize(("script", "cause"), [("sleep 60", "no answer within"), ("exit 3", "exited with 3")])
 def test_an_opencode_that_hangs_or_fails_is_given_up(sandbox, script, cause):
     binary = sandbox.write("opencode", f"#!/bin/sh\n{script}\n")

@@ -18,6 +18,7 @@ from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any
 
 from inrun.errors import InrunError
+from inrun.hosts.executables import parse_version
 from inrun.hosts.fields import field, string
 from inrun.hosts.opencode import config
 
@@ -30,6 +31,10 @@ _SWITCHES = {
     for feature in ("PROJECT_CONFIG", "CLAUDE_CODE", "EXTERNAL_SKILLS", "AUTOUPDATE", "LSP_DOWNLOAD")
 }
 _USERS_CONFIG = ("OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", "OPENCODE_PERMISSION", "OPENCODE_AUTO_SHARE")
+_NOT_ON_VERSION_2 = (
+    "not asked, since OpenCode 2 cannot use your login and provider settings without also running your "
+    "plugins and storing the question among your sessions. Use `--suggest local`"
+)
 # The host retries a rate limit for minutes, and only its log says so.
 _LOGGED_ERROR = re.compile(r'message="stream error".*?error\S*="?(?P<cause>[^"\n]*)')
 
@@ -43,7 +48,10 @@ class FreeModels:
         self._binary, self._seconds = binary, seconds
 
     def names(self) -> list[str]:
-        listing = self._output("models", "--verbose")
+        version = parse_version(self._output("--version"))
+        if version and version[0] > 1:
+            raise InrunError(_NOT_ON_VERSION_2)
+        listing = self._output("models", "--verbose", "--pure")
         models = (_json_at(listing, found.end()) for found in _LISTED.finditer(listing))
         return [f"{_PROVIDER}/{string(model, 'id')}" for model in models if _is_free(model)]
 
@@ -57,7 +65,7 @@ class FreeModels:
             "snapshot": False,
         }
         arguments = ["run", "--model", model, "--agent", _AGENT, "--title", _AGENT, "--format", "json"]
-        arguments += ["--print-logs", "--log-level", "ERROR"]
+        arguments += ["--print-logs", "--log-level", "ERROR", "--pure"]
         texts = []
         with closing(self._lines(arguments, settings, question)) as lines:
             for line in lines:
@@ -73,7 +81,7 @@ class FreeModels:
     @cached_property
     def _provider_settings(self) -> Any:
         """They may send its traffic through the user's own gateway."""
-        printed = self._output("debug", "config")
+        printed = self._output("debug", "config", "--pure")
         settings = _json_at(printed, max(0, printed.find("{")))
         if settings is None:
             raise InrunError("`opencode debug config` printed no settings")
@@ -93,7 +101,7 @@ class FreeModels:
             stdin.seek(0)
             try:
                 process = subprocess.Popen(
-                    [self._binary, *arguments, "--pure"],
+                    [self._binary, *arguments],
                     cwd=folder,
                     env=_environment(Path(folder), settings),
                     stdin=stdin,
