@@ -24,6 +24,7 @@ class Inspection:
     runs_agents: bool = True
     why: str = ""
     hooks_turned_off: bool = False
+    reloads_hooks: bool = False  # so it needs no restart after they are installed
     summaries: SummaryEvidence = SummaryEvidence("n/a")
 
 

@@ -26,7 +26,9 @@ class Hooks:
     fix: str = ""
 
 
-def hooks_in(process: HostProcess, deployed: Path, callers: Callers, *, turned_off: bool) -> Hooks:
+def hooks_in(
+    process: HostProcess, deployed: Path, callers: Callers, *, turned_off: bool, reloads: bool = False
+) -> Hooks:
     """`deployed` is the host's plugin or hook script. `turned_off`: its flags rule hooks out."""
     if reason := opted_out_by(process.folder):
         return Hooks("opted out", reason)
@@ -39,7 +41,7 @@ def hooks_in(process: HostProcess, deployed: Path, callers: Callers, *, turned_o
     if callers is None:
         return Hooks("no", "the server is not running", "Run `inrun serve --optimize`.")
     # The system gives a start time only to about a second.
-    if deployed.stat().st_mtime > process.started + 1:
+    if not reloads and deployed.stat().st_mtime > process.started + 1:
         return Hooks("no", "started before the hooks were installed", "Restart it.")
     return Hooks("unknown", "no hook call since the server started")
 
@@ -54,7 +56,13 @@ def _coverage(process: HostProcess, folders: Folders, callers: Callers) -> Cover
     seen = host.processes().inspect(process, folders)
     summaries, hooks = seen.summaries, Hooks("n/a", seen.why)
     if seen.runs_agents and host.hooks:
-        hooks = hooks_in(process, host.hooks(folders).file, callers, turned_off=seen.hooks_turned_off)
+        hooks = hooks_in(
+            process,
+            host.hooks(folders).file,
+            callers,
+            turned_off=seen.hooks_turned_off,
+            reloads=seen.reloads_hooks,
+        )
         # A plugin that loads and calls may still change nothing.
         if hooks.state != "opted out" and (warning := host.untried(seen.version)):
             hooks = Hooks("unknown", "an untried major version", warning)

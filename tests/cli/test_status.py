@@ -127,6 +127,18 @@ def test_opencode_is_covered_once_its_plugin_has_reached_the_server(sandbox, mod
     assert rows(sandbox)[late.process.pid]["evidence"] == "the server is not running"
 
 
+def test_on_opencode_2_the_server_is_judged_and_not_its_client(sandbox, model, opencode2_binary):
+    script = model.script(Bash("tail -f /dev/null"))
+    client = OpenCode(opencode2_binary, sandbox, model).start("run", script.prompt)
+    eventually(lambda: script.requests)
+    found = rows(sandbox)
+    assert (found.pop(client.pid)["hooks"], [row["hooks"] for row in found.values()]) == (
+        "n/a",
+        ["not installed"],
+    )
+    assert psutil.Process(*found).cmdline()[1:3] == ["serve", "--stdio"]
+
+
 def test_it_tells_when_the_host_was_updated_after_the_last_verify(sandbox):
     binary = sandbox.write("claude", "old")
     record_verify(Folders.of_user(), "claude-code", binary, "2.1.312", passed=True)

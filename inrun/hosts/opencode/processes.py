@@ -2,13 +2,14 @@
 
 from pathlib import PurePath
 
-from inrun.hosts.executables import running_version
+from inrun.hosts.executables import parse_version, running_version
 from inrun.hosts.running import Inspection
 from inrun.settings import Folders
 from inrun.trace.process import HostProcess
 
 VARIABLES = ("OPENCODE_PURE",)
 
+_CLIENT = "a client of another process"
 _HEADLESS_COMMANDS = frozenset({"run", "serve", "web", "acp", "github"})
 
 
@@ -36,6 +37,20 @@ def _command(arguments: list[str]) -> str:
 
 def inspect(process: HostProcess, folders: Folders) -> Inspection:
     role, version = role_of(process.arguments), running_version(folders, process)
+    if (parsed := parse_version(version or "")) and parsed[0] > 1:
+        return _inspect_version_2(process, role, version)
     if is_only_a_client(process):
-        return Inspection(role, version, runs_agents=False, why="a client of another process")
+        return Inspection(role, version, runs_agents=False, why=_CLIENT)
     return Inspection(role, version, hooks_turned_off=runs_no_hooks(process))
+
+
+def _inspect_version_2(process: HostProcess, role: str, version: str | None) -> Inspection:
+    """Agents and plugins run only in `opencode serve`: the shared service, or one client's own child."""
+    if _command(process.arguments) == "serve":
+        return Inspection(
+            "service" if "--service" in process.arguments else role, version, reloads_hooks=True
+        )
+    why = _CLIENT
+    if process.environment.get("INRUN_DISABLE") == "1" and "--standalone" not in process.arguments:
+        why += ", which its INRUN_DISABLE does not reach without --standalone"
+    return Inspection(role, version, runs_agents=False, why=why)
