@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from inrun.cli.serve_flags import Flags, with_serve_flags
+from inrun.cli.tune import mend_tuned_settings
 from inrun.errors import InrunError
 from inrun.settings import Folders, HostChoice, Options, SuggestMode, WorkingSetMode
 
@@ -42,6 +43,7 @@ def serve(
                 held.enter_context(server_lock(folders))
             served = _install_hooks(folders, options.host)
             _refresh_preload(folders)
+            mend_tuned_settings(folders)
         except InrunError as error:
             if not supervised:
                 raise

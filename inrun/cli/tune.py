@@ -6,6 +6,7 @@ import typer
 
 from inrun.cli.options import HistoryPath, Json, Project, Since, Until
 from inrun.errors import InrunError
+from inrun.settings import Folders
 
 
 def tune(
@@ -37,7 +38,6 @@ def tune(
     from inrun.cli.edit_outcomes import exit_if_any_failed
     from inrun.cli.output import print_json, tell
     from inrun.history import Filters, catalog
-    from inrun.settings import Folders
 
     if apply + revert + check > 1:
         raise InrunError("Give only one of --apply, --revert and --check.")
@@ -49,6 +49,7 @@ def tune(
         tune_text.print_reverted(outcomes, as_json)
         exit_if_any_failed(outcomes)
         return
+    mend_tuned_settings(folders)
     entries = catalog(folders, path, filters, tell)
     if check:
         (print_json if as_json else tune_text.print_check)(checking.check(folders, entries))
@@ -67,3 +68,16 @@ def tune(
             "by_hand": done.by_hand,
         }
     (print_json if as_json else tune_text.print_proposal)(report)
+
+
+def mend_tuned_settings(folders: Folders) -> None:
+    """A failure is only told, since the command that found it can go on."""
+    from inrun.cli.output import tell
+    from inrun.hosts import all_hosts
+
+    for host in all_hosts():
+        try:
+            for line in host.mend_tuning(folders) if host.mend_tuning else ():
+                tell(f"{host.title}: {line}")
+        except InrunError as error:
+            tell(f"{host.title}: its settings were not checked. {error}")

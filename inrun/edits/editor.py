@@ -40,6 +40,16 @@ class Editor:
                         changed.append(patches[0].path)
         return changed
 
+    def patches(self, feature: str) -> list[Patch]:
+        """Those that it has applied and not undone, oldest first in each file."""
+        trails = Journal(self._folder).records.patched.values()
+        return [step.patch for trail in trails for step in trail.steps if step.feature == feature]
+
+    def exchange(self, feature: str, old: Sequence[Patch], new: Sequence[Patch]) -> None:
+        """Takes back some of a feature's patches to one file, and applies others there, in one write."""
+        with Journal.locked(self._folder) as journal, disk.explained(old[0].path):
+            patched.exchange(journal, feature, old, new)
+
     def undo(self, feature: str | None = None) -> list[Outcome]:
         """Takes back one feature, or all. A file that fails is reported, and stays in the journal."""
         outcomes: list[Outcome] = []

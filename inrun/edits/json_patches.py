@@ -73,6 +73,7 @@ class ListItem(_JsonPatch, frozen=True, tag="list item"):
     """`item` in the list at `keys`, beside whatever else is there.
 
     `marker` is text that every version of the item holds, and no other item in that list does.
+    For an item that has only one version, it can be the item's whole JSON.
     A new version replaces the one that inrun put there, but not one that the user has edited.
     """
 
@@ -113,7 +114,7 @@ class ListItem(_JsonPatch, frozen=True, tag="list item"):
         return [node for node in json_text.children(text, items) if self._is_marked(node.value)]
 
     def _is_marked(self, item: object) -> bool:
-        return json.dumps(self.marker)[1:-1] in json.dumps(item)
+        return self.marker == json.dumps(item) or json.dumps(self.marker)[1:-1] in json.dumps(item)
 
 
 def prune(text: str, containers: Sequence[Keys]) -> tuple[str, tuple[Keys, ...]]:

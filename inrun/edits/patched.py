@@ -28,6 +28,15 @@ def apply(journal: Journal, feature: str, patches: Sequence[Patch]) -> bool:
     return new.text != old.text
 
 
+def exchange(journal: Journal, feature: str, old: Sequence[Patch], new: Sequence[Patch]) -> None:
+    slots = [patch.slot for patch in old]
+
+    def change(document: Document) -> Document:
+        return _with_patches(feature, new, document.without(feature, slots))
+
+    _rewrite(journal, old[0].path, change, old[0].new_file_mode)
+
+
 def undo(journal: Journal, feature: str | None, path: Path) -> list[Outcome]:
     old, new = _rewrite(journal, path, lambda document: document.without(feature), 0o600)
     if new.has_edited_part:

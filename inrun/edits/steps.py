@@ -1,5 +1,6 @@
 """A file's text together with the steps that inrun took in it. Pure."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import msgspec
@@ -69,11 +70,13 @@ class Document:
         )
         return replace(self, text=patched.text, trail=trail)
 
-    def without(self, feature: str | None) -> "Document":
-        """Takes back one feature's steps, or all for None, newest first."""
+    def without(self, feature: str | None, slots: Collection[Keys] | None = None) -> "Document":
+        """Takes back one feature's steps, or all for None, newest first. With `slots`, only those there."""
         document = self
         while indexes := [
-            i for i, step in enumerate(document.trail.steps) if feature in (None, step.feature)
+            i
+            for i, step in enumerate(document.trail.steps)
+            if feature in (None, step.feature) and (slots is None or step.patch.slot in slots)
         ]:
             document = document._rewound(indexes[-1]) or document._unpicked(indexes[-1])
         if document.text is None or document is self:

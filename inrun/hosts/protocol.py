@@ -55,6 +55,8 @@ class Host:
     read_outbox: Callable[[Store, Folders], None] | None = None
     processes: Callable[[], Processes] | None = None
     tuning: Callable[[Version | None], Tuning] | None = None
+    # Rewrites what `tune` wrote, if the host has since changed its meaning. Returns what to tell the user.
+    mend_tuning: Callable[[Folders], list[str]] | None = None
     settings_files: Callable[[], list[Path]] = list
     # The file of a project that it loads as memory, which may not exist yet.
     memory_file: Callable[[Path], Path] = lambda project: project / "AGENTS.md"

@@ -7,16 +7,22 @@ from typing import Protocol
 from inrun.edits import ListItem, Setting
 from inrun.trace.digest import Billed
 
+# The name of what `inrun tune` wrote, in the journal of edits.
+FEATURE = "tune"
 LIFETIME_NAMES = {300: "5m", 3600: "1h"}
 
 
 @dataclass(frozen=True)
 class WindowDial:
-    """In tokens. The host compacts `margin` below the window. Of its `changes`, the first is the setting."""
+    """In tokens. Of its `changes`, the first is the setting."""
 
     now: int
     margin: int
     changes: Callable[[int], list[Setting]]
+    margin_share: float = 0
+
+    def compacts_at(self, window: int) -> int:
+        return window - max(self.margin, int(window * self.margin_share))
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,7 @@ class Tuning(Protocol):
     oldest: tuple[int, int, int]
     # See `analysis.tuning.Window`.
     counts_new_results: bool
+    keeps_new_results: bool
     results_cut_to: int | None
     lifetime_reaches_subagents: bool
     records_lifetime: bool

@@ -1,17 +1,27 @@
 """Run a task on a real host, predict, apply, and run it again: the bill falls as predicted."""
 
 import json
+import re
 import sqlite3
 import sys
+import threading
 from contextlib import closing
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import partial
+from http.server import SimpleHTTPRequestHandler
+from socketserver import TCPServer
 
 import pytest
 
+from inrun.edits import Editor
+from inrun.hosts.opencode.tuning import OpenCodeTuning
+from inrun.hosts.opencode.tuning_v2 import OpenCode2Tuning
 from inrun.probe import Bash, ClaudeCode, OpenCode, Reply, ScriptedModel, total_usage
+from inrun.settings import Folders
 from tests.conftest import first_always
-from tests.support.server import inrun_json
+from tests.support.server import Server, inrun, inrun_json
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.host
 
@@ -84,26 +94,40 @@ class Rig:
             file.write_text("".join(json.dumps(record) + "\n" for record in records))
         for file in self.sandbox.home.glob(".local/share/opencode/opencode.db"):
             with closing(sqlite3.connect(file)) as db, db:
-                rows = db.execute("SELECT id, data FROM message ORDER BY time_created").fetchall()
+                table = "session_message" if self.host.major_version > 1 else "message"
+                rows = db.execute(f"SELECT id, data FROM {table} ORDER BY time_created").fetchall()
                 for number, (key, data) in enumerate(rows):
                     info = json.loads(data)
                     info["time"] = {name: at + 1000 * PAUSE * number for name, at in info["time"].items()}
-                    db.execute("UPDATE message SET data = ? WHERE id = ?", (json.dumps(info), key))
+                    db.execute(f"UPDATE {table} SET data = ? WHERE id = ?", (json.dumps(info), key))
+
+    def respell_for_version_2(self):
+        file = self.host.config_folder / "opencode.json"
+        config = json.loads(file.read_text())
+        provider = config.pop("provider")["anthropic"]
+        config["providers"] = {
+            "anthropic": {"settings": provider["options"], "models": {MODEL: provider["models"][MODEL]}}
+        }
+        del config["permission"]
+        config["permissions"] = [{"action": "*", "resource": "*", "effect": "allow"}]
+        file.write_text(json.dumps(config))
 
     def add_a_server_and_a_skill(self):
         started = self.sandbox.root / "started"
         command = [sys.executable, str(self.sandbox.write("zoo.py", MCP_SERVER)), str(started)]
         self.sandbox.write(self.sandbox.home / ".claude/skills/zebra/SKILL.md", SKILL)
         if isinstance(self.host, OpenCode):
-            self.host.configure({"mcp": {"zoo": {"type": "local", "command": command}}})
+            servers = {"zoo": {"type": "local", "command": command}}
+            respelled = "providers" in (self.host.config_folder / "opencode.json").read_text().split('"')
+            self.host.configure({"mcp": {"servers": servers} if respelled else servers})
         else:
             file, server = self.sandbox.home / ".claude.json", {"command": command[0], "args": command[1:]}
             file.write_text(json.dumps(json.loads(file.read_text()) | {"mcpServers": {"zoo": server}}))
         return started
 
 
-@pytest.fixture(params=first_always("claude", "opencode"))
-def rig(request, sandbox, host_binary, opencode_binary):
+@pytest.fixture(params=first_always("claude", "opencode", "opencode2", "opencode2-respelled"))
+def rig(request, sandbox, host_binary, opencode_binary, opencode2_binary):
     limits = {"anthropic": {"models": {MODEL: {"limit": {"context": 1_000_000, "output": 128_000}}}}}
     config = {
         "model": f"anthropic/{MODEL}",
@@ -115,7 +139,11 @@ def rig(request, sandbox, host_binary, opencode_binary):
         if request.param == "claude":
             yield Rig(ClaudeCode(host_binary("claude-2.1.358"), sandbox, model))
         else:
-            yield Rig(OpenCode(opencode_binary, sandbox, model, config=config))
+            binary = opencode_binary if request.param == "opencode" else opencode2_binary
+            rig = Rig(OpenCode(binary, sandbox, model, config=config))
+            if request.param == "opencode2-respelled":
+                rig.respell_for_version_2()
+            yield rig
 
 
 def suggested(report, kind):
@@ -157,7 +185,8 @@ def test_a_named_tool_server_and_skill_leave_the_request_and_save_as_predicted(r
     tool = "webfetch" if isinstance(rig.host, OpenCode) else "Workflow"
     started = rig.add_a_server_and_a_skill()
     before = rig.bill(SMALL_STEPS)
-    tools, traces = set(rig.script.last.tools), (b"Paints stripes", b"_feed")
+    is_version_2 = isinstance(rig.host, OpenCode) and rig.host.major_version > 1
+    tools, traces = set(rig.script.last.tools), (b"Paints stripes", b"zoo.feed" if is_version_2 else b"_feed")
     assert all(trace in rig.script.requests[-1].raw for trace in traces)
     started.unlink()
 
@@ -170,3 +199,41 @@ def test_a_named_tool_server_and_skill_leave_the_request_and_save_as_predicted(r
     assert not any(trace in rig.script.requests[-1].raw for trace in traces)
     predicted = sum(each["saved_pct"] or 0 for each in report["unused"] if each["name"] in names)
     check_within_five_points(predicted, before, after)
+
+
+def test_serve_makes_the_hour_that_was_set_for_opencode_1_valid_on_version_2(
+    sandbox, model, opencode2_binary
+):
+    host = OpenCode(opencode2_binary, sandbox, model)
+    file = host.config_folder / "opencode.json"
+    users_bytes = file.read_bytes()
+    for_version_1 = OpenCodeTuning().lifetime(f"anthropic/{host.model_id}").changes(3600)
+    Editor(Folders.of_user().data).apply("tune", for_version_1)
+
+    def marks():
+        host.run(script := model.script("Done."))
+        return re.findall(rb'"cache_control":(\{.*?\})', script.requests[0].raw)
+
+    assert len(marks()) == 5
+    sandbox.put_on_path(opencode2_binary)
+    assert "cacheControl" in Server(sandbox).process.stderr
+    assert [json.loads(mark)["ttl"] for mark in marks()] == ["1h"] * 4
+    assert inrun(sandbox, "uninstall").exit_code == 0
+    assert file.read_bytes() == users_bytes
+
+
+@pytest.mark.thorough
+def test_a_models_limit_comes_from_the_list_that_opencode_2_fetched(sandbox, model, opencode2_binary):
+    listed = {"id": "zebra", "name": "Zebra", "limit": {"context": 777_000, "output": 9_000}}
+    catalog = {"zoo": {"id": "zoo", "name": "Zoo", "env": [], "models": {"zebra": listed}}}
+    sandbox.write("api.json", json.dumps(catalog))
+    with TCPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=sandbox.project)) as lists:
+        threading.Thread(target=lists.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{lists.server_address[1]}"
+        env = {"OPENCODE_DISABLE_MODELS_FETCH": "0", "OPENCODE_MODELS_URL": url}
+        OpenCode(opencode2_binary, sandbox, model, env=env).serve().request("GET", "/api/model")
+        try:
+            eventually(lambda: OpenCode2Tuning().window("zoo/zebra"))
+        finally:
+            lists.shutdown()
+    assert OpenCode2Tuning().window("zoo/zebra").now == 777_000

@@ -14,11 +14,10 @@ from inrun.advice.tune.proposal import Proposal
 from inrun.advice.tune.suggestions import key_of
 from inrun.edits import Editor, ListItem, Outcome, Setting, disk
 from inrun.errors import InrunError
+from inrun.hosts.tuning import FEATURE
 from inrun.redact import redact
 from inrun.settings import Folders
 from inrun.trace.extras import name_of
-
-FEATURE = "tune"
 
 _Changes = Sequence[Setting | ListItem]
 

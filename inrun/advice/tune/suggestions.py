@@ -84,7 +84,7 @@ def _unused(host: str, trials: Trials, unused: Sequence[Extra]) -> Iterator[Sugg
             first = switches[0]
             setting = key_of(first) if isinstance(first, ListItem) else ".".join(first.keys[:-1])
             names = [
-                s.item if isinstance(s, ListItem) else name_of(e.name)
+                s.item if isinstance(s, ListItem) and isinstance(s.item, str) else name_of(e.name)
                 for e, s in zip(choice.off, switches, strict=True)
             ]
             price = f"The agent loses {len(names):,} {noun}{'s' * (len(names) > 1)} that it never used"

@@ -150,8 +150,11 @@ class Trials:
         if (scope := self._scopes.get(chain)) is None:
             return Scenario()
         window = None
-        if (size := choice.windows.get(scope)) and chain.peak >= (at := size - self.windows[scope].margin):
-            window = Window(at, cost, self._tuning.counts_new_results, self._tuning.results_cut_to)
+        if (size := choice.windows.get(scope)) and chain.peak >= (
+            at := self.windows[scope].compacts_at(size)
+        ):
+            host = self._tuning
+            window = Window(at, cost, host.counts_new_results, host.results_cut_to, host.keeps_new_results)
         lifetime = choice.lifetimes.get(scope) if self._obeys_lifetime(chain) else None
         # A subagent has tools of its own, which history does not list.
         return Scenario(window, lifetime, dropped if chain.agent == MAIN else 0)

@@ -24,6 +24,7 @@ class Window:
     cost: CompactionCost
     counts_new_results: bool = True
     results_cut_to: int | None = None
+    keeps_new_results: bool = True
 
 
 @dataclass(frozen=True)
@@ -120,8 +121,10 @@ class _Run:
         else:
             sent, self._abridged = self._abridged, cost.kept
         self._charge(step, prompt, sent, cost.summary)
-        # Results that set a compaction off have not been seen yet, so they outlive it.
-        unseen = max(0, prompt - self._before) if window.counts_new_results else 0
+        # Results that set a compaction off have not been seen yet, so most hosts let them outlive it.
+        unseen = (
+            max(0, prompt - self._before) if window.counts_new_results and window.keeps_new_results else 0
+        )
         fresh = self._prefix + cost.kept + unseen
         trips = ceil(cost.reread / _TOKENS_REREAD_PER_REQUEST)
         self._charge(step, fresh, trips * (fresh + cost.reread / 2) * rates.read, 0)

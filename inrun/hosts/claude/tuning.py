@@ -38,6 +38,7 @@ class ClaudeTuning:
     name, title = NAME, "Claude Code"
     oldest = (2, 1, 312)
     counts_new_results = True
+    keeps_new_results = True
     results_cut_to: int | None = None
     lifetime_reaches_subagents = False
     records_lifetime = True

@@ -74,8 +74,15 @@ def _read_outbox(store: Store, folders: Folders) -> None:
 
 def _tuning(version: Version | None) -> Tuning:
     from inrun.hosts.opencode.tuning import OpenCodeTuning
+    from inrun.hosts.opencode.tuning_v2 import OpenCode2Tuning
 
-    return OpenCodeTuning()
+    return OpenCodeTuning() if version and version[0] < 2 else OpenCode2Tuning()
+
+
+def _mend_tuning(folders: Folders) -> list[str]:
+    from inrun.hosts.opencode.cache_control import replace_cache_control
+
+    return list(replace_cache_control(folders))
 
 
 def _settings_files() -> list[Path]:
@@ -104,6 +111,7 @@ HOST = Host(
     transport=_transport,
     processes=_processes,
     tuning=_tuning,
+    mend_tuning=_mend_tuning,
     settings_files=_settings_files,
     memory_file=_memory_file,
     read_outbox=_read_outbox,

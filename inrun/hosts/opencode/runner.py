@@ -1,7 +1,6 @@
 """Runs OpenCode, of either major version, against the scripted model."""
 
 import json
-import re
 import secrets
 import socket
 from abc import ABC, abstractmethod
@@ -13,6 +12,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any, Self
 
+from inrun.hosts.executables import ask_version, parse_version
 from inrun.probe.host import DUMMY_KEY, Host, Run, merge_into_file, prompt_of
 from inrun.probe.model import ScriptedModel
 from inrun.probe.prompt import Api, Json, Prompt
@@ -313,10 +313,10 @@ class _Session2(Session):
 def _major_version(binary: Path) -> int:
     # In a home of its own, since version 1 makes its folders even for this.
     with Sandbox() as sandbox:
-        process = sandbox.run([binary, "--version"])
-        if not (found := re.search(r"(\d+)\.\d+\.\d+", process.stdout)):
-            raise process.failure("named no version")
-    return int(found[1])
+        version = parse_version(ask_version(binary, sandbox.env) or "")
+    if version is None:
+        raise ProbeError(f"{binary} names no version.")
+    return version[0]
 
 
 def _in_the_offered_spelling(call: Call, prompt: Prompt) -> Call:

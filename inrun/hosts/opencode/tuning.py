@@ -1,16 +1,19 @@
-"""OpenCode's settings that change the bill. Its window and cache lifetime are set for each model."""
+"""OpenCode 1's settings that change the bill. Its window and cache lifetime are set for each model."""
 
 import os
 import re
 from collections.abc import Set
 from functools import cached_property, reduce
+from pathlib import Path
 from typing import Any
 
 from inrun.edits import ListItem, Setting
 from inrun.hosts import fields
-from inrun.hosts.opencode import NAME
+from inrun.hosts.executables import installed_version, parse_version
+from inrun.hosts.opencode import HOST, NAME
 from inrun.hosts.opencode.user_config import file_to_change, global_skills, read_config, read_model_list
 from inrun.hosts.tuning import LIFETIME_NAMES, LifetimeDial, WindowDial
+from inrun.settings import Folders
 from inrun.trace.digest import Billed
 from inrun.trace.extras import extra, kind_of, name_of
 from inrun.trace.usage import CHARS_PER_TOKEN
@@ -23,12 +26,13 @@ class OpenCodeTuning:
     name, title = NAME, "OpenCode"
     oldest = (1, 19, 5)
     counts_new_results = False
+    keeps_new_results = False
     results_cut_to: int | None = 500
     lifetime_reaches_subagents = True
     records_lifetime = False
 
-    def __init__(self) -> None:
-        self._config, self._file = read_config(), file_to_change()
+    def __init__(self, file: Path | None = None) -> None:
+        self._config, self._file = read_config(), file or file_to_change()
 
     def scope_of(self, request: Billed) -> str:
         return f"{request.provider}/{request.model}"
@@ -53,12 +57,12 @@ class OpenCodeTuning:
         return WindowDial(now, margin, changes)
 
     def lifetime(self, scope: str) -> LifetimeDial | None:
-        if not scope.startswith("anthropic/"):
+        # Both versions read this file, and version 2 makes an invalid request of the setting.
+        if not scope.startswith("anthropic/") or self._has_version_2:
             return None
         keys = (*_model_keys(scope), "options", "cacheControl")
-        now = next((s for s, name in LIFETIME_NAMES.items() if name == self._at(*keys, "ttl")), None)
         return LifetimeDial(
-            now,
+            seconds_of(self._at(*keys, "ttl")),
             lambda seconds: [
                 Setting(self._file, (*keys, "ttl"), LIFETIME_NAMES[seconds]),
                 Setting(self._file, (*keys, "type"), "ephemeral"),
@@ -69,7 +73,13 @@ class OpenCodeTuning:
         # Only a running server could say how large its tools are.
         servers = self._at("mcp")
         extras: dict[str, int | None] = {extra("mcp", name): None for name in servers or ()}
-        return extras | {extra("skill", name): len(text) // CHARS_PER_TOKEN for name, text in global_skills()}
+        return extras | {
+            extra("skill", each.name): skill_tokens(
+                name=each.name, description=each.description, location=each.file
+            )
+            for each in global_skills()
+            if each.name
+        }
 
     def is_used(self, extra: str, used: Set[str]) -> bool:
         if kind_of(extra) != "mcp":
@@ -88,11 +98,31 @@ class OpenCodeTuning:
         return None if self._at(*keys) == off else Setting(self._file, keys, off)
 
     @cached_property
+    def _has_version_2(self) -> bool:
+        return has_version_2(Folders.of_user())
+
+    @cached_property
     def _model_list(self) -> Any:
         return read_model_list()
 
     def _at(self, *keys: str) -> Any:
         return reduce(fields.field, keys, self._config)
+
+
+def has_version_2(folders: Folders) -> bool:
+    """Anywhere on PATH, even behind version 1."""
+    versions = (parse_version(installed_version(folders, binary) or "") for binary in HOST.binaries())
+    return any(version and version[0] >= 2 for version in versions)
+
+
+def seconds_of(ttl: object) -> int | None:
+    return next((seconds for seconds, name in LIFETIME_NAMES.items() if name == ttl), None)
+
+
+def skill_tokens(**listed: object) -> int:
+    """Of its entry in the system prompt."""
+    lines = "".join(f"    <{tag}>{text}</{tag}>\n" for tag, text in listed.items())
+    return len(f"  <skill>\n{lines}  </skill>\n") // CHARS_PER_TOKEN
 
 
 def _model_keys(scope: str) -> tuple[str, ...]:

@@ -3,13 +3,16 @@
 import json
 import os
 import re
+import sqlite3
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from inrun.errors import InrunError
 from inrun.hosts.opencode.config import config_folder
+from inrun.hosts.opencode.storage import databases
 from inrun.limits import RECORD_BYTES, cannot_read, read_within
 
 # A later one wins.
@@ -19,6 +22,10 @@ _STRING = r'("(?:[^"\\]|\\.)*+"?)'
 _COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?\*/|(/\*.*)", re.DOTALL)
 _TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[}}\]])")
 _FRONT_MATTER = re.compile(r"---[^\S\n]*+\n(.*?)\n---", re.DOTALL)
+_NEWEST_MODEL_LIST = (
+    "SELECT value FROM kv WHERE key LIKE 'models-dev:v2:catalog%' AND key NOT LIKE '%:meta' "
+    "ORDER BY time_updated DESC"
+)
 
 
 def config_files() -> list[Path]:
@@ -33,10 +40,19 @@ def read_config() -> Any:
     config: Any = {}
     for file in config_files():
         try:
-            config = _merged(config, parse_jsonc(read_within(file).decode("utf-8-sig")))
-        except (OSError, ValueError, RecursionError) as fault:
+            config = _merged(config, read_config_file(file))
+        except RecursionError as fault:
             raise InrunError(cannot_read(file, fault)) from fault
     return config
+
+
+def read_config_file(file: Path) -> Any:
+    try:
+        return parse_jsonc(read_within(file).decode("utf-8-sig"))
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError, RecursionError) as fault:
+        raise InrunError(cannot_read(file, fault)) from fault
 
 
 def parse_jsonc(text: str) -> Any:
@@ -44,27 +60,37 @@ def parse_jsonc(text: str) -> Any:
 
 
 def read_model_list() -> Any:
-    """The host's copy of models.dev, by provider."""
+    """Version 1's copy of models.dev, by provider."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     with suppress(OSError, ValueError, RecursionError):
         return json.loads(read_within(cache / "opencode" / "models.json", RECORD_BYTES))
     return {}
 
 
-def global_skills() -> Iterator[tuple[str, str]]:
-    """The name of each, and what the system prompt holds of it."""
+def read_stored_model_list() -> Any:
+    """Version 2's copy of models.dev, which it keeps in its database."""
+    for path in databases():
+        with (
+            suppress(sqlite3.Error, ValueError, LookupError, TypeError, RecursionError),
+            closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as db,
+        ):
+            return json.loads(json.loads(db.execute(_NEWEST_MODEL_LIST).fetchone()[0])["body"])
+    return {}
+
+
+@dataclass(frozen=True)
+class Skill:
+    name: str
+    description: str
+    file: Path
+
+
+def global_skills() -> Iterator[Skill]:
     for folder in (Path.home() / ".claude", Path.home() / ".agents", config_folder()):
         for file in sorted(folder.glob("skills/*/SKILL.md")):
             with suppress(OSError):
-                head = _FRONT_MATTER.match(read_within(file).decode(errors="replace"))
-                if head and (name := _value_in(head[1], "name")):
-                    fields = {
-                        "name": name,
-                        "description": _value_in(head[1], "description"),
-                        "location": file,
-                    }
-                    listed = "".join(f"    <{tag}>{text}</{tag}>\n" for tag, text in fields.items())
-                    yield name, f"  <skill>\n{listed}  </skill>\n"
+                if head := _FRONT_MATTER.match(read_within(file).decode(errors="replace")):
+                    yield Skill(_value_in(head[1], "name"), _value_in(head[1], "description"), file)
 
 
 def _value_in(front_matter: str, key: str) -> str:
