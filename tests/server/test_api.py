@@ -45,8 +45,8 @@ def has_ended(process):
 
 def test_the_routes_give_what_the_commands_give_in_pages_and_at_any_moment(sandbox):
     done = answer("m2", 4, content=[{"type": "text", "text": "All tests pass."}])
-    transcript("a1", user(), answer("m1", content=[PYTEST]), user([RESULT], 3), done)
     transcript("a2", user("Old", -90), answer("m0", -80))
+    transcript("a1", user(), answer("m1", content=[PYTEST]), user([RESULT], 3), done)
     opencode_database(opencode_session("ses_1", opencode_prompt(at=-50), opencode_answer(-40), at=-50))
     Server(sandbox)
 
