@@ -188,6 +188,20 @@ def test_a_watched_session_gains_its_new_subagents_and_a_fork_not_those_of_its_o
     ]
 
 
+def test_running_subagents_are_found_by_their_titles_and_times():
+    def running(**arguments):
+        state = {"status": "running", "input": arguments, "metadata": {}}
+        return tool("subagent", {}) | {"state": state, "time": {"created": (NOON + 5) * 1000}}
+
+    calls = [running(description=title) for title in "abb"] + [running(description="c", sessionID="ses_0")]
+    children = [
+        session(f"ses_{number}", prompt(at=at), at=at, title=title, parentID="ses_a")
+        for number, (title, at) in enumerate([("a", 1), ("b", 6), ("a", 7), ("b", 8)])
+    ]
+    database(session("ses_a", answer(5, *calls)), *children)
+    assert [run.agent for run in load(listed()[0]).delegations] == ["ses_2", "ses_1", "ses_3", "ses_0"]
+
+
 def test_a_revert_that_the_next_prompt_has_yet_to_carry_out_is_a_rewind(stored):
     kept, dropped = (tool("shell", {"command": "true"}, "") for _ in range(2))
     messages = prompt(), answer(1, kept), prompt(at=2), answer(3, dropped)

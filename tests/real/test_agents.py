@@ -7,6 +7,7 @@ import threading
 import pytest
 
 from inrun.probe import Bash, Call, ClaudeCode, Do, HttpError, OpenCode, Reply, Wait, Write
+from tests.conftest import first_always
 from tests.support.server import inrun_json
 from tests.support.waiting import eventually
 
@@ -140,18 +141,22 @@ def test_claude_code_runs_are_running_until_the_host_is_killed_and_then_lost(
     assert states(sandbox) == [("lost", [])] * 2
 
 
-@pytest.mark.thorough
+@pytest.mark.parametrize("binary", first_always("opencode2_binary", "opencode_binary"))
 def test_opencode_pairs_every_kind_of_run_and_gives_exactly_the_right_findings(
-    sandbox, model, blocked, opencode_binary
+    request, sandbox, model, blocked, binary
 ):
     env = {"OPENCODE_EXPERIMENTAL_BACKGROUND_SUBAGENTS": "1"}
-    with OpenCode(opencode_binary, sandbox, model, env=env, config=NESTING).serve() as server:
+    host = OpenCode(request.getfixturevalue(binary), sandbox, model, env=env, config=NESTING)
+    follow_up = "task_id" if host.major_version == 1 else "sessionID"
+    if host.major_version > 1:
+        host.configure({"experimental": {"subagent_depth": NESTING["subagent_depth"]}})
+    with host.serve() as server:
         session = server.new_session()
         outer = model.script(task(model.script("Inner."), "inner"), "Outer.")
         session.play(
             task(outer, "outer"),
             lambda r: task(
-                model.script("Again."), "again", task_id=re.findall(r"ses_\w+", r.prompt.results[0])[0]
+                model.script("Again."), "again", **{follow_up: re.findall(r"ses_\w+", r.prompt.results[0])[0]}
             ),
             four(sandbox, model, task, False),
             four(sandbox, model, task, True),

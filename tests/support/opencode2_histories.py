@@ -74,8 +74,9 @@ def execute(path, statement, *values):
 def _insert(db, info, messages):
     family = info["id"], info.get("parentID"), info.get("fork", {}).get("sessionID")
     revert = json.dumps(info["revert"]) if "revert" in info else None
-    record = *family, info["location"]["directory"], info["cost"], revert, *info["time"].values()
-    db.execute("INSERT INTO session_v2 VALUES (?, ?, ?, ?, NULL, '2.2.5', ?, ?, ?, ?)", record)
+    about = info["location"]["directory"], info.get("title"), info["cost"]
+    record = *family, *about, revert, *info["time"].values()
+    db.execute("INSERT INTO session_v2 VALUES (?, ?, ?, ?, ?, '2.2.5', ?, ?, ?, ?)", record)
     db.execute("INSERT INTO event_sequence VALUES (?, ?)", (info["id"], len(messages)))
     for seq, message in enumerate(messages):
         data = {name: value for name, value in message.items() if name not in ("id", "type")}

@@ -14,6 +14,7 @@ _OF_A_CALL: dict[str, RunState] = {"ok": "completed", "failed": "failed", "stopp
 _OF_A_REPORT: dict[str, RunState] = {"error": "failed", "cancelled": "stopped"}
 _HEAD = re.compile(r'<(?:task id|(?P<v2>subagent) sessionID)="(?P<agent>[^"]*+)" state="(?P<state>\w++)"')
 _RECEIPT_V2 = "The subagent is working in the background"
+_SAID_NOTHING_V2 = "Subagent completed without a text response."
 _OPENING = re.compile(r"<task_(result|error)>")
 
 
@@ -63,6 +64,7 @@ def _end(run: Delegation, state: RunState, text: str, at: float | None) -> None:
     run.state, run.ended, run.result = state, at, text.partition("<task_metadata>")[0].strip()
     if (head := _HEAD.match(text)) and head["v2"]:
         run.result = text.partition(">\n")[2].rsplit("</subagent>", 1)[0].strip()
+        run.result = "" if run.result == _SAID_NOTHING_V2 else run.result
         run.state = _OF_A_REPORT.get(head["state"], state)
     elif opening := _OPENING.search(text):
         run.result = text[opening.end() :].rsplit(f"</task_{opening[1]}>", 1)[0].strip()

@@ -4,7 +4,7 @@ import os
 import re
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,7 @@ from inrun.hosts.opencode.stored import (
     SessionInfo,
     StoredSession,
 )
-from inrun.hosts.opencode.stored_v2 import RowReader, SessionRecord, decode_export
+from inrun.hosts.opencode.stored_v2 import RowReader, SessionRecord, decode_export, name_subagents
 from inrun.limits import EXPORT_BYTES, RECORD_BYTES, UnfitFileError, read_within
 
 
@@ -209,6 +209,8 @@ class Database:
                 stored.messages.sort(key=lambda message: message.info.time.created)
             if v2_record:
                 rows.finish(v2_record)
+            if v2_record and with_calls:
+                name_subagents(stored, self._children(session_id))
         return stored
 
     def _add_v1_messages(
@@ -234,6 +236,13 @@ class Database:
             if message_id in messages:
                 messages[message_id].parts.append(part)
         stored.messages += messages.values()
+
+    def _children(self, session_id: str) -> Iterator[SessionInfo]:
+        query = "SELECT id FROM session_v2 WHERE parent_id = ? ORDER BY time_created"
+        for (child,) in self._db.execute(query, (session_id,)):
+            # Its own reading tells of a damaged one.
+            with suppress(InrunError):
+                yield self._records(child)[0]
 
     def _records(self, session_id: str) -> tuple[SessionInfo, SessionRecord | None]:
         """What both versions say of a session, and what only version 2 does, if it has the session."""

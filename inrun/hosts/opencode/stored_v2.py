@@ -3,7 +3,9 @@
 Version 1's `/api/session` routes write an early variant of the same messages.
 """
 
+import math
 from base64 import b64decode
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote
@@ -210,6 +212,23 @@ class RowReader:
         if item.type == "tool" and (self._with_calls or item.name in TOOLS_KEPT_IN_A_SKIM):
             part.state = _state(decode_json(_ANY, bytes(item.state)), item.time)
         return part
+
+
+def name_subagents(stored: StoredSession, children: Iterable[SessionInfo]) -> None:
+    """Version 2 stores a subagent's id only when its call ends. Until then, its title and time tell."""
+    parts = [part for message in stored.messages if message.info.v2 for part in message.parts]
+    states = [part.state for part in parts if part.type == "tool" and part.tool == "subagent"]
+    named = {fields.string(fields.field(state, "metadata"), "sessionID") for state in states}
+    free = [child for child in children if child.id not in named]
+    for state in states:
+        if fields.string(fields.field(state, "metadata"), "sessionID") or not state["time"]:
+            continue
+        start, end = state["time"]["start"], state["time"]["end"] or math.inf
+        title = fields.string(state["input"], "description")
+        child = next((c for c in free if c.title == title and start <= c.time.created <= end), None)
+        if child:
+            free.remove(child)
+        state["metadata"] = {"sessionID": child.id if child else fields.string(state["input"], "sessionID")}
 
 
 def _state(state: Any, time: Times | None) -> dict[str, Any]:
