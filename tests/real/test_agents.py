@@ -166,7 +166,15 @@ def test_opencode_pairs_every_kind_of_run_and_gives_exactly_the_right_findings(
         assert judged(runs, background=False) == judged(runs, background=True) == FOUR
         assert [result_of(sandbox, run) for run in runs[:3]] == ["Outer.", "Inner.", "Again."]
 
-        for stop in (lambda session: session.abort(), lambda _: server.process.send_signal(signal.SIGKILL)):
+        def abort(session):
+            if host.major_version == 1:
+                session.abort()
+                return
+            # Here a task in the background outlives its parent's interruption.
+            server.request("POST", f"/api/session/{listed(sandbox)[-1]['agent']}/interrupt", {})
+            eventually(lambda: states(sandbox)[-1] != ("running", []))
+
+        for stop in (abort, lambda _: server.process.send_signal(signal.SIGKILL)):
             script, begun = blocked()
             session = server.new_session()
             session.play(task(script, "stuck", True))
