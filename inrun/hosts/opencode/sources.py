@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from inrun.hosts.jsonl import Bookmark
-from inrun.hosts.opencode import storage
+from inrun.hosts.opencode import exports, storage
 from inrun.hosts.opencode.stored import StoredSession
 from inrun.hosts.sources import Found, Source, Stamp, Warn, whole_file
 from inrun.trace import Session, ToolCall
@@ -30,7 +30,7 @@ class OpenCodeHistory:
         with path.open("rb") as file:
             if file.read(len(_SQLITE)) == _SQLITE:
                 return _DATABASE
-        return _EXPORT if storage.looks_like_export(path) else None
+        return _EXPORT if exports.looks_like_export(path) else None
 
     def sources_in(self, path: Path, kind: str, warn: Warn, *, named: bool) -> Found:
         if kind == _DATABASE:
@@ -42,7 +42,7 @@ class OpenCodeHistory:
                     )
                 for session, size, changed in database.changes():
                     yield Source(kind, os.fsencode(path), session), Stamp(size, changed)
-        elif named or storage.looks_like_export(path):
+        elif named or exports.looks_like_export(path):
             yield whole_file(path, kind)
 
     def skim(
@@ -51,7 +51,7 @@ class OpenCodeHistory:
         from inrun.hosts.opencode.digest import skim
 
         if source.kind == _EXPORT:
-            return skim(storage.read_export(source.path)), None
+            return skim(exports.read_export(source.path)), None
         with storage.opened(source.path) as database:
             return skim(database.load(source.session, with_calls=False)), None
 
@@ -81,6 +81,6 @@ def _completeness(stored: StoredSession) -> tuple[int, int]:
 
 def _stored(source: Source) -> StoredSession | None:
     if source.kind == _EXPORT:
-        return storage.read_export(source.path)
+        return exports.read_export(source.path)
     with storage.opened(source.path) as database:
         return database.load(source.session) if database.holds(source.session) else None

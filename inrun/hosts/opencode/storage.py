@@ -1,4 +1,4 @@
-"""OpenCode's database and its exports. Both are only read."""
+"""OpenCode's database, which is only read."""
 
 import os
 import re
@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from msgspec import DecodeError, Struct, ValidationError, convert, json
+from msgspec import DecodeError, convert, json
 
 from inrun.errors import InrunError
 from inrun.hosts.decoding import decode_json
@@ -21,22 +21,10 @@ from inrun.hosts.opencode.stored import (
     SessionInfo,
     StoredSession,
 )
-from inrun.hosts.opencode.stored_v2 import RowReader, SessionRecord, decode_export, name_subagents
-from inrun.limits import EXPORT_BYTES, RECORD_BYTES, UnfitFileError, read_within
+from inrun.hosts.opencode.stored_v2 import RowReader, SessionRecord, name_subagents
+from inrun.limits import RECORD_BYTES
 
-
-class _InfoHead(Struct):
-    location: Any = None
-
-
-class _ExportHead(Struct):
-    """Only version 2's exports have a `location`."""
-
-    info: _InfoHead
-
-
-_EXPORT_HEAD = json.Decoder(_ExportHead)
-_EXPORT, _MESSAGE, _PART = json.Decoder(StoredSession), json.Decoder(MessageInfo), json.Decoder(Part)
+_MESSAGE, _PART = json.Decoder(MessageInfo), json.Decoder(Part)
 _FROM_TOOL_NAME = """substr(data, instr(data, '"tool":"') + 8, 200)"""
 _TOOL_NAME = f"""substr({_FROM_TOOL_NAME}, 1, instr({_FROM_TOOL_NAME}, '"') - 1)"""
 _CALLS_CUT_TO_NAMES = f"""
@@ -66,8 +54,6 @@ _NO_COPIES = "AND time_created NOT IN (SELECT time_created FROM message WHERE se
 _NAME_OF_HISTORY = re.compile(r"message|(?:^|_)parts?(?:_|$)|^sessions?(?:_?v?\d+)?$")
 # What waits to be sent, which is not history yet.
 _SIDE_TABLES = frozenset({"session_inbox", "session_input", "session_pending"})
-_HEAD_BYTES = 4096
-_PLAUSIBLE_MILLISECONDS = range(10**11, 10**13)
 
 
 def databases() -> list[Path]:
@@ -79,35 +65,6 @@ def databases() -> list[Path]:
         for path in ([folder / chosen] if chosen else sorted(folder.glob("opencode*.db")))
         if path.is_file()
     ]
-
-
-def looks_like_export(path: Path) -> bool:
-    """Tells one from the other JSON files of a folder, without reading them."""
-    with path.open("rb") as file:
-        head = file.read(_HEAD_BYTES)
-    return sum(mark in head for mark in (b'"info"', b'"ses_', b'"messages"')) >= 2
-
-
-def read_export(path: Path) -> StoredSession:
-    try:
-        stored = _decode_export(read_within(path, EXPORT_BYTES))
-    except UnfitFileError as error:
-        raise InrunError(f"{error}. Give OpenCode's database instead.") from error
-    except DecodeError as error:
-        raise InrunError(f"{path} is not an OpenCode export in a form that inrun knows: {error}") from error
-    for message in stored.messages:
-        if int(created := message.info.time.created) not in _PLAUSIBLE_MILLISECONDS:
-            raise InrunError(f"{path} has the time {created:.0f}. OpenCode exports milliseconds since 1970.")
-    return stored
-
-
-def _decode_export(data: bytes) -> StoredSession:
-    try:
-        return decode_json(_EXPORT, data)
-    except ValidationError:
-        if decode_json(_EXPORT_HEAD, data).info.location is None:
-            raise
-    return decode_export(data)
 
 
 @contextmanager
