@@ -30,6 +30,18 @@ def test_each_host_gets_a_file_that_it_loads_and_that_hides_none(sandbox, presen
     assert chosen(sandbox, "claude-code") + chosen(sandbox, "opencode") == [for_claude, for_opencode]
 
 
+@pytest.mark.parametrize(("versions", "file"), [(["2.2.5"], AGENTS), (["2.2.5", "1.19.5"], CLAUDE)])
+def test_opencode_2_gets_agents_md_unless_that_hides_a_file_from_version_1(
+    sandbox, monkeypatch, versions, file
+):
+    sandbox.write(CLAUDE, "Rules\n")
+    for version in versions:
+        binary = sandbox.write(sandbox.root / version / "opencode", f"#!/bin/sh\necho {version}\n")
+        binary.chmod(0o755)
+        monkeypatch.setenv("PATH", str(binary.parent), prepend=":")
+    assert chosen(sandbox, "opencode") == [file]
+
+
 def test_the_users_own_claude_md_does_not_decide_for_a_project_in_their_home(sandbox):
     sandbox.write(sandbox.home / ".claude" / CLAUDE, "Mine\n")
     assert memory_files(sandbox.home / "shop", ["claude-code"]) == [sandbox.home / "shop" / AGENTS]

@@ -9,14 +9,19 @@ pytestmark = pytest.mark.host
 RULES = b"\xef\xbb\xbf# Rules\r\nPrefer tabs."
 
 
-def check_the_block_reaches_the_model(sandbox, model, run, file_name):
-    memory = sandbox.project / file_name
-    memory.write_bytes(RULES)
+def learn_from_a_run(sandbox, model, run):
     sandbox.write("big.py", "".join(f"value_{n} = compute_something({n})\n" for n in range(1100)))
     sandbox.write("run_tests.sh", "echo fine\n")
     run(model.script(Read("big.py"), Bash("sh run_tests.sh"), "Done."))
     applied = inrun_json(sandbox, "optimize", "--apply")
     assert applied["lessons"] == {"files": ["big.py"], "outputs": [], "commands": ["sh run_tests.sh"]}
+    return applied
+
+
+def check_the_block_reaches_the_model(sandbox, model, run, file_name):
+    memory = sandbox.project / file_name
+    memory.write_bytes(RULES)
+    applied = learn_from_a_run(sandbox, model, run)
 
     run(following := model.script("Done."))
     sent = following.last.text.replace("\r\n", "\n")
@@ -37,3 +42,14 @@ def test_opencode_sends_the_block_and_revert_gives_the_old_bytes(sandbox, model,
         check_the_block_reaches_the_model(
             sandbox, model, lambda script: server.new_session().send(script), "CLAUDE.md"
         )
+
+
+def test_opencode_2_gets_the_block_in_a_file_that_it_loads(sandbox, model, opencode2_binary):
+    sandbox.put_on_path(opencode2_binary)
+    sandbox.write("CLAUDE.md", "Prefer tabs.")
+    with OpenCode(opencode2_binary, sandbox, model).serve() as server:
+        applied = learn_from_a_run(sandbox, model, server.new_session().send)
+        sent = server.new_session().play("Done.").last.text
+    assert (sent.count(applied["block"]), sent.count("Prefer tabs.")) == (1, 0)
+    inrun_json(sandbox, "optimize", "--revert")
+    assert not (sandbox.project / "AGENTS.md").exists()

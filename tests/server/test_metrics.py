@@ -19,6 +19,7 @@ from inrun.store import Store
 from inrun.store.requests import LiveSession
 from inrun.trace import Carried, SentRequest, Usage
 from tests.support import histories
+from tests.support import opencode2_histories as v2
 from tests.support.histories import NOON, SONNET, answer, append, lines, transcript, user
 from tests.support.metrics_receiver import Receiver
 from tests.support.settings import write_settings
@@ -91,6 +92,15 @@ def test_cost_and_tokens_are_those_of_inrun_sessions_since_export_began(exporter
         assert sent.total("inrun.tokens", kind=kind) == getattr(listed.usage, kind) > 0
     assert sent.total("inrun.requests", agent_host="opencode", model=SONNET) == 1
     assert sent.total("inrun.tokens", model="claude-haiku-4-5", kind="output") == 3
+
+
+def test_an_upgrade_of_opencode_adds_only_the_requests_made_after_it(exporter):
+    exporter.start()
+    at = now()
+    histories.opencode_database(histories.opencode_session("ses_1", histories.opencode_answer(at, output=1)))
+    assert exporter.export().total("inrun.tokens", kind="output") == 1
+    v2.database(v2.session("ses_1", v2.answer(at, output=1), v2.answer(at + 1, output=2)))
+    assert exporter.export().total("inrun.tokens", kind="output") == 3
 
 
 def test_an_unpriced_request_is_counted_and_has_no_cost_until_it_gets_a_price(exporter):

@@ -6,7 +6,8 @@ from pathlib import Path
 from inrun.hosts.memory_files import repository_of
 from inrun.hosts.opencode import HOST
 
-_MEMORY_FILES = ("AGENTS.md", "CLAUDE.md", "CONTEXT.md")
+_AGENTS = "AGENTS.md"
+_MEMORY_FILES = (_AGENTS, "CLAUDE.md", "CONTEXT.md")
 
 
 def config_folder() -> Path:
@@ -32,8 +33,21 @@ def long_outputs_folder() -> Path:
 
 
 def memory_file(project: Path) -> Path:
-    """It loads one kind of file, also from the folders above, so a new one must be of that kind."""
+    """Version 1 loads one kind of file, also from the folders above, so a new one must be of that kind.
+
+    Version 2 loads only AGENTS.md, which would hide the other kinds from version 1.
+    """
     top = repository_of(project)
     folders = [each for each in (project, *project.parents) if top is None or each.is_relative_to(top)]
     found = (name for name in _MEMORY_FILES if any((each / name).is_file() for each in folders))
-    return project / next(found, _MEMORY_FILES[0])
+    name = next(found, _AGENTS)
+    return project / (_AGENTS if name == _AGENTS or _has_only_version_2() else name)
+
+
+def _has_only_version_2() -> bool:
+    # Listing sessions imports this module, and does without these.
+    from inrun.hosts.executables import installed_version, parse_version
+    from inrun.settings import Folders
+
+    versions = [parse_version(installed_version(Folders.of_user(), each) or "") for each in HOST.binaries()]
+    return bool(versions) and all(version and version[0] >= 2 for version in versions)
