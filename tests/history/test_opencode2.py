@@ -1,6 +1,7 @@
 """OpenCode 2's history, alone and beside version 1's."""
 
 from base64 import b64encode
+from functools import partial
 
 import pytest
 
@@ -13,6 +14,7 @@ from tests.support.histories import (
     NOON,
     SONNET,
     export,
+    exports,
     listed,
     opencode_answer,
     opencode_database,
@@ -42,14 +44,7 @@ CONTINUED = session("ses_a", *COPIED, prompt("On 2", 10), answer(11, output=4))
 
 @pytest.fixture(params=["database", "exports"])
 def stored(request, sandbox):
-    def store(*sessions):
-        if request.param == "database":
-            return database(*sessions)
-        for each in sessions:
-            export(sandbox.project, each)
-        return sandbox.project
-
-    return store
+    return database if request.param == "database" else partial(exports, sandbox.project)
 
 
 def own_outputs(entry):

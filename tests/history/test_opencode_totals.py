@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 
 from inrun.errors import InrunError
@@ -6,6 +8,7 @@ from inrun.trace import MAIN, Request
 from tests.support.histories import (
     NOON,
     export,
+    exports,
     listed,
     opencode_answer,
     opencode_database,
@@ -28,14 +31,7 @@ GRANDCHILD = opencode_session("ses_g", opencode_answer(5), at=4, parent="ses_c")
 
 @pytest.fixture(params=["database", "exports"])
 def stored(request, sandbox):
-    def store(*sessions):
-        if request.param == "database":
-            return opencode_database(*sessions)
-        for session in sessions:
-            export(sandbox.project, session)
-        return sandbox.project
-
-    return store
+    return opencode_database if request.param == "database" else partial(exports, sandbox.project)
 
 
 def test_descendants_are_agents_of_their_root(stored):

@@ -94,6 +94,12 @@ def export(folder, session):
     return path
 
 
+def exports(folder, *sessions):
+    for session in sessions:
+        export(folder, session)
+    return folder
+
+
 def opencode_database(*sessions):
     """OpenCode's own, holding these sessions and no others."""
     path = Path.home() / ".local/share/opencode/opencode.db"
