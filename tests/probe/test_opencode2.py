@@ -1,11 +1,23 @@
-"""The runner's actions on OpenCode 2."""
+"""The runner's actions on OpenCode 2. The imported tests run again here, on this file's server."""
+
+# ruff: noqa: F811
 
 import threading
 
 import pytest
 
-from inrun.probe import CONTEXT_OVERFLOW, Bash, Do, OpenCode, ProbeError, Reply, Sandbox, ScriptedModel, Wait
+from inrun.probe import Do, OpenCode, ProbeError, Sandbox, ScriptedModel, Wait
 from tests.conftest import first_always
+from tests.probe.test_opencode import (  # noqa: F401
+    echo,
+    model,
+    session,
+    test_a_fork_keeps_the_history_before_its_message,
+    test_a_revert_takes_results_back_unless_it_is_undone,
+    test_a_script_carries_on_after_an_automatic_compaction,
+    test_a_session_outlives_a_restart,
+    test_a_title_request_uses_up_no_step,
+)
 
 pytestmark = pytest.mark.host
 
@@ -16,48 +28,12 @@ def server(request, opencode2_binary):
         yield OpenCode(opencode2_binary, sandbox, model, api=request.param).serve()
 
 
-@pytest.fixture
-def model(server):
-    server.host.model.requests.clear()
-    return server.host.model
-
-
-@pytest.fixture
-def session(server):
-    return server.new_session()
-
-
-def echo(word):
-    return Bash(f"printf {word}")
-
-
 def test_the_host_counts_the_usage_that_the_model_billed(session, model):
     script = model.script(echo("one"), "Done.")
     tokens = session.send(script)["tokens"]
     billed = script.requests[-1].usage
     assert tokens["cache"] == {"read": billed.cache_read, "write": billed.cache_write}
     assert (tokens["input"], tokens["output"]) == (billed.uncached, billed.output)
-
-
-def test_a_title_request_uses_up_no_step(server, model):
-    script = server.new_session(title=None).play(echo("one"), echo("two"))
-    assert script.last.results == ["one", "two"]
-    assert len(model.requests_of("title")) == 1
-
-
-def test_a_revert_takes_results_back_unless_it_is_undone(session):
-    session.play(echo("one"))
-    session.revert(session.prompt_ids()[0])
-    session.unrevert()
-    assert session.play(echo("two")).last.results == ["one", "two"]
-    session.revert(session.prompt_ids()[1])
-    assert session.play().last.results == ["one"]
-
-
-def test_a_fork_keeps_the_history_before_its_message(session):
-    session.play(echo("one"))
-    session.play(echo("two"))
-    assert session.fork(session.prompt_ids()[1]).play().last.results == ["one"]
 
 
 @pytest.mark.thorough
@@ -83,24 +59,6 @@ def test_a_summary_is_accepted_at_once_and_reads_the_cache(session, model):
     after = session.play().last
     assert after.results == []
     assert "is under way" in after.text
-
-
-@pytest.mark.parametrize(
-    "cause",
-    [CONTEXT_OVERFLOW, Reply(calls=[echo("big")], claimed_input_tokens=2_000_000)],
-    ids=["overflow", "usage"],
-)
-def test_a_script_carries_on_after_an_automatic_compaction(session, model, cause):
-    script = session.play(echo("before"), cause, echo("after"))
-    assert len(model.requests_of("compaction")) == 1
-    assert script.last.results[-1] == "after"
-
-
-@pytest.mark.thorough
-def test_a_session_outlives_a_restart(server, session):
-    before = session.play(echo("one"))
-    server.restart()
-    assert before.last.is_prefix_of(session.play().last)
 
 
 @pytest.mark.thorough
