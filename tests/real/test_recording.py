@@ -48,6 +48,12 @@ def test_an_opencode_run_shows_as_it_goes_with_its_subagent_and_the_notes_that_w
     check_a_run(sandbox, model, OpenCode(opencode_binary, sandbox, model))
 
 
+def test_an_opencode_2_run_shows_as_it_goes_with_its_subagent_and_the_notes_that_were_sent(
+    sandbox, model, opencode2_binary
+):
+    check_a_run(sandbox, model, OpenCode(opencode2_binary, sandbox, model))
+
+
 def test_a_claude_code_run_shows_as_it_goes_with_its_subagent_and_the_notes_that_were_sent(
     sandbox, model, claude_binary
 ):
