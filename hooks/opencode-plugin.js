@@ -117,17 +117,17 @@ function describe({ key, step, fresh, result }, { forms, trims }) {
 async function decide(calls, session, about) {
   const { forms } = session;
   const { epoch, lastRequest } = about;
-  const ask = (/** @type {number} */ skip) =>
+  const ask = (/** @type {boolean} */ continues) =>
     post("request", {
       ...about,
       block: session.block,
       besideAPruner,
-      token: skip ? session.token : undefined,
-      calls: calls.slice(skip).map((call) => describe(call, session)),
+      token: continues ? session.token : undefined,
+      calls: calls.slice(continues ? session.keys.length : 0).map((call) => describe(call, session)),
     });
-  const grew = session.token && session.keys.every((key, index) => calls[index]?.key === key);
-  let reply = await ask(grew ? session.keys.length : 0);
-  if (reply?.resend) reply = await ask(0);
+  const grew = session.epoch === epoch && session.keys.every((key, index) => calls[index]?.key === key);
+  let reply = await ask(grew && Boolean(session.token));
+  if (reply?.resend) reply = await ask(false);
 
   const undecided = calls.filter(({ key }) => !forms.has(key) || reply?.folds[key] === null);
   // A fork keeps its parent's epoch, and must keep its folds and block even if the server cannot say so.

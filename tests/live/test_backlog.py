@@ -74,3 +74,10 @@ def test_a_long_claude_code_transcript_is_read_between_hooks(sandbox, server):
 
     assert session.read("a") == "whole"
     eventually(lambda: session.read("a") == "folded")
+
+
+def test_large_first_results_are_no_rebuild_and_so_never_wait_behind_another_session(host, server):
+    sessions = [Session(host, {name: source(1500, name) for name in "ab"}) for _ in range(3)]
+    for session in sessions:
+        session.use(session.read_part("a"), session.read_part("a"), session.read_part("b"))
+    assert [is_folded(session.calls[1].result) for session in sessions] == [True, True, True]
