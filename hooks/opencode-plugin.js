@@ -36,7 +36,11 @@ const NOTE = /\[inrun(?: view \w+: |: skipped (?:lines )?\d|: \d+ lines? deleted
  * @property {unknown} [limit]
  * @property {{earlier: string[], whole: string[], kept: () => string[], since?: number}} [turn] Not yet reported.
  * @property {boolean} [compacting] OpenCode 1 only.
+ * @property {{block?: string, shortened: Map<string, string>}} [changes] OpenCode 1 only.
+ * @property {number} [thinkingFrom] OpenCode 1 only. Older thinking is left out.
  * @property {Stored} [stored] OpenCode 2 only.
+ * @property {string[]} [sentThinking] OpenCode 2 only. The ids of the messages that held some.
+ * @property {Set<string>} [refusedThinking] OpenCode 2 only.
  * @property {number} [warmedAt] OpenCode 2 only.
  */
 
@@ -324,8 +328,34 @@ function rewriteV1(calls, messages, session) {
   return () => [...sent].filter(([key, { short }]) => short && intact(key)).map(([key]) => key);
 }
 
-/** @param {any[]} messages @param {string} id @param {Session} session @param {string} directory */
-async function prepareV1(messages, id, session, directory) {
+/** Newer Claude models refuse thinking that follows a change. The host has the provider drop it, unless the
+ * user has switched that off. @param {any} config @param {any} model */
+const refusesStaleThinking = ({ provider, agent }, model) =>
+  /"blockBinding":(false|\{[^}]*"error")/.test(
+    JSON.stringify([provider?.[model?.providerID]?.models?.[model?.modelID], agent]),
+  );
+
+/** Leaves out all thinking up to inrun's latest change to what was sent. This host cannot retry a request.
+ * @param {Call[]} calls @param {any[]} messages @param {Session} session */
+function dropStaleThinking(calls, messages, session) {
+  const { block, changes, trims, token } = session;
+  const sent = foldsInForce(calls, session);
+  const shortened = new Map(calls.map(({ key }) => [key, trims.get(key) ?? sent.get(key)?.short ?? ""]));
+  // What another process sent is unknown, unless the server says that it has changed nothing.
+  const hasChanged = changes
+    ? changes.block !== block ||
+      [...shortened].some(([key, text]) => (changes.shortened.get(key) ?? text) !== text)
+    : !token || block || [...shortened.values()].some(Boolean);
+  if (hasChanged) session.thinkingFrom = Math.max(...messages.map(({ info }) => info.time.created)) + 1;
+  session.changes = { block, shortened };
+  for (const message of messages)
+    if (message.info.time.created < (session.thinkingFrom ?? 0))
+      message.parts = message.parts.filter((/** @type {any} */ { type }) => type !== "reasoning");
+}
+
+/** @param {any[]} messages @param {Session} session @param {string} directory @param {any} config */
+async function prepareV1(messages, session, directory, config) {
+  const id = messages[0].info.sessionID;
   const calls = callsOfV1(messages);
   const replies = messages.map(({ info }) => info).filter(({ role }) => role === "assistant");
   const summary = replies.findLast((info) => info.summary && info.finish && !info.error);
@@ -333,15 +363,18 @@ async function prepareV1(messages, id, session, directory) {
   const lastRequest = replies.findLast((info) => !info.summary && info.time.created >= epoch)?.time;
   const model = messages.findLast(({ info }) => info.role === "user")?.info.model;
   const whole = await decide(calls, session, { session: id, directory, epoch, model, lastRequest });
+  if (refusesStaleThinking(config, model)) dropStaleThinking(calls, messages, session);
   session.turn = { earlier: replies.map(({ id }) => id), whole, kept: rewriteV1(calls, messages, session) };
 }
 
 /** @param {{directory: string}} context */
 export const Inrun = async ({ directory }) => {
   if (!greet()) return {};
+  let config = {};
   return {
-    config: guarded(({ plugin = [] }) => {
-      besideAPruner = hasAPruner(plugin);
+    config: guarded((loaded) => {
+      config = loaded;
+      besideAPruner = hasAPruner(loaded.plugin ?? []);
     }),
     // The summary request cuts every result short, sources too, so it gets no notes.
     "experimental.session.compacting": guarded(({ sessionID }) => (open(sessionID).compacting = true)),
@@ -349,10 +382,9 @@ export const Inrun = async ({ directory }) => {
       if (agent === "compaction") open(sessionID).compacting = false;
     }),
     "experimental.chat.messages.transform": guarded(async (_, { messages }) => {
-      const id = messages[0].info.sessionID;
-      const session = open(id);
+      const session = open(messages[0].info.sessionID);
       if (session.compacting) session.compacting = false;
-      else await prepareV1(messages, id, session, directory);
+      else await prepareV1(messages, session, directory, config);
     }),
     "experimental.chat.system.transform": guarded(({ sessionID, model }, { system }) => {
       if (!system[0].includes("<env>")) return; // Title and summary requests have no <env>.
@@ -513,6 +545,25 @@ function rewriteV2(calls, messages, session) {
   return [...sent].filter(([, { short }]) => short).map(([key]) => key);
 }
 
+/** Newer Claude models refuse thinking that follows a change, unless the host has the provider drop it.
+ * A refused request is not billed, so it goes again without. @param {any} event */
+function retryWithoutThinking(event) {
+  const session = sessions.get(event.sessionID);
+  if (!session?.sentThinking?.length || !/bound to a different conversation/.test(event.error.message))
+    return;
+  session.refusedThinking = new Set([...(session.refusedThinking ?? []), ...session.sentThinking.splice(0)]);
+  event.decision = { retry: true, delay: 0 };
+}
+
+/** @param {{messages: {id: string, content: any[]}[]}} event @param {Session} session */
+function dropRefusedThinking(event, session) {
+  const isThinking = (/** @type {any} */ { type }) => type === "reasoning";
+  const refused = event.messages.filter(({ id }) => session.refusedThinking?.has(id));
+  for (const message of refused) message.content = message.content.filter((part) => !isThinking(part));
+  if (refused.length) event.messages = event.messages.filter(({ content }) => content.length);
+  session.sentThinking = event.messages.filter(({ content }) => content.some(isThinking)).map(({ id }) => id);
+}
+
 /** @param {any} host @param {any} event @param {string} kind The hook's name. */
 async function prepareV2(host, event, kind) {
   // The last step's events are waiting. One turn of the event loop delivers them, and starts its report.
@@ -521,6 +572,7 @@ async function prepareV2(host, event, kind) {
   const session = open(sessionID);
   const stored = await storedFor(host, event, session);
   const calls = callsOfV2(messages, stored);
+  dropRefusedThinking(event, session);
   // A summary or a warming request repeats the session's latest request, to hit its cache.
   if (kind !== "context" && session.epoch === stored.epoch) {
     rewriteV2(calls, messages, session);
@@ -593,6 +645,7 @@ async function setup(host) {
       );
     }),
   );
+  await host.session.hook("retry", guarded(retryWithoutThinking));
   await host.tool.hook("execute.before", (/** @type {any} */ call) => refuseACopiedNote(call, call.input));
   const unloading = new AbortController();
   const follow = guarded(followEvent);

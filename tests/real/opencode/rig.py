@@ -7,13 +7,19 @@ import sqlite3
 import time
 from contextlib import closing, contextmanager
 
-from inrun.probe import OpenCode, Sandbox, ScriptedModel
+from inrun.probe import BINDING_MODEL, OpenCode, Sandbox, ScriptedModel
 from tests.support.decoder import Seen, is_folded, is_trimmed, rebuild
 from tests.support.server import Server, inrun_json
 
 OPTIMIZE = ("--optimize",)
 # OpenCode offers apply_patch, in place of edit and write, to a model with such a name.
 PATCHING_MODEL = "gpt-5-scripted"
+# Like BINDING_MODEL, but with the user's setting that makes the provider refuse stale thinking.
+STRICT_MODEL = "claude-opus-5-6"
+_STRICT_THINKING = {
+    1: {"type": "adaptive", "blockBinding": False},
+    2: {"type": "adaptive", "block_binding": {"prefix_mismatch_behavior": "error"}},
+}
 CLEARED = "[Old tool result content cleared]"
 
 
@@ -27,6 +33,8 @@ class Rig:
             self.host.configure({"compaction": {"prune": True}})
         if api == "openai":
             self.host.configure({"provider": {self.host.provider_id: {"models": {PATCHING_MODEL: {}}}}})
+        else:
+            self._add_binding_models()
         self.inrun = Server(sandbox, *OPTIMIZE)
         self._flags = OPTIMIZE
         self._served = None
@@ -37,6 +45,14 @@ class Rig:
         self._attached = {}
         # Takes out of a result what another plugin did to it; None if nothing is left to compare.
         self.without_other_plugins = lambda result: result
+
+    def _add_binding_models(self):
+        config = json.loads((self.host.config_folder / "opencode.json").read_text())
+        usual = config["provider"]["anthropic"]["models"][self.host.model_id]
+        strict = usual | {"options": {"thinking": _STRICT_THINKING[self.version]}}
+        self.host.configure(
+            {"provider": {"anthropic": {"models": {BINDING_MODEL: usual, STRICT_MODEL: strict}}}}
+        )
 
     @property
     def served(self):
