@@ -21,6 +21,14 @@ _MILLION = 1_000_000
 _LOCAL_PROVIDERS = frozenset({"ollama", "lmstudio", "llama.cpp", "llamacpp", "vllm", "local"})
 _BEDROCK_ID = re.compile(r"(?:[a-z-]+\.)?anthropic\.")
 _OPENAI_MODEL = re.compile(r"gpt-\d|o\d|codex")
+_GPT_VERSION = re.compile(r"gpt-(\d)(?:\.(\d+))?(?!\d)")
+# Input, output, cache read and cache write of what the list lacks, as Claude Code 2.1.358 bills them.
+_CARRIED = {
+    "claude-opus-5-6": (4, 20, 0.2, 5),
+    "claude-sonnet-5-6": (2, 10, 0.1, 2.5),
+    "claude-mythos-5": (10, 50, 1, 12.5),
+    "claude-mythos-5-1": (10, 50, 0.25, 12.5),
+}
 
 
 @dataclass(frozen=True)
@@ -71,6 +79,8 @@ def price_of(model: str, provider: str | None = None, at: datetime | None = None
     if own := overrides.get(f"{provider}/{model}") or overrides.get(model):
         return own
     listed = None if provider in _LOCAL_PROVIDERS else _listed_model(model, provider)
+    if not listed and provider not in _LOCAL_PROVIDERS and model in _CARRIED:
+        return _Rates(*_CARRIED[model]).per_token(model)
     return _listed_price(listed, at.astimezone(UTC) if at else datetime.now(UTC)) if listed else None
 
 
@@ -82,10 +92,19 @@ def cache_life(provider: str, model: str) -> CacheLife | None:
     if "claude" in model:
         # A cache mark asks for five minutes or an hour, on Bedrock and through gateways too.
         return CacheLife(usual=5 * 60, longest=60 * 60)
+    if _is_gpt_5_6_or_later(model):
+        # OpenAI promises 30 minutes, or 12 hours on request, and may keep it longer. A day is the most
+        # that it names for any model.
+        return CacheLife(usual=30 * 60, longest=24 * 60 * 60)
     if provider in ("openai", "azure") and _OPENAI_MODEL.match(model):
         # Five to ten minutes in memory; up to a day with extended retention, which inrun cannot see.
         return CacheLife(usual=5 * 60, longest=24 * 60 * 60)
     return None
+
+
+def _is_gpt_5_6_or_later(model: str) -> bool:
+    gpt = _GPT_VERSION.search(model)
+    return gpt is not None and (int(gpt[1]), int(gpt[2] or 0)) >= (5, 6)
 
 
 _Dollars = Annotated[float, msgspec.Meta(ge=0, le=_MILLION)]
@@ -103,7 +122,9 @@ class _Rates(msgspec.Struct, forbid_unknown_fields=True):
     def per_token(self, model: str) -> Price:
         """With no rate of their own, cached tokens cost what other input does."""
         read = self.input if self.cache_read is None else self.cache_read
-        write = self.input if self.cache_write is None else self.cache_write
+        write = self.cache_write
+        if write is None:
+            write = self.input * (1.25 if _is_gpt_5_6_or_later(model) else 1)
         write_1h = self.cache_write_1h
         if write_1h is None:
             # Resellers' lists leave out Anthropic's rule.

@@ -38,6 +38,18 @@ def test_a_cache_write_with_no_rate_of_its_own_costs_what_input_does():
     assert per_million(price_of("gpt-5.3-codex", "openai")) == [1.75, 14, 0.175, 1.75, 1.75]
 
 
+@pytest.mark.parametrize(
+    ("model", "rates"),
+    [
+        ("claude-opus-5-6", [4, 20, 0.2, 5, 8]),
+        ("claude-sonnet-5-6", [2, 10, 0.1, 2.5, 4]),
+        ("gpt-6.1-sol", [2, 10, 0.1, 2.5, 2.5]),
+    ],
+)
+def test_todays_models_have_their_own_cache_prices(model, rates):
+    assert per_million(price_of(model)) == rates
+
+
 def test_a_long_prompt_moves_the_whole_request_to_the_higher_tier():
     price = price_of("claude-sonnet-4-5")
     assert price.for_prompt(200_000) == price
@@ -88,6 +100,9 @@ def test_a_bad_price_file_is_named_with_its_fault(text, cause):
         ("anthropic", "claude-sonnet-4-5", CacheLife(300, 3600)),
         ("amazon-bedrock", "us.anthropic.claude-opus-4-6-v1", CacheLife(300, 3600)),
         ("openai", "gpt-5.3-codex", CacheLife(300, 86400)),
+        ("openai", "gpt-5.6-sol", CacheLife(1800, 86400)),
+        ("openrouter", "openai/gpt-6-luna", CacheLife(1800, 86400)),
+        ("azure", "gpt-35-turbo", CacheLife(300, 86400)),
         ("openai", "qwen3", None),
         ("deepseek", "deepseek-chat", None),
     ],
