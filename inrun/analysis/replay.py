@@ -1,16 +1,33 @@
 """Runs the engine over a recorded session: what `--optimize` would have saved."""
 
+import json
+from collections.abc import Callable, Iterator
 from dataclasses import astuple, dataclass
+from operator import attrgetter
 
-from inrun.billing import PriceOf, Rates
-from inrun.fold import Arrival, Conversation, Fold, FoldStyle
-from inrun.settings import TrimWhen
-from inrun.trace import CHARS_PER_TOKEN, Agent, FileLines, Removal, Request, Session, ToolCall, Usage
+from msgspec import structs
+
+from inrun.billing import PriceOf, Rates, chars_per_token, density_sample
+from inrun.fold import Arrival, Conversation, Fold, FoldStyle, TrimBatch, TrimPolicy, thinking_tokens
+from inrun.trace import CHARS_PER_TOKEN, Agent, FileLines, Prompt, Removal, Request, Session, ToolCall, Usage
 
 # The block at its largest.
 _WORKING_SET_TOKENS = 200
-_PATH_OF_USUAL_LENGTH = "x" * 70
 _TOKENS_OF_A_CALL = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Levers:
+    """What is turned on. Without a `style`, the host lets nothing be folded.
+
+    `refetched_share` of the trimmed results is taken to be fetched again.
+    """
+
+    style: FoldStyle | None
+    can_shorten: Callable[[ToolCall], bool] = attrgetter("foldable")
+    trim: TrimPolicy | None = None
+    records_cache_life: bool = False
+    refetched_share: float = 0
 
 
 @dataclass(slots=True)
@@ -33,41 +50,48 @@ class Replay:
         return Replay(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
 
 
-def replay(
-    session: Session, style: FoldStyle | None, price_of: PriceOf, trim: TrimWhen | None = None
-) -> Replay:
-    """Without a `style`, the host lets nothing be folded."""
-    return sum((AgentReplay(style, price_of, trim).run(agent) for agent in session.agents), Replay())
+def replay(session: Session, levers: Levers, price_of: PriceOf) -> Replay:
+    return sum((AgentReplay(levers, price_of).run(agent) for agent in session.agents), Replay())
 
 
 class AgentReplay:
     """The engine decides; this bills its decisions against the recorded usage."""
 
-    def __init__(self, style: FoldStyle | None, price_of: PriceOf, trim: TrimWhen | None) -> None:
-        self._style, self._price_of, self._trim_when = style, price_of, trim
+    def __init__(self, levers: Levers, price_of: PriceOf) -> None:
+        self._levers, self._price_of = levers, price_of
         self._result = Replay()
         self._inherited = False
         self._last_at: float | None = None
-        # The decisions: each fold by its call's id, and the ids of each batch of trims by its request's.
+        self._step = 0
+        self._chars_per_token: float = CHARS_PER_TOKEN
+        # The decisions: each fold by its call's id, and each batch of trims by its request's.
         self.folds: dict[str, Fold] = {}
-        self.trims: dict[str, list[str]] = {}
+        self.trims: dict[str, TrimBatch] = {}
         self._start_epoch()
 
     def _start_epoch(self) -> None:
-        self._conversation = Conversation(self._style or FoldStyle.INLINE)
+        self._conversation = Conversation(self._levers.style or FoldStyle.INLINE)
         # The request before, with the tokens that were saved in it and those that were read again.
         self._before: tuple[Usage, float, float] | None = None
         self._reread_chars = self._extra_requests = self._prefix = 0
+        # What was fetched again on spec, and so need not be before an edit.
+        self._fetched_ahead = 0
         self._prompt = 0.0
         # The size of the prompt that each result was added to.
         self._position: dict[str, float] = {}
+        # The last answer, the characters of its words and calls, and those that followed it.
+        self._answer: Request | None = None
+        self._answer_chars = self._arrived_chars = 0
 
     def run(self, agent: Agent) -> Replay:
+        self._chars_per_token = chars_per_token(_density_samples(agent))
         for moment in agent.moments:
             if isinstance(moment, Request):
                 self._request(moment)
             elif isinstance(moment, ToolCall):
                 self._call(moment)
+            elif isinstance(moment, Prompt):
+                self._arrived_chars += len(moment.text)
             elif isinstance(moment, Removal) and moment.cause == "compaction":
                 self._start_epoch()
             elif isinstance(moment, Removal):
@@ -94,49 +118,103 @@ class AgentReplay:
         conversation, usage = self._conversation, request.usage
         _, saved_before, reread_before = self._before or (None, 0.0, 0.0)
         self._prefix = self._prefix or usage.prompt
-        untrimmed, reread = conversation.chars_saved / CHARS_PER_TOKEN, self._reread_chars / CHARS_PER_TOKEN
+        self._follow_thinking(request)
+        untrimmed, reread = self._tokens_saved, self._reread_chars / self._chars_per_token
         prompt = usage.prompt - untrimmed + reread
         cost = self._extra_requests * (prompt * rates.carry(1, 1) + _TOKENS_OF_A_CALL * rates.output)
-        first_trimmed = self._trim(request)
-        saved = conversation.chars_saved / CHARS_PER_TOKEN
-        if first_trimmed:
+        self._extra_requests = 0
+        batch = self._trim(request)
+        saved = self._tokens_saved
+        if batch:
             # An explicit cache falls back to the system prompt; an implicit one, to the first change.
-            kept = self._prefix if usage.cache_write else self._position[first_trimmed]
+            firsts = (self._position.get(each[0].key, 0) for each in (batch.results, batch.inputs) if each)
+            is_from_the_start = usage.cache_write or batch.thinking_tokens
+            kept = self._prefix if is_from_the_start else max(self._prefix, min(firsts))
             cost += max(0, usage.cache_read - saved + reread - kept) * (rates.write - rates.read)
             # The plain host had this text in its cache.
             saved_before += saved - untrimmed
+            self._fetch_a_share_of(batch, request)
         conversation.answered(request, shorter_by=saved - reread)
-        self._before, self._last_at, self._extra_requests = (usage, saved, reread), request.at, 0
+        self._before, self._last_at = (usage, saved, reread), request.at
         self._prompt = usage.prompt - saved + reread
         return rates.carry(saved, saved_before) - rates.carry(reread, reread_before) - cost
 
-    def _trim(self, request: Request) -> str | None:
-        """The key of the oldest result that goes now."""
-        if not self._trim_when:
+    @property
+    def _tokens_saved(self) -> float:
+        return (
+            self._conversation.chars_saved / self._chars_per_token + self._conversation.thinking_tokens_saved
+        )
+
+    def _follow_thinking(self, request: Request) -> None:
+        """Thinking counts only as far as the prompt's growth shows that it was kept."""
+        if answer := self._answer:
+            explained = (self._answer_chars + self._arrived_chars) / self._chars_per_token
+            unexplained = request.usage.prompt - answer.usage.prompt - explained
+            tokens = min(
+                unexplained, thinking_tokens(answer.usage, answer.thinking_chars, self._answer_chars)
+            )
+            if tokens > 0:
+                self._conversation.thought(tokens, self._step)
+            elif request.usage.prompt < answer.usage.prompt:
+                self._conversation.lose_thinking(answer.usage.prompt - request.usage.prompt)
+        self._answer, self._answer_chars, self._arrived_chars = request, len(request.text), 0
+        self._step += 1
+
+    def _trim(self, request: Request) -> TrimBatch | None:
+        if not (policy := self._levers.trim):
             return None
         conversation, idle = self._conversation, request.at - (self._last_at or request.at)
-        batch = conversation.due_trims(
-            self._trim_when, request.provider, request.model, idle, self._price_of(request)
-        )
-        if not batch:
+        is_cold = conversation.is_cold(request.provider, request.model, idle, self._levers.records_cache_life)
+        if not (batch := conversation.due_trims(policy, is_cold, self._price_of(request))):
             return None
-        for held in batch:
-            held.whole_at = "" if conversation.can_be_read_again(held) else _PATH_OF_USUAL_LENGTH
+        for held in batch.parts:
+            held.whole_at = "" if conversation.can_be_read_again(held) else conversation.style.usual_path
         conversation.trim(batch)
-        self.trims[request.id] = [held.key for held in batch]
-        self._result.trims += len(batch)
-        return batch[0].key
+        self.trims[request.id] = batch
+        self._result.trims += len(batch.parts)
+        return batch
+
+    def _fetch_a_share_of(self, batch: TrimBatch, request: Request) -> None:
+        """In one more request, just after the trim."""
+        if chars := round(sum(held.whole_chars for held in batch.results) * self._levers.refetched_share):
+            self._bring_back(f"{request.id}/again", "", chars)
+            self._fetched_ahead += chars
+            self._extra_requests += 1
+
+    def _read_again_before(self, call: ToolCall) -> None:
+        """An agent cannot edit a file whose text was trimmed without reading it again."""
+        paths = call.changed_paths if call.kind == "edit" and self._levers.trim else ()
+        gone = {path: chars for path in paths if (chars := self._conversation.chars_trimmed_of(path))}
+        for path, chars in gone.items():
+            ahead = min(chars, self._fetched_ahead)
+            self._fetched_ahead -= ahead
+            self._bring_back(f"{call.id}/{path}", path, chars - ahead)
+        self._result.rereads += len(gone)
+        self._extra_requests += bool(gone)
+
+    def _bring_back(self, key: str, path: str, chars: int) -> None:
+        """As a result like any other, which a later batch can trim."""
+        lines = FileLines(1, [""])
+        read = ToolCall(
+            id=key, tool="read", kind="read", target=path, step=self._step, lines=lines, result=" " * chars
+        )
+        self._conversation.add(Arrival(key, (), read))
+        self._position[key] = self._prompt
+        self._reread_chars += chars
 
     def _call(self, call: ToolCall) -> None:
+        self._step = call.step
         self._read_again_before(call)
-        arrival, saved = Arrival.of(call), 0
+        arrival, saved = Arrival.of(structs.replace(call, foldable=self._levers.can_shorten(call))), 0
         # A recorded agent never saw a note, so its repeats are no refetches and never stop the folding.
-        fold = self._conversation.fold_for(arrival) if self._style else None
+        fold = self._conversation.fold_for(arrival) if self._levers.style else None
         if fold and arrival.shown:
             saved = self._conversation.style.chars_saved(arrival.shown, fold) + _padding(call, fold)
             self.folds[call.id] = fold
         self._conversation.add(arrival, fold, saved)
         self._position[call.id] = self._prompt
+        self._answer_chars += len(json.dumps(call.input, ensure_ascii=False))
+        self._arrived_chars += len(call.result)
         if self._inherited:
             return
         self._result.folds += saved > 0
@@ -146,17 +224,24 @@ class AgentReplay:
             self._result.read_chars += len(call.result)
             self._result.read_chars_saved += saved
 
-    def _read_again_before(self, call: ToolCall) -> None:
-        """An agent cannot edit a file whose text was trimmed without reading it again."""
-        paths = call.changed_paths if call.kind == "edit" and self._trim_when else ()
-        gone = {path: reads for path in paths if (reads := self._conversation.trimmed_reads(path))}
-        for path, reads in gone.items():
-            self._reread_chars += max(held.whole_chars for held in reads)
-            key, lines = f"{call.id}/{path}", FileLines(1, [""])
-            reread = ToolCall(id=key, tool="read", kind="read", target=path, step=call.step, lines=lines)
-            self._conversation.add(Arrival(key, (), reread))
-        self._result.rereads += len(gone)
-        self._extra_requests += bool(gone)
+
+def _density_samples(agent: Agent) -> Iterator[float | None]:
+    before: Request | None = None
+    answer_chars = result_chars = 0
+    for moment in agent.moments:
+        if isinstance(moment, Request) and moment.usage.prompt and not moment.side:
+            if before and (before.usage.output * CHARS_PER_TOKEN >= answer_chars + before.thinking_chars):
+                yield density_sample(before.usage, moment.usage, result_chars)
+            elif before and not before.thinking_chars:
+                # Some transcripts hold only the count from the start of the answer's stream.
+                uncounted = structs.replace(before.usage, output=0)
+                yield density_sample(uncounted, moment.usage, result_chars + answer_chars)
+            before, answer_chars, result_chars = moment, len(moment.text), 0
+        elif isinstance(moment, ToolCall):
+            answer_chars += len(json.dumps(moment.input, ensure_ascii=False))
+            result_chars += len(moment.result)
+        elif not isinstance(moment, Request):
+            before = None  # Something came or went whose size is not known.
 
 
 def _padding(call: ToolCall, fold: Fold) -> int:

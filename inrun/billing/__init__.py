@@ -4,6 +4,7 @@ Every decision and every report takes these from here, so that they cannot disag
 """
 
 from inrun.billing.cache import BilledRequest, PromptCache, has_surely_expired
+from inrun.billing.density import chars_per_token, density_sample
 from inrun.billing.rates import UNIT_PRICE, Cost, PriceOf, Rates, output_cost, request_cost, uncached_rate
 
 __all__ = [
@@ -13,6 +14,8 @@ __all__ = [
     "PriceOf",
     "PromptCache",
     "Rates",
+    "chars_per_token",
+    "density_sample",
     "has_surely_expired",
     "output_cost",
     "request_cost",

@@ -14,6 +14,9 @@ def replay(
     until: Until = None,
     project: Project = None,
     trim: Annotated[bool, typer.Option("--trim", help="Also trim old results, on OpenCode.")] = False,
+    trim_all: Annotated[
+        bool, typer.Option("--trim-all", help="Trim results, inputs and thinking, on every host.")
+    ] = False,
     trim_when: Annotated[TrimWhen, typer.Option(help="As for `inrun serve`.")] = TrimWhen.PAYS,
     as_json: Json = False,
 ) -> None:
@@ -21,10 +24,11 @@ def replay(
     from inrun.cli.output import print_json, say, tell
     from inrun.history import Filters, catalog
     from inrun.history.replaying import replay_report
-    from inrun.settings import Folders
+    from inrun.settings import Folders, Options
 
-    entries = catalog(Folders.of_user(), path, Filters.parse(since, until, project), tell)
-    report = replay_report(entries, trim_when if trim else None)
+    folders = Folders.of_user()
+    entries = catalog(folders, path, Filters.parse(since, until, project), tell)
+    report = replay_report(folders, entries, Options(trim=trim, trim_all=trim_all, trim_when=trim_when))
     if as_json:
         print_json(report)
     elif report["sessions"]:
@@ -54,7 +58,18 @@ def _print(report: dict[str, Any]) -> None:
         "an estimate at API prices, for an agent that never asks for folded lines again."
     )
     if totals["trims"]:
-        say(f"It trims {totals['trims']:,} results, net of rebuilds and {totals['rereads']:,} re-read(s).")
+        say(
+            f"It trims {totals['trims']:,} results and inputs, "
+            f"net of rebuilds and {totals['rereads']:,} re-read(s).\n"
+        )
+        rows = [
+            [host, case, f"{row['billed_input_saved_pct']:.1f}%", f"{row['median_session_pct']:.1f}%"]
+            for host, figures in report["hosts"].items()
+            for case, row in (("A fifth", figures["if_refetched"]), ("None", figures))
+            if figures["trims"]
+        ]
+        print_table(["Host", "Results fetched again", "Billed input", "Median session"], rows, 2)
+        say()
     for name in ("best", "worst") if report["best"] else ():
         say(f"The {name} session: {report[name]['billed_input_saved_pct']:+.1f}% ({report[name]['id']}).")
     say(f"The working set would have cost up to {totals['working_set_cost_pct']:.2f}%; it can be turned off.")

@@ -4,7 +4,7 @@
 """
 
 from inrun.fold.calls import events_of
-from inrun.fold.conversation import Arrival, Conversation
+from inrun.fold.conversation import Arrival, Conversation, TrimPolicy, thinking_tokens
 from inrun.fold.ends import shown_range
 from inrun.fold.events import Edit, Event, Forget, Hunk, Output, Read, Text, Write, without_its_text
 from inrun.fold.ledger import Ledger
@@ -19,10 +19,11 @@ from inrun.fold.notes import (
     orphan_notice,
 )
 from inrun.fold.style import ASIDE_FRAME_CHARS, FoldStyle
-from inrun.fold.trim import Held, Trimmer
+from inrun.fold.trim import INPUT_NOTE_START, Held, HeldInput, InputNote, TrimBatch, Trimmer, with_notes
 
 __all__ = [
     "ASIDE_FRAME_CHARS",
+    "INPUT_NOTE_START",
     "SET_ASIDE_PREFIX",
     "Arrival",
     "Conversation",
@@ -34,13 +35,17 @@ __all__ = [
     "FoldStyle",
     "Forget",
     "Held",
+    "HeldInput",
     "Hunk",
+    "InputNote",
     "Ledger",
     "Output",
     "Read",
     "Source",
     "Span",
     "Text",
+    "TrimBatch",
+    "TrimPolicy",
     "Trimmer",
     "Write",
     "apply_cuts",
@@ -51,5 +56,7 @@ __all__ = [
     "labels_in_notice",
     "orphan_notice",
     "shown_range",
+    "thinking_tokens",
+    "with_notes",
     "without_its_text",
 ]

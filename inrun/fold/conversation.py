@@ -15,10 +15,31 @@ from inrun.fold.events import Event, Output, Read, without_its_text
 from inrun.fold.ledger import Ledger
 from inrun.fold.model import Fold
 from inrun.fold.style import FoldStyle
-from inrun.fold.trim import Held, Trimmer
+from inrun.fold.trim import Held, HeldInput, TrimBatch, Trimmer
 from inrun.prices import Price
 from inrun.settings import TrimWhen
-from inrun.trace import ToolCall
+from inrun.trace import CHARS_PER_TOKEN, ToolCall, Usage
+
+# A batch that takes inputs and thinking too is not worth its notice to the user below this.
+_SMALLEST_FULL_BATCH_TOKENS = 1000
+# Code takes a token for about this many characters at the least.
+_DENSEST_CHARS_PER_TOKEN = 2.5
+
+
+@dataclass(frozen=True, slots=True)
+class TrimPolicy:
+    """With `everything`, long inputs and thinking go as well as results."""
+
+    when: TrimWhen
+    everything: bool = False
+
+
+def thinking_tokens(usage: Usage, thinking_chars: int, other_chars: int) -> float:
+    """Of one answer. Its recorded thinking may be a summary, and then only the output's count tells."""
+    if not thinking_chars:
+        return usage.reasoning
+    beyond_the_words = usage.output - other_chars / _DENSEST_CHARS_PER_TOKEN
+    return max(thinking_chars / CHARS_PER_TOKEN, usage.reasoning, beyond_the_words)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +71,7 @@ class _Entry:
     fold: Fold | None
     chars_saved: int
     is_trimmed: bool
+    input_chars_saved: int = 0
 
 
 class Conversation:
@@ -60,6 +82,7 @@ class Conversation:
         self.style = style
         self.cache = PromptCache()
         self.chars_saved = 0
+        self.thinking_tokens_saved = 0.0
         self._ledger, self._trimmer = Ledger(refetched), Trimmer()
         self._entries: list[_Entry] = []
         # Whether each result that can be pointed at is folded.
@@ -92,29 +115,47 @@ class Conversation:
         """For a new result: the key of the fold that it is the first to ask for again."""
         return self._ledger.count_refetch(shown) if (shown := arrival.shown) else None
 
-    def trims_asked_for(self, call: ToolCall) -> list[Held]:
-        return self._trimmer.fetched_again(call)
+    def trims_asked_for(self, call: ToolCall) -> list[Held | HeldInput]:
+        return [*self._trimmer.fetched_again(call), *self._trimmer.inputs_fetched_again(call)]
 
-    def trimmed_reads(self, path: str) -> list[Held]:
-        """Those that no read of the file has followed."""
-        return self._trimmer.trimmed_reads(path)
+    def chars_trimmed_of(self, path: str) -> int:
+        """The size of the agent's latest read or write of a file, if that is trimmed."""
+        reads = (held.whole_chars for held in self._trimmer.trimmed_reads(path))
+        return max([*reads, *(held.chars for held in self._trimmer.trimmed_writes(path))], default=0)
 
     def add(
-        self, arrival: Arrival, fold: Fold | None = None, chars_saved: int = 0, trimmed_to: str | None = None
+        self,
+        arrival: Arrival,
+        fold: Fold | None = None,
+        chars_saved: int = 0,
+        trimmed_to: str | None = None,
+        input_trimmed_to: str | None = None,
     ) -> None:
         """Takes a result in the form in which it is sent.
 
         One that is trimmed already has `trimmed_to`: the file that holds it, or "" if a read brings it back.
+        `input_trimmed_to` says the same of its call's input.
         """
         # What a command printed matters only at its arrival, and takes more memory than all the rest.
         events = [replace(e, printed=frozenset()) if isinstance(e, Output) else e for e in arrival.events]
         entry = _Entry(arrival.key, events, fold, chars_saved, trimmed_to is not None)
-        self._entries.append(entry)
-        self._record(entry)
         if arrival.call:
             self._step = arrival.call.step
             held = self._trimmer.add(arrival.call, fold, chars_saved)
             held.trimmed, held.whole_at = entry.is_trimmed, trimmed_to or ""
+            if input_trimmed_to is not None and (held_input := self._trimmer.input_of(arrival.call.id)):
+                held_input.trimmed, held_input.whole_at = True, input_trimmed_to
+                entry.input_chars_saved = held_input.chars_saved
+        self._entries.append(entry)
+        self._record(entry)
+
+    def thought(self, tokens: float, step: int) -> None:
+        """An answer's thinking has entered the context."""
+        self._trimmer.add_thinking(tokens, step)
+
+    def lose_thinking(self, tokens: float) -> None:
+        """The provider has dropped that much of the oldest."""
+        self._trimmer.drop_thinking(tokens)
 
     def remove(self, keys: Iterable[str]) -> None:
         """The host has taken these out. A fold that pointed at one is whole again."""
@@ -129,35 +170,47 @@ class Conversation:
         self._last_prompt = request.usage.prompt - shorter_by
         self._first_prompt = self._first_prompt or self._last_prompt
 
-    def due_trims(
-        self, when: TrimWhen, provider: str, model: str, idle_seconds: float, price: Price | None
-    ) -> list[Held]:
-        """The batch to trim before the next request, oldest first, which is mostly empty."""
-        batch, last = self._trimmer.candidates(self._step), self.cache.last
-        if not batch or has_surely_expired(provider, model, idle_seconds):
+    def is_cold(self, provider: str, model: str, idle_seconds: float, life_is_recorded: bool = False) -> bool:
+        """Whether the next request misses the cache anyway. Unless recorded, a life may be the longest."""
+        last, life = self.cache.last, self.cache.life if life_is_recorded else None
+        if last and model and model != last.model:
+            return True
+        return idle_seconds > life if life else has_surely_expired(provider, model, idle_seconds)
+
+    def due_trims(self, policy: TrimPolicy, is_cold: bool, price: Price | None) -> TrimBatch:
+        """What to trim before the next request, which is mostly nothing."""
+        if not is_cold and (policy.when is TrimWhen.COLD or self.cache.last is None):
+            return TrimBatch()
+        batch = self._trimmer.batch(self._step, policy.everything)
+        if policy.everything and batch.tokens < _SMALLEST_FULL_BATCH_TOKENS:
+            return TrimBatch()
+        if is_cold or not batch or self.cache.last is None:
             return batch
-        if last is None:
-            return []
-        if model and model != last.model:
-            return batch
-        rates = Rates.of(last.usage, None, price)
+        rates = Rates.of(self.cache.last.usage, None, price)
         # A fork's first prompt holds a conversation already.
         tokens = max(self._last_prompt - self._first_prompt, self._trimmer.tokens)
-        has_paid = when is TrimWhen.PAYS and self._trimmer.has_paid_for_a_rebuild(
-            self._step, tokens, self.cache.carrying_rate(rates), rates.write
-        )
-        return batch if has_paid else []
+        carry = self.cache.carrying_rate(rates)
+        has_paid = self._trimmer.has_paid_for_a_rebuild(self._step, tokens, carry, rates.write, batch)
+        return batch if has_paid else TrimBatch()
 
-    def can_be_read_again(self, held: Held) -> bool:
+    def can_be_read_again(self, held: Held | HeldInput) -> bool:
+        """As far as the agent's own edits show. A driver that can look at the file must do so too."""
         return self._trimmer.can_be_read_again(held)
 
-    def trim(self, batch: Iterable[Held]) -> None:
+    def trim(self, batch: TrimBatch) -> None:
         """Each goes out as its note from now on. Set `whole_at` first, on those that were set aside."""
-        by_key = {held.key: held for held in batch}
+        results, inputs = (
+            {held.key: held for held in batch.results},
+            {held.key: held for held in batch.inputs},
+        )
         for entry in self._entries:
-            if held := by_key.get(entry.key):
+            if held := results.get(entry.key):
                 held.trimmed = entry.is_trimmed = True
                 entry.fold, entry.chars_saved = None, held.whole_chars - len(held.note())
+            if held_input := inputs.get(entry.key):
+                held_input.trimmed, entry.input_chars_saved = True, held_input.chars_saved
+        if batch.thinking_tokens:
+            self.thinking_tokens_saved += self._trimmer.drop_thinking()
         self._record_again()
 
     def _record_again(self) -> None:
@@ -168,11 +221,13 @@ class Conversation:
             self._record(entry)
 
     def _record(self, entry: _Entry) -> None:
-        self.chars_saved += entry.chars_saved
+        self.chars_saved += entry.chars_saved + entry.input_chars_saved
+        # Without its input, a write has no text and an output no name.
+        is_a_source = not (entry.is_trimmed or entry.input_chars_saved)
         for event in entry.events:
-            if entry.is_trimmed:
-                self._ledger.record_trimmed(event)
-            else:
+            if is_a_source:
                 self._ledger.record(event, entry.fold)
-        if not entry.is_trimmed:
+            else:
+                self._ledger.record_trimmed(event)
+        if is_a_source:
             self._is_folded[entry.key] = entry.fold is not None

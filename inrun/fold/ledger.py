@@ -119,9 +119,13 @@ class Ledger:
                 self._results.forget(path)
 
     def record_trimmed(self, event: Event) -> None:
-        """The agent saw this result, but it is no longer there to point at."""
+        """The agent saw or wrote this text, but it is no longer there to point at."""
         if isinstance(event, Read | Output):
             self._learn(event)
+        else:
+            self.record(event)
+        if isinstance(event, Write):
+            self._results.drop(Source(event.key, "write", event.path, 1, event.text.last))
 
     def _learn(self, event: Read | Output) -> None:
         replaced = self._knowledge.setdefault(event.identity, Knowledge()).learn(event.text)

@@ -62,6 +62,11 @@ class Results:
         for name in self._by_subject.pop(subject, ()):
             del self._named[name]
 
+    def drop(self, source: Source) -> None:
+        """A later result has this name, and is no source itself."""
+        self._named.pop(name_of(source), None)
+        self._by_subject.get(source.subject, {}).pop(name_of(source), None)
+
     def holds(self, source: Source) -> bool:
         result = self._named.get(name_of(source))
         return result is not None and result.source == source

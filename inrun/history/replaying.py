@@ -1,49 +1,88 @@
 """`inrun replay` over listed sessions, each under its host's limits."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from statistics import median
 from typing import Any
 
-from inrun.analysis.replay import Replay, replay
-from inrun.fold import FoldStyle
+from inrun.analysis.replay import Levers, Replay, replay
+from inrun.fold import TrimPolicy
 from inrun.history.entries import Entry
 from inrun.history.loading import map_sessions
-from inrun.history.pricing import price_of_request
+from inrun.history.pricing import PriceList
 from inrun.hosts import host_named
 from inrun.redact import redact
-from inrun.settings import TrimWhen
+from inrun.settings import Folders, Options
 from inrun.trace import Session
 
-
-def replay_session(session: Session, trim: TrimWhen | None = None) -> Replay:
-    style, can_trim = _limits_of(session.host)
-    return replay(session, style, price_of_request, trim if can_trim else None)
+# After real compactions, agents read about this much of their old reads again.
+CAUTIOUS_SHARE = 0.2
 
 
-def _limits_of(host: str) -> tuple[FoldStyle | None, bool]:
-    folding = host_named(host).folding
-    return (folding().style, folding().can_trim) if folding else (None, False)
+@dataclass(frozen=True)
+class _Replayed:
+    """`cautious` is with a share of the trimmed results fetched again."""
+
+    plain: Replay
+    cautious: Replay
 
 
-def replay_report(entries: Sequence[Entry], trim: TrimWhen | None = None) -> dict[str, Any]:
-    results = list(map_sessions(partial(replay_session, trim=trim), entries))
+def levers_on(folders: Folders, host: str, options: Options) -> Levers:
+    """Those of `options` that the installed host has."""
+    if (folding_of := host_named(host).folding) is None:
+        return Levers(None)
+    folding = folding_of(folders)
+    everything = options.trim_all and folding.trims_everything
+    trims = everything or ((options.trim or options.trim_all) and folding.trims_results)
+    policy = TrimPolicy(options.trim_when, everything) if trims else None
+    return Levers(folding.style, folding.can_shorten, policy, folding.records_cache_life)
+
+
+def replay_report(folders: Folders, entries: Sequence[Entry], options: Options) -> dict[str, Any]:
+    levers = {host: levers_on(folders, host, options) for host in sorted({entry.host for entry in entries})}
+    results = list(map_sessions(partial(_replay_twice, levers), entries))
     sessions = [
-        {"id": entry.id, "host": entry.host, "project": redact(entry.project), **_figures(result)}
+        {"id": entry.id, "host": entry.host, "project": redact(entry.project), **_summary([result])}
         for entry, result in results
     ]
-    compared = [session for session in sessions if not trim or _limits_of(session["host"])[1]]
+    trimming = {host for host, each in levers.items() if each.trim}
+    compared = [session for session in sessions if session["host"] in (trimming or levers)]
     ranked = sorted(compared, key=lambda session: session["billed_input_saved_pct"])
-    hosts = {
-        host: sum((result for entry, result in results if entry.host == host), Replay())
-        for host in sorted({entry.host for entry, _ in results})
-    }
+    by_host = {host: [result for entry, result in results if entry.host == host] for host in levers}
     return {
         "sessions": sessions,
         "best": ranked[-1] if ranked else None,
         "worst": ranked[0] if ranked else None,
-        "hosts": {host: _figures(result) for host, result in hosts.items()},
-        "totals": _figures(sum(hosts.values(), Replay())),
+        "hosts": {host: _summary(own) for host, own in by_host.items() if own},
+        "totals": _summary([result for _, result in results]),
         "sessions_gone": len(entries) - len(results),
+    }
+
+
+def _replay_twice(levers_by_host: Mapping[str, Levers], session: Session) -> _Replayed:
+    levers, price_of = levers_by_host[session.host], PriceList().of
+    plain = replay(session, levers, price_of)
+    if not plain.trims:
+        return _Replayed(plain, plain)
+    return _Replayed(plain, replay(session, replace(levers, refetched_share=CAUTIOUS_SHARE), price_of))
+
+
+def _summary(results: Sequence[_Replayed]) -> dict[str, Any]:
+    cautious = _saved([result.cautious for result in results])
+    plain = [result.plain for result in results]
+    return {**_figures(sum(plain, Replay())), **_saved(plain), "if_refetched": cautious}
+
+
+def _saved(results: Sequence[Replay]) -> dict[str, Any]:
+    total = sum(results, Replay())
+    shares = [_percent(each.billed_input_saved, each.billed_input) for each in results if each.billed_input]
+    return {
+        "billed_input_saved_tokens": round(total.billed_input_saved),
+        "billed_input_saved_pct": _percent(total.billed_input_saved, total.billed_input),
+        "usd_saved": round(total.usd_saved, 4) if total.priced_input else None,
+        "median_session_pct": round(median(shares), 2) if shares else 0,
+        "worst_session_pct": min(shares, default=0),
     }
 
 
@@ -57,10 +96,7 @@ def _figures(result: Replay) -> dict[str, Any]:
         "read_chars_saved_pct": _percent(result.read_chars_saved, result.read_chars),
         "other_chars_saved": result.other_chars_saved,
         "billed_input_tokens": round(result.billed_input),
-        "billed_input_saved_tokens": round(result.billed_input_saved),
-        "billed_input_saved_pct": _percent(result.billed_input_saved, result.billed_input),
         "working_set_cost_pct": _percent(result.working_set, result.billed_input),
-        "usd_saved": round(result.usd_saved, 4) if result.priced_input else None,
         "unpriced_pct": _percent(result.billed_input - result.priced_input, result.billed_input),
     }
 

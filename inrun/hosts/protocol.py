@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import shutil
 from dataclasses import dataclass, field
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from inrun.probe import Runner, Sandbox, ScriptedModel
     from inrun.settings import Folders
     from inrun.store import Store
+    from inrun.trace import ToolCall
     from inrun.trace.reported import ReportedRequest, SummariesSeen
 
 # Near the start of every script that inrun puts in front of a host's executable.
@@ -48,7 +50,7 @@ class Host:
     # The major versions that inrun has been run on. It claims nothing about any other.
     majors: Collection[int] = ()
     history: Callable[[], History] | None = None
-    folding: Callable[[], Folding] | None = None
+    folding: Callable[[Folders], Folding] | None = None
     hooks: Callable[[Folders], DeployedHooks] | None = None
     transport: Callable[[web.Application, Serving], None] | None = None
     # Takes in what its hooks left on disk while the server was away.
@@ -101,10 +103,15 @@ class InstalledHost:
 
 @dataclass(frozen=True)
 class Folding:
-    """What the host lets its hooks do to a conversation, which is what `replay` may count."""
+    """What the installed host lets its hooks do to a conversation, which is what `replay` may count."""
 
     style: FoldStyle
-    can_trim: bool
+    can_shorten: Callable[[ToolCall], bool] = attrgetter("foldable")
+    # Under `--trim`, and under `--trim-all`.
+    trims_results: bool = False
+    trims_everything: bool = False
+    # Whether its history tells how long each cache entry lives.
+    records_cache_life: bool = False
 
 
 class Summaries(Protocol):

@@ -176,6 +176,8 @@ class Options:
     prices: dict[str, Any] = field(default_factory=dict)
     # "off" or a severity for each subagent check. Their registry knows the names.
     checks: dict[str, Any] = field(default_factory=dict)
+    # Inputs and thinking too, and on every host that can. It includes `trim`.
+    trim_all: bool = False
 
     def __post_init__(self) -> None:
         if not 0 <= self.port <= LAST_PORT:

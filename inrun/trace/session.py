@@ -37,6 +37,8 @@ class Request(Struct, kw_only=True):
     text: str = ""
     side: bool = False
     inherited: bool = False
+    # As recorded, which may be a summary. At least 1 if the answer had any thinking.
+    thinking_chars: int = 0
 
 
 class Removal(Struct, frozen=True):

@@ -1,6 +1,6 @@
 import pytest
 
-from inrun.analysis.replay import replay
+from inrun.analysis.replay import Levers, replay
 from inrun.fold import FoldStyle
 from tests.support.corpus import corpus  # noqa: F401
 from tests.support.files import source
@@ -11,7 +11,7 @@ LINES = source().splitlines()
 
 
 def replayed(talk, style=FoldStyle.INLINE):
-    return replay(talk.answer().session(), style, priced)
+    return replay(talk.answer().session(), Levers(style), priced)
 
 
 def read_once():
@@ -39,7 +39,8 @@ def test_a_subagent_does_not_see_its_parents_reads():
 def test_a_host_that_keeps_one_stretch_saves_less_between_two_changes():
     changed = ["changed" if number in (20, 100) else line for number, line in enumerate(LINES)]
     ends, inline = (
-        replayed(read_once().read("/p/a.py", lines=changed), style) for style in reversed(FoldStyle)
+        replayed(read_once().read("/p/a.py", lines=changed), style)
+        for style in (FoldStyle.ENDS, FoldStyle.INLINE)
     )
     assert 0 < ends.read_chars_saved < inline.read_chars_saved / 2
 

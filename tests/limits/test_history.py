@@ -7,9 +7,10 @@ from contextlib import closing
 import pytest
 
 from inrun import limits
+from inrun.analysis.replay import Levers, replay
 from inrun.errors import InrunError
-from inrun.history import load
-from inrun.history.replaying import replay_session
+from inrun.fold import FoldStyle
+from inrun.history import load, price_of_request
 from inrun.hosts import jsonl
 from inrun.trace import ToolCall
 from tests.support.histories import (
@@ -103,7 +104,12 @@ def test_sessions_that_are_each_others_parents_are_each_counted_once():
         opencode_session("ses_b", opencode_answer(2), parent="ses_a"),
     )
     assert totals().requests == 2
-    assert sum(replay_session(load(entry)).billed_input for entry in listed()) == 200
+    assert (
+        sum(
+            replay(load(entry), Levers(FoldStyle.INLINE), price_of_request).billed_input for entry in listed()
+        )
+        == 200
+    )
 
 
 def test_a_pipe_is_refused_as_a_path_and_passed_over_beside_a_transcript(sandbox):

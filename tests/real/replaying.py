@@ -2,9 +2,9 @@
 
 from inrun.analysis.replay import AgentReplay
 from inrun.history import catalog, load, price_of_request
-from inrun.hosts import host_named
+from inrun.history.replaying import levers_on
 from inrun.probe import Bash, Edit, Read
-from inrun.settings import Folders
+from inrun.settings import Folders, Options
 from inrun.trace import Request, ToolCall
 from tests.support.files import source
 
@@ -22,15 +22,18 @@ def task(rig, files):
     return steps
 
 
-def replayed(history, session_id, trim=None):
+def replayed(history, session_id, **options):
     """The lines that each fold takes, by its call's place, and the calls trimmed before each request."""
     [entry] = [entry for entry in catalog(Folders.of_user(), history) if entry.id == session_id]
     [agent] = load(entry).agents
-    replay = AgentReplay(host_named(entry.host).folding().style, price_of_request, trim)
+    replay = AgentReplay(levers_on(Folders.of_user(), entry.host, Options(**options)), price_of_request)
     replay.run(agent)
     calls, requests = ([moment.id for moment in agent.each(kind)] for kind in (ToolCall, Request))
     folds = {calls.index(key): sum(span.count for span in fold.spans) for key, fold in replay.folds.items()}
-    trims = {requests.index(key): list(map(calls.index, batch)) for key, batch in replay.trims.items()}
+    trims = {
+        requests.index(key): [calls.index(held.key) for held in batch.results]
+        for key, batch in replay.trims.items()
+    }
     return folds, trims
 
 

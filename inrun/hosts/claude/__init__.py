@@ -37,10 +37,11 @@ def _history() -> History:
     return Transcripts()
 
 
-def _folding() -> Folding:
+def _folding(folders: Folders) -> Folding:
     from inrun.fold import FoldStyle
+    from inrun.hosts.claude.calls import mod_can_shorten
 
-    return Folding(FoldStyle.ENDS, can_trim=False)
+    return Folding(FoldStyle.INLINE_TABBED, mod_can_shorten, trims_everything=True, records_cache_life=True)
 
 
 def _hooks(folders: Folders) -> DeployedHooks:

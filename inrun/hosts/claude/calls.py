@@ -66,6 +66,11 @@ def finish_call(call: ToolCall, text: str, details: Any, failed: bool) -> ToolCa
     return call
 
 
+def mod_can_shorten(call: ToolCall) -> bool:
+    """Any text that a tool gave, failing or not, but for instructions and subagents' reports."""
+    return call.state in ("ok", "failed") and call.kind not in ("delegate", "instructions")
+
+
 def file_of(tool_input: Any, cwd: str) -> str:
     path = string(tool_input, "file_path")
     return path and _absolute(path, cwd)

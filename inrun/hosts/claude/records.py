@@ -52,6 +52,7 @@ class TokenUsage(Struct):
 class ContentBlock(Struct):
     type: str
     text: str = ""
+    thinking: str = ""
     id: str = ""
     name: str = ""
     input: Any = None

@@ -76,6 +76,7 @@ class Timeline:
         request = self._requests[key]
         if text not in request.text:
             request.text = f"{request.text}\n{text}".lstrip("\n")
+        request.thinking_chars += sum(max(1, len(block.thinking)) for block in message.blocks("thinking"))
         for use in message.blocks("tool_use"):
             # Ids repeat in transcripts that were redacted.
             call_id = f"{use.id}-{len(self._ids)}" if use.id in self._ids else use.id

@@ -36,10 +36,10 @@ def _history() -> History:
     return OpenCodeHistory()
 
 
-def _folding() -> Folding:
+def _folding(folders: Folders) -> Folding:
     from inrun.fold import FoldStyle
 
-    return Folding(FoldStyle.INLINE, can_trim=True)
+    return Folding(FoldStyle.INLINE, trims_results=True, trims_everything=True)
 
 
 def _hooks(folders: Folders) -> DeployedHooks:

@@ -83,6 +83,7 @@ class _AgentReader:
             usage=info.tokens.usage,
             text="\n".join(part.text for part in message.parts if part.type == "text"),
             side=is_summary,
+            thinking_chars=sum(max(1, len(part.text)) for part in message.parts if part.type == "reasoning"),
             inherited=info.time.created < self._info.time.created,
         )
         calls = [self._call(part, at) for part in message.parts if part.type == "tool"]

@@ -1,6 +1,5 @@
 import pytest
 
-from inrun.settings import TrimWhen
 from tests.real.replaying import lines_folded, replayed, task
 from tests.support.decoder import is_trimmed
 
@@ -19,7 +18,7 @@ def test_a_replay_of_the_plain_run_makes_the_folds_and_trims_of_the_live_one(rig
         if new := {i for i, result in enumerate(request.prompt.results) if is_trimmed(result)} - gone:
             batches[number], gone = sorted(new), gone | new
     history = rig.sandbox.home / ".local/share/opencode/opencode.db"
-    folds, trims = replayed(history, plain_session.id, TrimWhen.PAYS)
+    folds, trims = replayed(history, plain_session.id, trim=True)
 
     assert len(folds) == 11
     assert trims

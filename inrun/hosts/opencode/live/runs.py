@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import structs
 
 from inrun.billing import has_surely_expired
-from inrun.fold import Held
+from inrun.fold import TrimBatch, TrimPolicy
 from inrun.hosts import opencode
 from inrun.hosts.opencode.live.agent import OpenCodeAgent
 from inrun.hosts.opencode.live.already_sent import as_already_sent, forms_already_sent
@@ -71,13 +71,13 @@ class OpenCodeRuns:
         self._keep(request.session, agent)
         return None
 
-    def _reply(self, request: Request, agent: OpenCodeAgent, due: list[Held]) -> Reply:
+    def _reply(self, request: Request, agent: OpenCodeAgent, due: TrimBatch) -> Reply:
         if due:
             agent.trims.trim(due, request.calls)
         block = self._block(request)
         tally = structs.replace(agent.tally, observed_block=block.withheld_chars)
         reply = Reply(agent.token, agent.rewrites, block.text, tally, agent.trims.notes)
-        agent.rewrites, agent.trims.notes, agent.trims.awaited = {}, {}, []
+        agent.rewrites, agent.trims.notes, agent.trims.awaited = {}, {}, TrimBatch()
         self._keep(request.session, agent)
         return reply
 
@@ -122,11 +122,11 @@ class OpenCodeRuns:
         for unknown in agent.unknown:
             self._passed.count(opencode.NAME, Cause.UNKNOWN_OUTPUT, unknown)
 
-    def _due_trims(self, agent: OpenCodeAgent, request: Request) -> list[Held]:
+    def _due_trims(self, agent: OpenCodeAgent, request: Request) -> TrimBatch:
         options = self._options
         if not (options.optimize and options.trim and self._backoff.allows(request.model.id, "trims")):
-            return []
-        return agent.trims.due(request, options.trim_when, self._idle_seconds(request))
+            return TrimBatch()
+        return agent.trims.due(request, TrimPolicy(options.trim_when), self._idle_seconds(request))
 
     def repeat(self, request: Request) -> Reply:
         """For a project that has opted out."""

@@ -3,13 +3,12 @@
 import os.path
 from pathlib import Path
 
-from inrun.fold import Conversation, Held
+from inrun.fold import Conversation, Held, TrimBatch, TrimPolicy
 from inrun.hosts.opencode.config import long_outputs_folder
 from inrun.hosts.opencode.live.reports import epoch_name
 from inrun.hosts.opencode.payloads import Call, Request
 from inrun.live.set_aside import set_aside
 from inrun.prices import price_of
-from inrun.settings import TrimWhen
 from inrun.store import Store
 from inrun.store.trims import Trim
 from inrun.trace import ToolCall
@@ -28,7 +27,7 @@ class OpenCodeTrims:
         self._answered_at, self._chars_trimmed = 0.0, 0
         self.refetching = {trim.refetched_by for trim in self._stored.values() if trim.refetched_by}
         # The batch for which the plugin has been asked for the whole request, which has the text.
-        self.awaited: list[Held] = []
+        self.awaited = TrimBatch()
         # For the plugin to apply.
         self.notes: dict[str, str] = {}
 
@@ -51,26 +50,27 @@ class OpenCodeTrims:
             set_aside(self._store, Path(trim.whole_at).parent, call.key, made.result)
         return trim.whole_at if trim else ""
 
-    def due(self, request: Request, when: TrimWhen, idle_seconds: float) -> list[Held]:
+    def due(self, request: Request, policy: TrimPolicy, idle_seconds: float) -> TrimBatch:
         if self._beside_a_pruner:
-            return []
+            return TrimBatch()
         for sent in self._store.requests.of(self._session, after=self._answered_at):
             if sent.epoch == epoch_name(request.epoch):
                 self._conversation.answered(sent, after_a_trim=sent.carried.trimmed > self._chars_trimmed)
             self._answered_at, self._chars_trimmed = sent.at, sent.carried.trimmed
         provider, model = request.model.provider, request.model.id
-        return self._conversation.due_trims(when, provider, model, idle_seconds, price_of(model, provider))
+        is_cold = self._conversation.is_cold(provider, model, idle_seconds)
+        return self._conversation.due_trims(policy, is_cold, price_of(model, provider))
 
-    def trim(self, due: list[Held], calls: list[Call]) -> None:
+    def trim(self, due: TrimBatch, calls: list[Call]) -> None:
         """`calls` must be the whole request."""
         outputs = {call.key: call.output for call in calls}
-        batch = [held for held in due if self._has_a_way_back(held, outputs[held.key])]
+        batch = [held for held in due.results if self._has_a_way_back(held, outputs[held.key])]
         for held in batch:
             note = self.notes[held.key] = held.note()
             self._store.trims.add(
                 self._session, Trim(held.key, note, held.whole_at, held.whole_chars - len(note))
             )
-        self._conversation.trim(batch)
+        self._conversation.trim(TrimBatch(batch))
 
     def _has_a_way_back(self, held: Held, output: str) -> bool:
         if self._conversation.can_be_read_again(held) and os.path.isfile(held.path):  # noqa: PTH113 - it never raises
