@@ -19,7 +19,16 @@ from inrun.fold.notes import (
     orphan_notice,
 )
 from inrun.fold.style import ASIDE_FRAME_CHARS, FoldStyle
-from inrun.fold.trim import INPUT_NOTE_START, Held, HeldInput, InputNote, TrimBatch, Trimmer, with_notes
+from inrun.fold.trim import (
+    INPUT_NOTE_START,
+    Held,
+    HeldInput,
+    InputNote,
+    TrimBatch,
+    Trimmer,
+    reminders_in,
+    with_notes,
+)
 
 __all__ = [
     "ASIDE_FRAME_CHARS",
@@ -55,6 +64,7 @@ __all__ = [
     "label_of_note",
     "labels_in_notice",
     "orphan_notice",
+    "reminders_in",
     "shown_range",
     "thinking_tokens",
     "with_notes",

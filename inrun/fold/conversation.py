@@ -206,7 +206,7 @@ class Conversation:
         for entry in self._entries:
             if held := results.get(entry.key):
                 held.trimmed = entry.is_trimmed = True
-                entry.fold, entry.chars_saved = None, held.whole_chars - len(held.note())
+                entry.fold, entry.chars_saved = None, held.chars_saved
             if held_input := inputs.get(entry.key):
                 held_input.trimmed, entry.input_chars_saved = True, held_input.chars_saved
         if batch.thinking_tokens:

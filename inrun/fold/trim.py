@@ -19,6 +19,7 @@ _EDITING_REQUESTS = 10
 _NOTE_CHARS = 150
 # Of one argument of a call. A command keeps a first line up to this long, which says what it did.
 _LONG_ARGUMENT_CHARS = 300
+_REMINDER, _REMINDER_END = "<system-reminder>", "</system-reminder>"
 INPUT_NOTE_START = "[inrun: trimmed this old input"
 # The user's own words, and what the agent was told to follow.
 _KEPT_TOOLS = frozenset(
@@ -41,6 +42,13 @@ class Held:
     may_go: bool
     trimmed: bool = False
     whole_at: str = ""
+    # Of the host's reminders in it, which follow the note.
+    reminder_chars: int = 0
+
+    @property
+    def chars_saved(self) -> int:
+        """Once it is trimmed, against the whole result."""
+        return self.whole_chars - len(self.note()) - self.reminder_chars
 
     def note(self) -> str:
         if self.lines and not self.whole_at:
@@ -130,7 +138,9 @@ class TrimBatch:
 
     def sizes(self) -> list[tuple[float, int]]:
         """About how many tokens each result and input frees, with its step."""
-        return [(max(0, held.chars - _NOTE_CHARS) / CHARS_PER_TOKEN, held.step) for held in self.parts]
+        sizes = [(held.chars - held.reminder_chars, held.step) for held in self.results]
+        sizes += [(held.chars, held.step) for held in self.inputs]
+        return [(max(0, chars - _NOTE_CHARS) / CHARS_PER_TOKEN, step) for chars, step in sizes]
 
     @property
     def tokens(self) -> float:
@@ -158,6 +168,7 @@ class Trimmer:
         lines = range(call.lines.start, call.lines.last + 1) if call.kind == "read" and call.lines else None
         size, needs = len(call.result), tuple(fold.needs) if fold else ()
         held = Held(call.id, call.step, size - chars_saved, size, call.target, lines, needs, _may_go(call))
+        held.reminder_chars = len(reminders_in(call.result))
         self._held[call.id] = held
         if held_input := HeldInput.of(call):
             self._inputs[call.id] = held_input
@@ -202,7 +213,8 @@ class Trimmer:
         batch, needed = TrimBatch(), {self._latest_failure}
         for held in reversed(self._held.values()):
             is_free = step - held.step >= _OLD_REQUESTS and held.key not in needed
-            goes = is_free and held.may_go and not (held.lines and self._is_being_edited([held.path], step))
+            may_go = held.may_go and (everything or not held.reminder_chars)
+            goes = is_free and may_go and not (held.lines and self._is_being_edited([held.path], step))
             if goes and not held.trimmed:
                 batch.results.append(held)
             elif not held.trimmed:
@@ -283,11 +295,16 @@ class Trimmer:
         return reads
 
 
+def reminders_in(result: str) -> str:
+    """What the host has told the agent inside a result, each on a new line. An unclosed one counts too."""
+    pieces = (piece.partition(_REMINDER_END) for piece in result.split(_REMINDER)[1:])
+    return "".join(f"\n{_REMINDER}{text}{end}" for text, end, _ in pieces)
+
+
 def _may_go(call: ToolCall) -> bool:
     return (
-        len(call.result) >= _LARGE_CHARS
+        len(call.result) - len(reminders_in(call.result)) >= _LARGE_CHARS
         and call.foldable
         and call.tool.lower() not in _KEPT_TOOLS
         and not (call.kind == "read" and PurePath(call.target).name in _KEPT_FILES)
-        and "<system-reminder>" not in call.result
     )

@@ -1,6 +1,6 @@
 import pytest
 
-from inrun.fold import Arrival, Conversation, FoldStyle, TrimPolicy, thinking_tokens, with_notes
+from inrun.fold import Arrival, Conversation, FoldStyle, TrimPolicy, reminders_in, thinking_tokens, with_notes
 from inrun.prices import price_of
 from inrun.settings import TrimWhen
 from inrun.trace import FileChange, FileLines, Request, ToolCall, Usage
@@ -73,6 +73,15 @@ def test_a_brief_instructions_and_a_file_being_edited_keep_their_inputs(agent):
     agent.write("/done.py")
     agent.wait().call("edit", "/busy.py")
     assert keys(agent.cold_batch().inputs) == ["write4"]
+
+
+def test_a_result_with_a_reminder_goes_only_when_everything_may_and_the_reminder_stays(agent):
+    reminder = "\n<system-reminder>Use tabs.</system-reminder>"
+    agent.call("command", "make", TEXT + reminder + "\nDone.")
+    assert not agent.wait().cold_batch(RESULTS)
+    [held] = agent.cold_batch().results
+    assert reminders_in(TEXT + reminder + "\nDone.") == reminder
+    assert held.chars_saved == len(TEXT + "\nDone.") - len(held.note())
 
 
 def test_a_here_document_keeps_its_first_line(agent):

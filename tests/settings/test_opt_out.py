@@ -35,5 +35,6 @@ def test_status_shows_an_opted_out_process_as_such_and_asks_for_no_fix(sandbox, 
         "opencode", os.getpid(), 0, Path("opencode"), ["opencode"], str(sandbox.project), {}
     )
     monkeypatch.setattr("inrun.install.coverage.host_processes", lambda: [process])
+    monkeypatch.setattr("inrun.hosts.opencode.processes.running_version", lambda *_: "1.19.5")
     [row] = scan(Folders.of_user())
     assert (row.hooks, row.evidence, row.covered, row.fix) == ("opted out", str(marker), True, "")

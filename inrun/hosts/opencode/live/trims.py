@@ -23,7 +23,7 @@ class OpenCodeTrims:
         if not store.requests.latest_time(self._session):
             store.trims.inherit(self._session, (call.key for call in request.calls))
         self._stored = store.trims.of(self._session)
-        self._beside_a_pruner = request.beside_a_pruner
+        self._beside_a_pruner = False
         self._answered_at, self._chars_trimmed = 0.0, 0
         self.refetching = {trim.refetched_by for trim in self._stored.values() if trim.refetched_by}
         # The batch for which the plugin has been asked for the whole request, which has the text.
@@ -51,7 +51,7 @@ class OpenCodeTrims:
         return trim.whole_at if trim else ""
 
     def due(self, request: Request, policy: TrimPolicy, idle_seconds: float) -> TrimBatch:
-        if self._beside_a_pruner:
+        if self._beside_a_pruner or request.beside_a_pruner:
             return TrimBatch()
         for sent in self._store.requests.of(self._session, after=self._answered_at):
             if sent.epoch == epoch_name(request.epoch):
@@ -67,9 +67,7 @@ class OpenCodeTrims:
         batch = [held for held in due.results if self._has_a_way_back(held, outputs[held.key])]
         for held in batch:
             note = self.notes[held.key] = held.note()
-            self._store.trims.add(
-                self._session, Trim(held.key, note, held.whole_at, held.whole_chars - len(note))
-            )
+            self._store.trims.add(self._session, Trim(held.key, note, held.whole_at, held.chars_saved))
         self._conversation.trim(TrimBatch(batch))
 
     def _has_a_way_back(self, held: Held, output: str) -> bool:
