@@ -456,8 +456,12 @@ async function storedFor(host, { sessionID, messages }, session) {
   /** @type {Map<string, Step>} */
   const steps = new Map();
   for (const { id, model, time, content, tokens } of rows.filter(({ type }) => type === "assistant")) {
-    const step = { model, time: { created: time.created, completed: time.completed }, tools: new Map() };
-    for (const { type, id: callID, time: ran, state } of content)
+    const step = {
+      model,
+      time: { created: time.created, completed: time.completed ?? time.created },
+      tools: new Map(),
+    };
+    for (const { type, id: callID, time: ran = time, state } of content)
       if (type === "tool")
         step.tools.set(callID, {
           start: ran.created,
@@ -486,8 +490,14 @@ function outputOfResult({ type, value }) {
   return type === "text" ? value : JSON.stringify(value);
 }
 
+/** Of the latest request alone, so that no session's text is kept. Comparing is much faster than hashing.
+ * @type {Map<ToolRun, {output: string, content: unknown, key: string}>} */
+let latestKeys = new Map();
+
 /** The results in a request, oldest first. @param {any[]} messages @param {Stored} stored */
 function callsOfV2(messages, { epoch, steps }) {
+  const earlierKeys = latestKeys;
+  latestKeys = new Map();
   const lastStep = messages.filter(({ role }) => role === "assistant").length;
   /** @type {Call[]} */
   const calls = [];
@@ -507,7 +517,10 @@ function callsOfV2(messages, { epoch, steps }) {
           (/** @type {any} */ each) => each.type === "tool-call" && each.id === part.id,
         );
         const [input, output] = [asked?.input, outputOfResult(part.result)];
-        const key = keyOf(part.id, run.start, `${input?.content ?? ""}\0${output}`);
+        const [content, known] = [input?.content ?? "", earlierKeys.get(run)];
+        const isSame = known?.output === output && known.content === content;
+        const key = isSame ? known.key : keyOf(part.id, run.start, `${content}\0${output}`);
+        latestKeys.set(run, { output, content, key });
         const status = part.result.type === "error" ? "error" : "completed";
         const result = { tool: part.name, status, input, output, metadata: run.metadata };
         calls.push({
@@ -660,4 +673,6 @@ async function setup(host) {
   };
 }
 
-export default { id: "inrun", server: Inrun, setup };
+// The object serves both versions, but early releases of OpenCode 1 show an error for an export that is no function.
+const isV1 = process.execArgv.some((argument) => argument.startsWith("--user-agent=opencode/1."));
+export default isV1 ? Inrun : { id: "inrun", server: Inrun, setup };
