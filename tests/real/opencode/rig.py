@@ -121,8 +121,8 @@ class Rig:
         assert rebuild(seen, self.sandbox.project) == expected
 
     def _with_absolute_path(self, arguments):
-        path = arguments.get("filePath") or arguments.get("path", "")
-        return arguments | {"filePath": str(self.sandbox.project / path)}
+        path = arguments.get("filePath") or arguments.get("path")
+        return arguments | {"filePath": str(self.sandbox.project / path)} if path else arguments
 
     def _read_v1(self, db):
         for (text,) in db.execute("SELECT data ->> 'text' FROM part WHERE data ->> 'synthetic' ORDER BY id"):

@@ -1,6 +1,5 @@
 """Each way in which the host takes a result out of the request, before a re-read and after its fold."""
 
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -20,6 +19,7 @@ from tests.real.views import (
 )
 from tests.support.decoder import is_folded, path_of
 from tests.support.files import source
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.host
 
@@ -233,8 +233,7 @@ def test_an_interrupted_command_is_no_source(rig, session, file):
     command = Bash(f"cat {file}; touch started; sleep $(cat seconds)")
     with ThreadPoolExecutor() as pool:
         turn = pool.submit(session.play, command)
-        while not (rig.sandbox.project / "started").exists() and not turn.done():
-            time.sleep(0.02)
+        eventually((rig.sandbox.project / "started").exists)
         session.abort()
         turn.result()
     rig.write("seconds", "0")

@@ -1,12 +1,11 @@
 """Whatever happens to the server or the host's process, no turn is lost and what was sent stays."""
 
 import socket
-import time
 
 import pytest
 
-from inrun.probe import Do, Read
-from tests.real.opencode.rig import OPTIMIZE
+from inrun.probe import Bash, Do, OpenCode, Read
+from tests.real.opencode.rig import OPTIMIZE, running
 from tests.real.views import (
     each_is_a_prefix_of_the_next,
     forms,
@@ -14,9 +13,11 @@ from tests.real.views import (
     on_both_providers_of_v2,
     only_on_v1,
     only_on_v2,
+    reads,
     working_set,
 )
 from tests.support.files import source
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.host
 
@@ -146,8 +147,7 @@ def test_a_reload_of_the_plugin_in_the_middle_of_a_turn_changes_nothing(rig, ses
             rig.inrun.kill()
         mark = f"(await import('node:fs')).writeFileSync({str(loaded)!r}, '');"
         rig.plugin.write_text(f"{rig.plugin.read_text()}{mark}\n")
-        while not loaded.exists():
-            time.sleep(0.02)
+        eventually(loaded.exists)
 
     # Starting again also puts the plugin's own text back, which is a second reload.
     script = session.play(four_reads, a, Do(reload), b, Do(lambda: rig.restart_inrun(*OPTIMIZE)), c)
@@ -163,3 +163,32 @@ def test_a_marker_file_opts_a_project_out_of_a_host_that_is_running(rig, session
     script = session.play(four_reads, a, Do(lambda: rig.write(".inrun-disable", "")), b)
     assert re_reads(script) == ["folded", "whole"]
     assert each_is_a_prefix_of_the_next(script.requests)
+
+
+@only_on_v2
+def test_a_warming_request_repeats_the_folds_and_the_working_set(binaries, version):
+    with running(binaries[version], config={"warming": {"interval": "1 second"}}) as rig:
+        file = rig.write("a.py", source())
+        rig.new_session().play(Read(file))
+        script = rig.new_session().play(Read(file), Read(file))
+        assert forms(script) == ["whole", "folded"]
+        assert working_set(script.last)
+        warming = eventually(
+            lambda: [each for each in rig.model.requests_of("warming") if script.marker in each.prompt.text]
+        )
+        assert script.last.is_prefix_of(warming[-1].prompt)
+
+
+@pytest.mark.thorough
+def test_a_session_of_version_1_goes_on_in_version_2_with_its_folds(binaries):
+    with running(binaries[1]) as rig:
+        file = rig.write("a.py", source())
+        before, run = rig.run(Read(file), Read(file))
+        after = rig.model.script(Bash("true"), Bash("true"), Read(file))
+        with OpenCode(binaries[2], rig.sandbox, rig.model).serve() as server:
+            path = f"/api/session/{run.session}"
+            eventually(lambda: run.session in str(server.request("GET", "/api/session")))
+            server.request("POST", f"{path}/prompt", {"text": after.prompt})
+            eventually(lambda: len(after.requests) == 4)
+        assert forms(after) == ["whole", "folded", "folded"]
+        assert reads(after)[:2] == reads(before)

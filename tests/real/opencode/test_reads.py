@@ -165,3 +165,9 @@ def test_a_failing_command_folds_and_keeps_its_exit_code(session, file):
     first, second = session.play(failing, failing).last.results
     assert (is_folded(first), is_folded(second)) == (False, True)
     assert second.endswith("Exited with code 3")
+
+
+@only_on_v2
+def test_the_text_result_of_any_other_tool_folds(session):
+    script = Call("execute", {"code": f"return {source()!r}"})
+    assert [is_folded(result) for result in session.play(script, script).last.results] == [False, True]
