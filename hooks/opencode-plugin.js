@@ -673,6 +673,6 @@ async function setup(host) {
   };
 }
 
-// The object serves both versions, but early releases of OpenCode 1 show an error for an export that is no function.
+// The object serves both versions, but early releases of OpenCode 1 report any export that is no function.
 const isV1 = process.execArgv.some((argument) => argument.startsWith("--user-agent=opencode/1."));
 export default isV1 ? Inrun : { id: "inrun", server: Inrun, setup };

@@ -15,6 +15,9 @@ _V2 = [(2, "anthropic"), (2, "openai")]
 on_both_providers = pytest.mark.parametrize(("version", "api"), _V1 + _V2)
 on_both_providers_of_v1 = pytest.mark.parametrize(("version", "api"), _V1)
 on_both_providers_of_v2 = pytest.mark.parametrize(("version", "api"), _V2)
+on_both_providers_if_thorough = pytest.mark.parametrize(
+    ("version", "api"), [*_V1, _V2[0], pytest.param(*_V2[1], marks=pytest.mark.thorough)]
+)
 only_on_v1 = pytest.mark.parametrize("version", [1])
 only_on_v2 = pytest.mark.parametrize("version", [2])
 

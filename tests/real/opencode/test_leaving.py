@@ -14,6 +14,7 @@ from tests.real.views import (
     on_both_providers_of_v1,
     on_both_providers_of_v2,
     only_on_v1,
+    only_on_v2,
     reads,
     working_set,
 )
@@ -220,11 +221,20 @@ def test_reverting_past_a_compaction_brings_back_the_request_as_it_was(session, 
     assert before.last.is_prefix_of(after.last)
 
 
-@on_both_providers_of_v2
+@only_on_v2
 def test_a_read_before_a_stream_error_is_still_sent_and_so_is_a_source(session, file):
     session.play(Reply(calls=[Read(file)], ending="stream_error", hold_seconds=0.5))
     assert session.tool_parts()[0]["state"]["status"] == "completed"
     assert forms(session.play(Read(file))) == ["whole", "folded"]
+
+
+@only_on_v2
+@pytest.mark.parametrize("api", ["openai"])
+def test_a_read_that_a_stream_error_kept_from_running_is_no_source(session, file):
+    """On this API the host runs a call only once the answer is complete."""
+    session.play(Reply(calls=[Read(file)], ending="stream_error"))
+    assert session.tool_parts()[0]["state"]["status"] == "error"
+    assert forms(session.play(Read(file), Read(file))) == ["whole", "whole", "folded"]
 
 
 @on_both_providers_of_v2

@@ -10,6 +10,7 @@ from tests.real.views import (
     each_is_a_prefix_of_the_next,
     forms,
     on_both_providers,
+    on_both_providers_if_thorough,
     on_both_providers_of_v2,
     only_on_v1,
     only_on_v2,
@@ -112,7 +113,7 @@ def test_a_host_that_starts_with_the_server_down_sends_all_whole_and_keeps_to_th
     assert each_is_a_prefix_of_the_next(script.requests + later.requests)
 
 
-@on_both_providers
+@on_both_providers_if_thorough
 def test_observing_changes_no_byte_of_any_request(rig, four_reads):
     rig.restart_inrun()
     without_the_plugin = {"args": ["--pure"]} if rig.version == 1 else {"env": {"INRUN_DISABLE": "1"}}

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.host
         (2, "anthropic", 1),
         pytest.param(1, "anthropic", 2, marks=pytest.mark.thorough),
         pytest.param(1, "openai", 3, marks=pytest.mark.thorough),
-        (2, "openai", 3),
+        pytest.param(2, "openai", 3, marks=pytest.mark.thorough),
     ],
 )
 def test_every_result_can_be_rebuilt_from_its_request(rig, seed):

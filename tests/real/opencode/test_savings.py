@@ -4,7 +4,7 @@ import pytest
 
 from inrun.probe import Bash, Do, Edit, Read, total_usage
 from tests.real.opencode.rig import OPTIMIZE
-from tests.real.views import forms, on_both_providers
+from tests.real.views import forms, on_both_providers_if_thorough
 from tests.support.files import source
 
 pytestmark = pytest.mark.host
@@ -23,7 +23,7 @@ def bill(rig, steps, *flags):
     return billed, rig.savings(session.id)
 
 
-@on_both_providers
+@on_both_providers_if_thorough
 def test_the_saving_is_the_difference_between_the_bills_and_observing_predicts_it(rig):
     steps = [step for name in NAMES for step in (Read(name), Edit(name, f"{name[0]}_060", "new"), Read(name))]
     plain, observed = bill(rig, steps)

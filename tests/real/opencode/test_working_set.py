@@ -9,7 +9,7 @@ from tests.real.opencode.rig import OPTIMIZE
 from tests.real.views import (
     each_is_a_prefix_of_the_next,
     forms,
-    on_both_providers,
+    on_both_providers_if_thorough,
     on_both_providers_of_v1,
     only_on_v1,
     only_on_v2,
@@ -80,7 +80,7 @@ def test_title_and_summary_requests_do_not_carry_it(rig, file):
     assert not working_set(summary.prompt)
 
 
-@on_both_providers
+@on_both_providers_if_thorough
 def test_it_stays_across_turns_a_fork_and_a_resume_and_is_swapped_at_a_compaction(rig, session, other):
     first = session.play(Read(other))
     assert "a.py" in working_set(first.last)
