@@ -7,11 +7,14 @@ Anthropic's rules (https://platform.claude.com/docs/en/build-with-claude/prompt-
 - It reads the longest live entry within 20 positions of one of its marks, counting the mark itself.
   A run of tool calls is one position, and so is a run of results.
 - An entry lives for five minutes or an hour from its last use.
-- A short prefix is not cached. The least length depends on the model; this uses Sonnet's.
+- A short prefix is not cached. The least length depends on the model, as does the price of a read.
+
+The terms by model are written out here, and not taken from `inrun.prices`, which they are a check on.
 """
 
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field
 
 import xxhash
 
@@ -21,10 +24,41 @@ CHARACTERS_PER_TOKEN = 4
 _READ_PRICE = 0.1
 _WRITE_PRICE = 1.25
 _HOUR_WRITE_PRICE = 2.0
-_SHORTEST_CACHED_TOKENS = 1024
 _LOOKBACK_POSITIONS = 20
 _AUTOMATIC_STEP_TOKENS = 128
 _LIFE_SECONDS = {"5m": 300, "1h": 3600}
+
+
+@dataclass(frozen=True)
+class _Terms:
+    read_price: float = _READ_PRICE
+    shortest_tokens: int = 1024
+    # These two are for the automatic cache.
+    life: int = _LIFE_SECONDS["5m"]
+    charges_writes: bool = False
+
+
+# By family: the first version that each holds for, newest first.
+_TERMS = {
+    "opus": {
+        (5, 5): _Terms(0.05, 512),
+        (5, 0): _Terms(shortest_tokens=512),
+        (4, 8): _Terms(),
+        (4, 7): _Terms(shortest_tokens=2048),
+        (4, 5): _Terms(shortest_tokens=4096),
+    },
+    "sonnet": {(5, 5): _Terms(0.05, 512)},
+    "haiku": {(5, 5): _Terms(shortest_tokens=512), (4, 5): _Terms(shortest_tokens=4096)},
+    "fable": {(5, 1): _Terms(0.025, 512), (5, 0): _Terms(shortest_tokens=512)},
+    "gpt": {(5, 6): _Terms(life=30 * 60, charges_writes=True)},
+}
+
+
+def _terms_of(model: str) -> _Terms:
+    if not (found := re.search(rf"({'|'.join(_TERMS)})-(\d)(?:[-.](\d\d?))?\b", model)):
+        return _Terms()
+    version = int(found[2]), int(found[3] or 0)
+    return next((terms for first, terms in _TERMS[found[1]].items() if version >= first), _Terms())
 
 
 @dataclass(frozen=True)
@@ -34,6 +68,8 @@ class Usage:
     cache_write: int = 0
     cache_write_1h: int = 0
     output: int = 0
+    # Billed tokens by which the reads cost less than a tenth. Unlike a price, it adds up across models.
+    read_discount: float = field(default=0, compare=False)
 
     @property
     def input(self) -> int:
@@ -45,6 +81,7 @@ class Usage:
         return (
             self.uncached
             + self.cache_read * _READ_PRICE
+            - self.read_discount
             + self.cache_write * _WRITE_PRICE
             + self.cache_write_1h * _HOUR_WRITE_PRICE
         )
@@ -85,7 +122,8 @@ class MarkedCache:
         self._entries = {
             digest: entry for digest, entry in self._entries.items() if now - entry.last_used < entry.life
         }
-        prefixes = [p for p in _prefixes(model, prompt.blocks) if p.tokens >= _SHORTEST_CACHED_TOKENS]
+        terms = _terms_of(model)
+        prefixes = [p for p in _prefixes(model, prompt.blocks) if p.tokens >= terms.shortest_tokens]
         marks = [prefix for prefix in prefixes if prefix.life]
         hits = [hit for mark in marks if (hit := self._look_back(mark, prefixes))]
 
@@ -103,6 +141,7 @@ class MarkedCache:
             cache_read=read_end,
             cache_write=write_end - hour_end,
             cache_write_1h=hour_end - read_end,
+            read_discount=read_end * (_READ_PRICE - terms.read_price),
         )
 
     def _look_back(self, mark: _Prefix, prefixes: Sequence[_Prefix]) -> _Prefix | None:
@@ -114,26 +153,30 @@ class MarkedCache:
 
 
 class AutomaticCache:
-    """OpenAI's cache: any recent prefix is read, in steps of 128 tokens, and writing costs nothing extra."""
+    """OpenAI's cache: any recent prefix is read, in steps of 128 tokens.
+
+    From GPT-5.6 on it lasts for 30 minutes, and what is new in a prompt is charged as a write.
+    """
 
     def __init__(self) -> None:
-        self._last_used: dict[int, float] = {}
+        self._expires: dict[int, float] = {}
 
     def bill(self, model: str, prompt: Prompt, now: float) -> Usage:
-        self._last_used = {
-            digest: used for digest, used in self._last_used.items() if now - used < _LIFE_SECONDS["5m"]
-        }
+        self._expires = {digest: end for digest, end in self._expires.items() if now < end}
+        terms = _terms_of(model)
         text = "".join(block.text for block in prompt.blocks)
         step = _AUTOMATIC_STEP_TOKENS * CHARACTERS_PER_TOKEN
         hasher = xxhash.xxh3_128(model.encode())
-        read = 0
+        read = kept = 0
         for end in range(step, len(text) + 1, step):
             hasher.update(text[end - step : end].encode(errors="surrogatepass"))
             digest = hasher.intdigest()
-            if digest in self._last_used and estimate_tokens(end) >= _SHORTEST_CACHED_TOKENS:
-                read = estimate_tokens(end)
-            self._last_used[digest] = now
-        return Usage(uncached=prompt_tokens(prompt) - read, cache_read=read)
+            if estimate_tokens(end) >= terms.shortest_tokens:
+                kept = estimate_tokens(end)
+                read = kept if digest in self._expires else read
+                self._expires[digest] = now + terms.life
+        written = kept - read if terms.charges_writes else 0
+        return Usage(uncached=prompt_tokens(prompt) - read - written, cache_read=read, cache_write=written)
 
 
 def hash_block(hasher: xxhash.xxh3_128, block: Block) -> None:

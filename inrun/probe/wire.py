@@ -150,7 +150,10 @@ class _OpenAI:
     def _usage(self, usage: Usage) -> Json:
         return {
             "prompt_tokens": usage.input,
-            "prompt_tokens_details": {"cached_tokens": usage.cache_read},
+            "prompt_tokens_details": {
+                "cached_tokens": usage.cache_read,
+                "cache_write_tokens": usage.cache_write,
+            },
             "completion_tokens": usage.output,
             "total_tokens": usage.input + usage.output,
         }

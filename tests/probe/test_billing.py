@@ -99,3 +99,34 @@ def test_the_automatic_cache_misses_a_short_or_idle_prefix(tokens, idle):
     cache = AutomaticCache()
     bill(cache, block("a", tokens))
     assert bill(cache, block("a", tokens), at=idle) == Usage(uncached=tokens)
+
+
+@pytest.mark.parametrize(
+    ("model", "billed"),
+    [
+        ("claude-opus-5", 1000),
+        ("claude-sonnet-4-5-20250929", 1000),
+        ("claude-opus-5-5", 500),
+        ("claude-sonnet-5-6", 500),
+        ("claude-fable-5-2", 250),
+    ],
+)
+def test_a_read_costs_what_its_model_charges_also_in_a_sum(model, billed):
+    cache = MarkedCache()
+    _, read = (bill(cache, block("a", 10_000, "5m"), model=model) for _ in range(2))
+    assert read.billed_input == pytest.approx(billed)
+    assert (read + Usage(cache_read=100)).billed_input == pytest.approx(billed + 10)
+
+
+@pytest.mark.parametrize(("model", "least"), [("claude-opus-5-6", 512), ("claude-haiku-4-5", 4096)])
+def test_the_least_cached_length_is_the_models(model, least):
+    written = [bill(MarkedCache(), block("a", n, "5m"), model=model).cache_write for n in (least - 1, least)]
+    assert written == [0, least]
+
+
+@pytest.mark.parametrize(("model", "written", "life"), [("gpt-5.5", 0, 300), ("gpt-5.6-sol", 2048, 1800)])
+def test_from_gpt_5_6_on_writes_are_charged_and_last_half_an_hour(model, written, life):
+    cache = AutomaticCache()
+    first, warm, cold = (bill(cache, block("a", 2050), at=at, model=model) for at in (0, life - 1, 2 * life))
+    assert first == cold == Usage(uncached=2050 - written, cache_write=written)
+    assert warm == Usage(uncached=2, cache_read=2048)
