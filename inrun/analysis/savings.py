@@ -1,6 +1,6 @@
 """What inrun took off a session's bill, or added to it, against the same run on the plain host.
 
-Billed tokens are input tokens weighted by price: a cache read counts about 0.1, a write 1.25.
+Billed tokens are input tokens weighted by the model's prices for cache reads and writes.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -74,9 +74,9 @@ def session_saving(
     return total
 
 
-def balances(requests: Sequence[SentRequest]) -> list[Balance]:
-    """One for each request, at the usual cache weights."""
-    return [step.real() for step in _comparisons(requests, lambda _: None)]
+def balances(requests: Sequence[SentRequest], price_of: PriceOf) -> list[Balance]:
+    """One for each request."""
+    return [step.real() for step in _comparisons(requests, price_of)]
 
 
 def _comparisons(requests: Sequence[SentRequest], price_of: PriceOf) -> Iterator["_Comparison"]:

@@ -51,7 +51,7 @@ def _print(report: dict[str, Any]) -> None:
     say(f"\nWith inrun, the input bill is {report['billed_ratio']:.0%} of the plain one.", "bold")
     model, is_priced = report["plain"]["model"], report["plain"]["input_usd"] is not None
     price = f"the cost is at the API price of {model}" if is_priced else f"inrun has no price for {model}"
-    say(f"Billed input counts a cache read as 0.1 and a cache write as 1.25; {price}.")
+    say(f"Billed input weighs cache reads and writes by the model's prices; {price}.")
 
 
 def _figures(bill: dict[str, Any]) -> list[str]:

@@ -161,7 +161,7 @@ def _print_notes(session: Session, spending: Spending, scale: _Scale) -> None:
     if scale.in_dollars:
         say("Cost is an estimate at API prices.")
     else:
-        say("Billed tokens are weighted by price: a cache read counts about 0.1, a write 1.25, output 5.")
+        say("Billed tokens are weighted by price; with none, a cache read is 0.1, a write 1.25, output 5.")
     if spending.unpriced_models:
         priced = f" The other models cost ${spending.total.usd:,.4f}." if spending.total.usd else ""
         say(f"Unpriced: {', '.join(spending.unpriced_models)}.{priced} The settings file can give a price.")

@@ -5,10 +5,13 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 from typing import Literal
 
 from inrun.analysis.savings import Balance, balances
+from inrun.errors import InrunError
 from inrun.live.backlog import Backlog
+from inrun.prices import Price, price_of
 from inrun.store import Store, StoreError
 from inrun.trace import SentRequest
 
@@ -29,22 +32,34 @@ class _Evidence:
     def __init__(self) -> None:
         self._totals: defaultdict[str, Balance] = defaultdict(Balance)
         self._refetches: Counter[tuple[str, Kind]] = Counter()
+        self._prices: dict[tuple[str, str], Price | None] = {}
 
     def gather(self, store: Store) -> Iterator[None]:
         """Pauses after each session."""
         for requests in store.requests.latest_by_session(_REQUESTS_JUDGED):
-            self._add(requests)
+            self._count_refetches(requests)
+            yield
+        # Prices are slow to load, and mostly there is nothing to judge.
+        if max(self._refetches.values(), default=0) < _FEWEST_REFETCHES:
+            return
+        for requests in store.requests.latest_by_session(_REQUESTS_JUDGED):
+            for request, balance in zip(requests, balances(requests, self._price), strict=True):
+                self._totals[request.model] += balance
             yield
 
-    def _add(self, requests: list[SentRequest]) -> None:
-        for before, request, balance in zip(
-            [requests[0], *requests], requests, balances(requests), strict=False
-        ):
-            self._totals[request.model] += balance
+    def _count_refetches(self, requests: list[SentRequest]) -> None:
+        for before, request in pairwise(requests):
             self._refetches[request.model, "folds"] += request.carried.refetched > before.carried.refetched
             self._refetches[request.model, "trims"] += (
                 request.carried.refetched_trims > before.carried.refetched_trims
             )
+
+    def _price(self, request: SentRequest) -> Price | None:
+        if (key := (request.model, request.provider)) not in self._prices:
+            self._prices[key] = None
+            with suppress(InrunError):  # A bad price in the settings must not stop the hooks.
+                self._prices[key] = price_of(*key)
+        return self._prices[key]
 
     def verdict(self) -> Stopped:
         return {
