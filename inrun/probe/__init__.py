@@ -11,10 +11,11 @@ from importlib import import_module
 from typing import Any
 
 from inrun.probe.billing import Usage
-from inrun.probe.host import Host, Run
 from inrun.probe.model import ScriptedModel
 from inrun.probe.prompt import Prompt, ToolCall
 from inrun.probe.request import Request, total_usage
+from inrun.probe.runner import Run, Runner
+from inrun.probe.runner import Runner as Host
 from inrun.probe.sandbox import ProbeError, Process, Sandbox
 from inrun.probe.script import CONTEXT_OVERFLOW, Do, HttpError, Reply, Script, Step, Wait
 from inrun.probe.thinking import BINDING_MODEL
@@ -27,9 +28,6 @@ _RUNNERS = {
     "OpenCodeServer": "opencode",
     "Session": "opencode",
 }
-
-
-Runner = Host
 
 
 def __getattr__(name: str) -> Any:

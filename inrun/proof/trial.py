@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 
 from inrun.hosts.protocol import InstalledHost
-from inrun.probe import Host, ProbeError, Request, ScriptedModel, Step, ToolCall, Usage, total_usage
+from inrun.probe import ProbeError, Request, Runner, ScriptedModel, Step, ToolCall, Usage, total_usage
 from inrun.probe.prompt import Json
 from inrun.probe.scratch import scratch_sandbox
 from inrun.proof.server import savings, serving
@@ -80,7 +80,7 @@ def run_task(host: InstalledHost, task: Task, *, optimize: bool) -> Outcome:
         return Outcome(model.requests[unmeasured:], calls, estimate)
 
 
-def play(runner: Host, steps: Sequence[Step]) -> tuple[str, list[ToolCall]]:
+def play(runner: Runner, steps: Sequence[Step]) -> tuple[str, list[ToolCall]]:
     """A run that went wrong has a smaller bill, so it must not pass for a result."""
     script = runner.model.script(*steps)
     run = runner.run(script)

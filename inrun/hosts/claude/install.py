@@ -91,7 +91,7 @@ class ClaudeHooks(DeployedHooks):
         return super().remedy()
 
     def copy_into(self, sandbox: "Sandbox", scratch: Folders) -> None:
-        from inrun.probe.host import merge_into_file
+        from inrun.probe.runner import merge_into_file
 
         script = script_path(scratch)
         sandbox.write(script, self._text_for_scratch(_quoted(self.folders.socket, scratch.socket)))

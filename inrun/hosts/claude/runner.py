@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from inrun.probe.host import DUMMY_KEY, Host, Run, merge_into_file
 from inrun.probe.model import ScriptedModel
 from inrun.probe.prompt import Json
+from inrun.probe.runner import DUMMY_KEY, Run, Runner, merge_into_file
 from inrun.probe.sandbox import Process, Sandbox
 
 _PERMISSIONS = {"defaultMode": "acceptEdits", "allow": ["Bash", "Read", "Edit", "Write", "Agent"]}
 
 
-class ClaudeCode(Host):
+class ClaudeCode(Runner):
     def __init__(
         self,
         binary: Path,

@@ -11,7 +11,7 @@ from inrun.trace import Carried
 _MOST_OUTPUT_RESERVED = 32_000
 
 
-class Call(Struct, frozen=True):
+class ResultInRequest(Struct, frozen=True):
     """One result in a request.
 
     `fresh`: it is about to be sent for the first time. `folded`: how this host process first sent
@@ -40,7 +40,7 @@ class Model(Struct, frozen=True, rename={"provider": "providerID", "id": "modelI
     id: str = ""
 
 
-class Request(Struct, frozen=True, rename="camel"):
+class PendingRequest(Struct, frozen=True, rename="camel"):
     """A request that the host is about to make.
 
     With a `token`, `calls` continue the request that was answered with it. `epoch` is the time of
@@ -51,7 +51,7 @@ class Request(Struct, frozen=True, rename="camel"):
     session: str
     directory: str
     epoch: float
-    calls: list[Call]
+    calls: list[ResultInRequest]
     model: Model = Model()
     last_request: Times | None = None
     block: str | None = None
@@ -66,7 +66,7 @@ class Rewrite(Struct, frozen=True):
     needs: dict[str, bool]
 
 
-class Reply(Struct, frozen=True):
+class PluginReply(Struct, frozen=True):
     """A key that maps to None goes out whole from now on. `tally` comes back in the report.
 
     Without a tally, the plugin keeps its last one.
@@ -79,7 +79,7 @@ class Reply(Struct, frozen=True):
     trims: dict[str, str] = {}
 
 
-class MessageInfo(
+class AnswerInfo(
     Struct, frozen=True, rename={"session": "sessionID", "provider": "providerID", "model": "modelID"}
 ):
     id: str
@@ -103,12 +103,12 @@ class Limit(Struct, frozen=True):
         return max(0, (self.input or self.context) - reserved)
 
 
-class Report(Struct, frozen=True):
+class SentReport(Struct, frozen=True):
     """What a finished request really held. `whole` went out without the server's answer."""
 
     directory: str
     epoch: float
-    info: MessageInfo
+    info: AnswerInfo
     folded: list[str]
     whole: list[str]
     trimmed: list[str] = []

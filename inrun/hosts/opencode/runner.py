@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any, Self
 
 from inrun.hosts.executables import ask_version, parse_version
-from inrun.probe.host import DUMMY_KEY, Host, Run, merge_into_file, prompt_of
 from inrun.probe.model import ScriptedModel
 from inrun.probe.prompt import Api, Json, Prompt
+from inrun.probe.runner import DUMMY_KEY, Run, Runner, merge_into_file, prompt_of
 from inrun.probe.sandbox import ProbeError, Process, Sandbox
 from inrun.probe.script import Script, Step
 from inrun.probe.tools import Call
@@ -45,7 +45,7 @@ _TOOLS_OF_2 = {"bash": "shell", "task": "subagent", "apply_patch": "patch"}
 _ARGUMENTS_OF_2 = {"filePath": "path", "subagent_type": "agent"}
 
 
-class OpenCode(Host):
+class OpenCode(Runner):
     def __init__(
         self,
         binary: Path,

@@ -68,19 +68,19 @@ def databases() -> list[Path]:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator["Database"]:
+def opened(path: Path) -> Iterator["OpenCodeDatabase"]:
     try:
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as db:
             db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, RECORD_BYTES)
             db.text_factory = lambda text: text.decode(errors="replace")
             # One snapshot, so that messages and parts agree while the host writes.
             db.execute("BEGIN")
-            yield Database(db)
+            yield OpenCodeDatabase(db)
     except sqlite3.Error as error:
         raise InrunError(f"Cannot read {path} as OpenCode's database: {error}") from error
 
 
-class Database:
+class OpenCodeDatabase:
     """Version 1 writes `session`, `message` and `part`; version 2, `session_v2` and `session_message`.
 
     Version 2 copies version 1's sessions once, and either may then go on with them. The copies lack

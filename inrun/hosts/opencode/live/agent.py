@@ -10,7 +10,7 @@ from inrun.fold import Arrival, Conversation, Fold, FoldStyle, Output
 from inrun.hosts.opencode.calls import ATTACHMENT, tool_call
 from inrun.hosts.opencode.config import long_outputs_folder
 from inrun.hosts.opencode.live.trims import OpenCodeTrims
-from inrun.hosts.opencode.payloads import Call, Request, Rewrite
+from inrun.hosts.opencode.payloads import PendingRequest, ResultInRequest, Rewrite
 from inrun.hosts.opencode.reads import can_be_cut, cuts_for
 from inrun.hosts.opencode.unknown import unknown_in_result
 from inrun.live import working_set
@@ -22,7 +22,7 @@ from inrun.trace import Carried, activity_of
 class OpenCodeAgent:
     """Lives for as long as each request extends the last. When a result leaves, a new one is built."""
 
-    def __init__(self, request: Request, store: Store, optimize: bool) -> None:
+    def __init__(self, request: PendingRequest, store: Store, optimize: bool) -> None:
         self.token = ""
         # What the latest new results had in a form that inrun does not know.
         self.unknown: list[str] = []
@@ -45,7 +45,7 @@ class OpenCodeAgent:
         self._observed_chars = 0
         self._only_refetched = False
         # Results that have gone out, but are not taken in yet.
-        self.put_off: deque[Call] = deque()
+        self.put_off: deque[ResultInRequest] = deque()
         # What the plugin has yet to learn.
         self.rewrites: dict[str, Rewrite | None] = {}
 
@@ -58,7 +58,7 @@ class OpenCodeAgent:
             for_refetch=self._only_refetched,
         )
 
-    def extend(self, calls: list[Call], may_fold: bool) -> None:
+    def extend(self, calls: list[ResultInRequest], may_fold: bool) -> None:
         """Takes in the results that are new to this object."""
         self._may_fold, self.unknown = may_fold, []
         for call in calls:
@@ -67,14 +67,14 @@ class OpenCodeAgent:
         self._only_refetched = bool(fresh) and fresh <= self._refetching | self.trims.refetching
         self.token = secrets.token_hex(8)
 
-    def is_waiting_for(self, request: Request) -> bool:
+    def is_waiting_for(self, request: PendingRequest) -> bool:
         """Whether this is the whole of the request that was asked for, to trim it."""
         if not self.trims.awaited or [call.key for call in request.calls] != self.conversation.keys:
             return False
         # A plugin that gave up waiting has sent them whole.
         return all(call.folded is None for call in request.calls if self.rewrites.get(call.key))
 
-    def extend_later(self, calls: Iterable[Call]) -> None:
+    def extend_later(self, calls: Iterable[ResultInRequest]) -> None:
         """Each says in what form it goes out."""
         self.put_off += calls
         self.token = secrets.token_hex(8)
@@ -83,7 +83,7 @@ class OpenCodeAgent:
         self._may_fold, self.unknown = False, []
         self._take(self.put_off.popleft())
 
-    def _take(self, call: Call) -> None:
+    def _take(self, call: ResultInRequest) -> None:
         if decision := self._store.decisions.get(self._session, call.key):
             self._stored[call.key] = decision
         self._see(call)
@@ -92,7 +92,7 @@ class OpenCodeAgent:
         elif call.key in self.trims.refetching and isinstance(call.output, str):
             self._refetched_trim_chars += len(call.output)
 
-    def _see(self, call: Call) -> None:
+    def _see(self, call: ResultInRequest) -> None:
         made = tool_call(call.key, call.tool, call.state, self._directory, call.step)
         if call.fresh:
             working_set.observe(self._store, self._directory, activity_of(made))
@@ -126,7 +126,7 @@ class OpenCodeAgent:
             if self._store.decisions.add(self._session, decision):
                 self._stored[event.key] = decision
 
-    def _form_of(self, call: Call) -> Fold | None:
+    def _form_of(self, call: ResultInRequest) -> Fold | None:
         """The fold that is in force for this result in this request."""
         decision = self._stored.get(call.key)
         if decision is None or decision.fold is None or decision.form is Form.WHOLE:

@@ -1,6 +1,6 @@
 """An answer from the store alone: for a project that has opted out, or a very long resume."""
 
-from inrun.hosts.opencode.payloads import Reply, Request, Rewrite
+from inrun.hosts.opencode.payloads import PendingRequest, PluginReply, Rewrite
 from inrun.store import Form, Store
 from inrun.trace import Carried
 
@@ -8,7 +8,7 @@ from inrun.trace import Carried
 _TOKEN = "opted-out"
 
 
-def as_already_sent(store: Store, request: Request, epoch: str) -> Reply:
+def as_already_sent(store: Store, request: PendingRequest, epoch: str) -> PluginReply:
     """Repeats the earlier folds and block, so that a resume or fork keeps its cache."""
     folds, trims = forms_already_sent(store, request)
     if request.last_request is None:
@@ -18,10 +18,12 @@ def as_already_sent(store: Store, request: Request, epoch: str) -> Reply:
     else:
         known = store.working_sets.block(request.session, epoch, request.directory)
         block = known.text if known else ""
-    return Reply(_TOKEN, folds, block, Carried(), trims)
+    return PluginReply(_TOKEN, folds, block, Carried(), trims)
 
 
-def forms_already_sent(store: Store, request: Request) -> tuple[dict[str, Rewrite | None], dict[str, str]]:
+def forms_already_sent(
+    store: Store, request: PendingRequest
+) -> tuple[dict[str, Rewrite | None], dict[str, str]]:
     """The folds, and the notes of the trims."""
     stored = store.decisions.inheritable(call.key for call in request.calls)
     stored |= store.decisions.of(request.session)

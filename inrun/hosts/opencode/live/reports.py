@@ -9,7 +9,7 @@ from msgspec import DecodeError, json, structs
 from xxhash import xxh3_64_hexdigest
 
 from inrun.hosts import opencode
-from inrun.hosts.opencode.payloads import Report
+from inrun.hosts.opencode.payloads import SentReport
 from inrun.settings.opt_out import opted_out_by
 from inrun.store import Store
 from inrun.store.requests import LiveSession
@@ -19,7 +19,7 @@ from inrun.trace import SentRequest
 log = logging.getLogger(__name__)
 
 
-def record_report(store: Store, report: Report) -> None:
+def record_report(store: Store, report: SentReport) -> None:
     if opted_out_by(report.directory):
         return
     info, epoch = report.info, epoch_name(report.epoch)
@@ -63,7 +63,7 @@ def read_outbox(store: Store, outbox: Path) -> None:
         with suppress(FileNotFoundError), taken.open("rb") as lines:
             for line in lines:
                 try:
-                    record_report(store, json.decode(line, type=Report))
+                    record_report(store, json.decode(line, type=SentReport))
                 except DecodeError as error:
                     log.warning("Skipped a line of %s: %s", outbox, error)
             taken.unlink()

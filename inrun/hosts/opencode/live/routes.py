@@ -17,12 +17,12 @@ def add_routes(app: web.Application, serving: Serving) -> None:
     read_outbox(store, outbox)
 
     async def prepare(request: web.Request) -> web.Response:
-        asked = json.decode(await request.read(), type=payloads.Request)
+        asked = json.decode(await request.read(), type=payloads.PendingRequest)
         reply = runs.repeat(asked) if opted_out_by(asked.directory) else runs.prepare(asked)
         return _json(reply or {"resend": True, "folds": {}})
 
     async def sent(request: web.Request) -> web.Response:
-        record_report(store, json.decode(await request.read(), type=payloads.Report))
+        record_report(store, json.decode(await request.read(), type=payloads.SentReport))
         return _json({})
 
     async def unknown(request: web.Request) -> web.Response:

@@ -12,7 +12,7 @@ from inrun.hosts import opencode
 from inrun.hosts.opencode.live.agent import OpenCodeAgent
 from inrun.hosts.opencode.live.already_sent import as_already_sent, forms_already_sent
 from inrun.hosts.opencode.live.reports import epoch_name, read_outbox
-from inrun.hosts.opencode.payloads import Reply, Request
+from inrun.hosts.opencode.payloads import PendingRequest, PluginReply
 from inrun.live.backlog import Backlog
 from inrun.live.backoff import Backoff
 from inrun.live.passed import Cause, PassedThrough
@@ -41,7 +41,7 @@ class OpenCodeRuns:
         self._backlog, self._backoff = backlog, backoff
         self._agents: RecentAgents[OpenCodeAgent] = RecentAgents()
 
-    def prepare(self, request: Request) -> Reply | None:
+    def prepare(self, request: PendingRequest) -> PluginReply | None:
         """None asks the plugin for the whole request: to trim it, or as what it continues is unknown."""
         agent = self._agents.take(request.session)
         if request.token is not None:
@@ -59,7 +59,7 @@ class OpenCodeRuns:
         self._backlog.add(self._catch_up(request.session, agent), request.session)
         return self._put_off(request, agent)
 
-    def _answer(self, request: Request, agent: OpenCodeAgent) -> Reply | None:
+    def _answer(self, request: PendingRequest, agent: OpenCodeAgent) -> PluginReply | None:
         may_fold = self._backoff.allows(request.model.id, "folds")
         with self._store.transaction():
             agent.extend(request.calls, may_fold)
@@ -71,24 +71,24 @@ class OpenCodeRuns:
         self._keep(request.session, agent)
         return None
 
-    def _reply(self, request: Request, agent: OpenCodeAgent, due: TrimBatch) -> Reply:
+    def _reply(self, request: PendingRequest, agent: OpenCodeAgent, due: TrimBatch) -> PluginReply:
         if due:
             agent.trims.trim(due, request.calls)
         block = self._block(request)
         tally = structs.replace(agent.tally, observed_block=block.withheld_chars)
-        reply = Reply(agent.token, agent.rewrites, block.text, tally, agent.trims.notes)
+        reply = PluginReply(agent.token, agent.rewrites, block.text, tally, agent.trims.notes)
         agent.rewrites, agent.trims.notes, agent.trims.awaited = {}, {}, TrimBatch()
         self._keep(request.session, agent)
         return reply
 
-    def _must_put_off(self, request: Request) -> bool:
+    def _must_put_off(self, request: PendingRequest) -> bool:
         chars = sum(len(call.output) for call in request.calls if isinstance(call.output, str))
         # A resumed or forked session is worth a wait: only a rebuild checks its earlier folds in full.
         if chars <= _QUICK_REBUILD_CHARS or (chars <= _SLOW_REBUILD_CHARS and _resumed_keys(request)):
             return False
         return chars > _SLOW_REBUILD_CHARS or not self._backlog.admit_long_hook(request.session)
 
-    def _put_off(self, request: Request, agent: OpenCodeAgent) -> Reply:
+    def _put_off(self, request: PendingRequest, agent: OpenCodeAgent) -> PluginReply:
         """The plugin keeps its earlier folds, as in an outage. After a resume it gets them from the store."""
         with self._store.transaction():
             block = self._block(request)
@@ -102,7 +102,7 @@ class OpenCodeRuns:
             for call in request.calls
         )
         self._keep(request.session, agent)
-        return Reply(agent.token, folds, block.text, trims=trims)
+        return PluginReply(agent.token, folds, block.text, trims=trims)
 
     def _catch_up(self, session: str, agent: OpenCodeAgent) -> Iterator[None]:
         while agent.put_off and agent in self._agents:
@@ -122,18 +122,18 @@ class OpenCodeRuns:
         for unknown in agent.unknown:
             self._passed.count(opencode.NAME, Cause.UNKNOWN_OUTPUT, unknown)
 
-    def _due_trims(self, agent: OpenCodeAgent, request: Request) -> TrimBatch:
+    def _due_trims(self, agent: OpenCodeAgent, request: PendingRequest) -> TrimBatch:
         options = self._options
         if not (options.optimize and options.trim and self._backoff.allows(request.model.id, "trims")):
             return TrimBatch()
         return agent.trims.due(request, TrimPolicy(options.trim_when), self._idle_seconds(request))
 
-    def repeat(self, request: Request) -> Reply:
+    def repeat(self, request: PendingRequest) -> PluginReply:
         """For a project that has opted out."""
         self._agents.take(request.session)
         return as_already_sent(self._store, request, epoch_name(request.epoch))
 
-    def _block(self, request: Request) -> WorkingSetBlock:
+    def _block(self, request: PendingRequest) -> WorkingSetBlock:
         name = (request.session, epoch_name(request.epoch), request.directory)
         stored = self._store.working_sets.block(*name)
         is_live = self._options.optimize and self._options.working_set is WorkingSetMode.LIVE
@@ -148,7 +148,7 @@ class OpenCodeRuns:
             self._store.working_sets.set_block(*name, block)
         return block
 
-    def _idle_seconds(self, request: Request) -> float:
+    def _idle_seconds(self, request: PendingRequest) -> float:
         if (last := request.last_request) is None:
             return 0
         # After a revert, the latest request is no longer in the history.
@@ -156,6 +156,6 @@ class OpenCodeRuns:
         return time.time() - max(last.created / 1000, last.completed / 1000, latest)
 
 
-def _resumed_keys(request: Request) -> set[str]:
+def _resumed_keys(request: PendingRequest) -> set[str]:
     """Of the results that another process of the host has sent."""
     return {call.key for call in request.calls if call.folded is None and not call.fresh}

@@ -6,7 +6,7 @@ from pathlib import Path
 from inrun.fold import Conversation, Held, TrimBatch, TrimPolicy
 from inrun.hosts.opencode.config import long_outputs_folder
 from inrun.hosts.opencode.live.reports import epoch_name
-from inrun.hosts.opencode.payloads import Call, Request
+from inrun.hosts.opencode.payloads import PendingRequest, ResultInRequest
 from inrun.live.set_aside import set_aside
 from inrun.prices import price_of
 from inrun.store import Store
@@ -18,7 +18,7 @@ _MARK_OF_A_PRUNER = "<dcp-message-id>"
 
 
 class OpenCodeTrims:
-    def __init__(self, request: Request, store: Store, conversation: Conversation) -> None:
+    def __init__(self, request: PendingRequest, store: Store, conversation: Conversation) -> None:
         self._session, self._store, self._conversation = request.session, store, conversation
         if not store.requests.latest_time(self._session):
             store.trims.inherit(self._session, (call.key for call in request.calls))
@@ -31,7 +31,7 @@ class OpenCodeTrims:
         # For the plugin to apply.
         self.notes: dict[str, str] = {}
 
-    def see(self, call: Call, made: ToolCall) -> str | None:
+    def see(self, call: ResultInRequest, made: ToolCall) -> str | None:
         """If the result goes out trimmed: the file that holds it, or "" for none.
 
         What the plugin has sent decides. One that is new to the session goes by what reached the model.
@@ -50,7 +50,7 @@ class OpenCodeTrims:
             set_aside(self._store, Path(trim.whole_at).parent, call.key, made.result)
         return trim.whole_at if trim else ""
 
-    def due(self, request: Request, policy: TrimPolicy, idle_seconds: float) -> TrimBatch:
+    def due(self, request: PendingRequest, policy: TrimPolicy, idle_seconds: float) -> TrimBatch:
         if self._beside_a_pruner or request.beside_a_pruner:
             return TrimBatch()
         for sent in self._store.requests.of(self._session, after=self._answered_at):
@@ -61,7 +61,7 @@ class OpenCodeTrims:
         is_cold = self._conversation.is_cold(provider, model, idle_seconds)
         return self._conversation.due_trims(policy, is_cold, price_of(model, provider))
 
-    def trim(self, due: TrimBatch, calls: list[Call]) -> None:
+    def trim(self, due: TrimBatch, calls: list[ResultInRequest]) -> None:
         """`calls` must be the whole request."""
         outputs = {call.key: call.output for call in calls}
         batch = [held for held in due.results if self._has_a_way_back(held, outputs[held.key])]

@@ -21,7 +21,7 @@ class Run:
     process: Process
 
 
-class Host(ABC):
+class Runner(ABC):
     """A real host binary, in a sandbox, talking to the scripted model."""
 
     def __init__(self, binary: Path, sandbox: Sandbox, model: ScriptedModel, env: Mapping[str, str]) -> None:
