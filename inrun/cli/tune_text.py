@@ -14,6 +14,7 @@ _CHECKED: dict[str, tuple[str, Callable[[Any], str]]] = {
     "sessions": ("Sessions", "{:,}".format),
     "requests": ("Requests", "{:,}".format),
     "usd_per_request": ("Cost per request", dollars),
+    "billed_tokens_per_request": ("Billed tokens per request", "{:,}".format),
     "mean_context": ("Mean context", "{:,}".format),
     "largest_context": ("Largest context", "{:,}".format),
     "compactions": ("Compactions", "{:,}".format),
@@ -66,7 +67,9 @@ def _print_suggestions(report: _Json) -> None:
     say(f"\nReplayed together: {_range(total)} of {len(report['sessions']):,} session(s){money}.", "bold")
     if lossless and lossless != total:
         say(f"Without losing any context: {_range(lossless)}.")
-    say("These are estimates at API prices. A row is a share of its host's bill under today's settings.")
+    in_dollars = all(each["unit"] == "usd" for each in (total, *report["suggestions"]))
+    basis = "at API prices" if in_dollars else "in billed tokens where prices are missing"
+    say(f"These are estimates {basis}. A row is a share of its host's bill under today's settings.")
     compacting = {each["host"] for each in report["suggestions"] if each["kind"] == "window"}
     for host in report["hosts"]:
         if host["host"] in compacting:

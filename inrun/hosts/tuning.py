@@ -49,9 +49,13 @@ class Tuning(Protocol):
 
     def scope_of(self, request: Billed) -> str: ...
 
-    def window(self, scope: str) -> WindowDial | None: ...
+    def window(self, scope: str) -> WindowDial | None:
+        """Raises InrunError if the host does not say which is in force."""
 
     def lifetime(self, scope: str) -> LifetimeDial | None: ...
+
+    def overridden_by(self, change: Setting | ListItem, project: str) -> str | None:
+        """The project's or the administrator's file that would leave this change without effect there."""
 
     def configured_extras(self) -> dict[str, int | None]:
         """Those that the host's files show and its history does not, with their tokens if known."""

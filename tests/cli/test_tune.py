@@ -13,6 +13,7 @@ from tests.support import histories
 from tests.support.corpus import corpus  # noqa: F401
 from tests.support.histories import NOON, answer, record, transcript, user
 
+OPUS = "claude-opus-4-6"
 OLD_SETTINGS = '{\r\n\t"model": "opus",\r\n\t"permissions": {"deny": ["Read(.env)"]}\r\n}'
 LISTINGS = [
     {
@@ -39,11 +40,20 @@ def suggested(*args):
     return {each["setting"]: each["value"] for each in tune(*args)["suggestions"]}
 
 
-def install(sandbox, command, version):
-    sandbox.write(sandbox.bin / command, f"#!/bin/sh\necho {version}\n").chmod(0o755)
+def install(sandbox, command, version, window="1m"):
+    """It answers `/autocompact` in the real host's words, with a window from its settings if there is one."""
+    script = f"""#!/bin/sh
+[ "$2" = /autocompact ] || exec echo {version}
+env > {sandbox.root}/asked; cat ~/.claude/settings.json >> {sandbox.root}/asked
+chosen=$(sed -n 's/.*"autoCompactWindow": \\([0-9]*\\)000.*/\\1k/p' ~/.claude/settings.json)
+echo '{{"result": "Auto-compact window for Opus 5.6: '${{chosen:-{window}}}' tokens"}}'
+"""
+    sandbox.write(sandbox.bin / command, script).chmod(0o755)
 
 
-def session(name="a", *, requests=120, growth=4000, gap=10, hourly=False, start=0, extra=()):
+def session(
+    name="a", *, requests=120, growth=4000, gap=10, hourly=False, start=0, extra=(), model=OPUS, **fields
+):
     records, prompt = [user(at=start), *extra], 0
     for step in range(requests):
         read = prompt if gap < (3600 if hourly else 300) else 0
@@ -54,8 +64,8 @@ def session(name="a", *, requests=120, growth=4000, gap=10, hourly=False, start=
             "cache_creation_input_tokens": prompt - read,
             "cache_creation": {"ephemeral_1h_input_tokens": (prompt - read) * hourly},
         }
-        records.append(answer(f"{name}{step}", start + 1 + gap * step, usage=usage, model="claude-opus-4-6"))
-    return transcript(name, *records)
+        records.append(answer(f"{name}{step}", start + 1 + gap * step, usage=usage, model=model))
+    return transcript(name, *(each | fields for each in records))
 
 
 def session_with_extras():
@@ -74,7 +84,7 @@ def session_with_extras():
     )
 
 
-def opencode_session(parts=()):
+def opencode_session(parts=(), directory="/p/shop"):
     answers = [
         histories.opencode_answer(
             1 + 600 * step,
@@ -83,7 +93,9 @@ def opencode_session(parts=()):
         )
         for step in range(30)
     ]
-    histories.opencode_database(histories.opencode_session("ses_a", histories.opencode_prompt(), *answers))
+    stored = histories.opencode_session("ses_a", histories.opencode_prompt(), *answers)
+    stored["info"]["directory"] = str(directory)
+    histories.opencode_database(stored)
 
 
 @pytest.fixture(autouse=True)
@@ -103,7 +115,7 @@ def test_with_no_setting_changed_each_real_session_replays_at_its_recorded_cost(
 def test_long_sessions_get_a_window_with_its_price_and_nothing_is_written(settings):
     session()
     text = " ".join(inrun("tune").split())
-    assert "autoCompactWindow 800,000 200,000" in text
+    assert "autoCompactWindow 1,000,000 200,000" in text
     assert "more compactions, each of which loses detail" in text
     assert settings.read_bytes() == OLD_SETTINGS.encode()
 
@@ -128,10 +140,11 @@ def test_a_window_under_200k_needs_min_window():
 
 def test_the_saving_is_against_the_installed_hosts_default(sandbox):
     session(requests=240)
+    install(sandbox, "claude", "2.1.358", window="400k")
     newer = tune()["suggestions"][0]
     install(sandbox, "claude", "2.1.312")
     older = tune()["suggestions"][0]
-    assert (newer["now"], older["now"]) == (800_000, 1_000_000)
+    assert (newer["now"], older["now"]) == (400_000, 1_000_000)
     assert newer["saved_pct"] < older["saved_pct"]
 
 

@@ -14,6 +14,7 @@ from socketserver import TCPServer
 
 import pytest
 
+from inrun.advice.tune.installed import installed
 from inrun.edits import Editor
 from inrun.hosts.opencode.tuning import OpenCodeTuning
 from inrun.hosts.opencode.tuning_v2 import OpenCode2Tuning
@@ -199,6 +200,25 @@ def test_a_named_tool_server_and_skill_leave_the_request_and_save_as_predicted(r
     assert not any(trace in rig.script.requests[-1].raw for trace in traces)
     predicted = sum(each["saved_pct"] or 0 for each in report["unused"] if each["name"] in names)
     check_within_five_points(predicted, before, after)
+
+
+def test_claude_code_names_the_window_in_force(sandbox, claude_binary, monkeypatch):
+    sandbox.put_on_path(claude_binary)
+    tuning = partial(installed, Folders.of_user(), "claude-code")
+    assert tuning().tuning.window("").now == 1_000_000
+    monkeypatch.setenv("DISABLE_TELEMETRY", "1")
+    assert tuning().tuning.window("").now == (400_000 if tuning().version >= (2, 1, 358) else 1_000_000)
+    own = {"model": "claude-opus-4-6", "autoCompactWindow": 500_000}
+    sandbox.write(sandbox.home / ".claude/settings.json", json.dumps(own))
+    assert tuning().tuning.window("").now == 200_000
+
+
+def test_a_projects_window_beats_the_users_on_claude_code(sandbox, model, claude_binary):
+    host = ClaudeCode(claude_binary, sandbox, model, settings={"autoCompactWindow": 200_000})
+    file = sandbox.write(".claude/settings.json", '{"autoCompactWindow": 300000}')
+    assert "300k" in host.run("/autocompact").text
+    tuning = installed(Folders.of_user(), "claude-code").tuning
+    assert tuning.overridden_by(tuning.window("").changes(200_000)[0], str(sandbox.project)) == str(file)
 
 
 def test_serve_makes_the_hour_that_was_set_for_opencode_1_valid_on_version_2(

@@ -88,7 +88,13 @@ def _wanted(proposal: Proposal, turn_off: Sequence[str]) -> Iterator[tuple[str, 
         if len(named) > 1:
             choices = " or ".join(f"{host}:{extra.name}" for host, extra in named)
             raise InrunError(f"{name!r} could be {choices}. Name one of them.")
-        yield named[0][0], [named[0][1].switch]
+        ((host, extra),) = named
+        if all(entry.project in extra.kept_on for entry in hosts[host].entries):
+            files = ", ".join(sorted(set(extra.kept_on.values())))
+            raise InrunError(
+                f"Turning off {name!r} in your settings would have no effect: {files} keeps it on."
+            )
+        yield host, [extra.switch]
 
 
 def _can_write(editor: Editor, changes: _Changes) -> bool:

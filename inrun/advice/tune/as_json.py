@@ -41,6 +41,7 @@ def _saving(saving: Saving) -> dict[str, Any]:
         "saved_pct_low": round(saving.low_pct, 2),
         "saved_pct_high": round(saving.high_pct, 2),
         "saved_usd": None if saving.usd is None else round(saving.usd, 4),
+        "unit": "billed_tokens" if saving.usd is None else "usd",
         "more_compactions": saving.more_compactions,
         "worst_session": saving.worst and {"id": saving.worst[0], "saved_pct": round(saving.worst[1], 2)},
     }

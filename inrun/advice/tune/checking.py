@@ -7,7 +7,9 @@ from msgspec import structs
 
 from inrun.advice.tune.applying import last_changes
 from inrun.advice.tune.installed import installed
+from inrun.advice.tune.trials import is_priced
 from inrun.analysis.tuning import HOUR
+from inrun.billing import Cost, request_cost
 from inrun.errors import InrunError
 from inrun.history import Billed, Entry, PriceList
 from inrun.hosts.tuning import Tuning
@@ -52,12 +54,15 @@ def _price_hourly_writes(tuning: Tuning, entries: Sequence[Entry]) -> None:
 def _figures(entries: Sequence[Entry]) -> dict[str, Any]:
     requests: list[Billed] = [request for entry in entries for request in entry.requests]
     costs = [request.cost_usd for request in requests if request.cost_usd is not None]
+    prices = PriceList()
+    bill = sum((request_cost(request.usage, prices.of(request)) for request in requests), Cost())
     contexts = [request.usage.prompt for request in requests if not request.side]
     compactions = sum(len(entry.compactions) for entry in entries)
     return {
         "sessions": len(entries),
         "requests": len(requests),
-        "usd_per_request": round(sum(costs) / len(costs), 6) if costs else None,
+        "usd_per_request": round(sum(costs) / len(costs), 6) if is_priced(bill) else None,
+        "billed_tokens_per_request": round(bill.billed_tokens / len(requests)) if requests else None,
         "mean_context": round(sum(contexts) / len(contexts)) if contexts else None,
         "largest_context": max(contexts, default=None),
         "compactions": compactions,

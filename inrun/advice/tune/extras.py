@@ -13,15 +13,21 @@ from inrun.trace.extras import kind_of
 
 @dataclass(frozen=True)
 class Extra:
-    """`tokens` is None if unknown. One that is not `everywhere` counts in the sessions that recorded it."""
+    """`tokens` is None if unknown. One that is not `everywhere` counts in the sessions that recorded it.
+
+    `kept_on` has the projects in which the switch would have no effect, each with the file that beats it.
+    """
 
     name: str
     tokens: int | None
     everywhere: bool
     used: bool
     switch: Setting | ListItem
+    kept_on: Mapping[str, str]
 
     def tokens_in(self, entry: Entry) -> int:
+        if entry.project in self.kept_on:
+            return 0
         return self.tokens or 0 if self.everywhere else entry.offered.get(self.name, 0)
 
 
@@ -43,8 +49,13 @@ def extras_of(
         **(tools or built_in_tools(folders, host, tell)),
         **host.tuning.configured_extras(),
     }
+    projects = {entry.project for entry in entries}
+
+    def kept_on(switch: Setting | ListItem) -> dict[str, str]:
+        return {each: file for each in projects if (file := host.tuning.overridden_by(switch, each))}
+
     extras = [
-        Extra(name, tokens, name in everywhere, host.tuning.is_used(name, used), switch)
+        Extra(name, tokens, name in everywhere, host.tuning.is_used(name, used), switch, kept_on(switch))
         for name, tokens in {**recorded, **everywhere}.items()
         if (switch := host.tuning.switch(name))
     ]

@@ -1,21 +1,27 @@
 """All that `inrun tune` has to say about a history."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from operator import or_
 
 from inrun.advice.tune.extras import Extra, extras_of
 from inrun.advice.tune.installed import Installed, installed
 from inrun.advice.tune.suggestions import Suggestion, suggestions_for
-from inrun.advice.tune.trials import Case, Choice, Saving, Trials, joined
+from inrun.advice.tune.trials import Case, Choice, Saving, Trials, is_priced, joined
+from inrun.billing import UNIT_PRICE, Cost
 from inrun.errors import InrunError
 from inrun.history import Entry, PriceList
+from inrun.prices import Price
 from inrun.settings import Folders
 
 DEFAULT_MIN_WINDOW = 200_000
 FEWEST_REQUESTS = 20
 _FEW_SESSIONS = 5
+_MOST_NAMED = 3
+# The least that a listed model charges for a cache read, as a share of its input price.
+_CHEAPEST_READ = 0.025
 
 
 @dataclass(frozen=True)
@@ -75,9 +81,16 @@ def propose(
             continue
         used = set[str]().union(*(entry.used for entry in (*own, *unfiltered) if entry.host == name))
         extras = extras_of(folders, host, own, used, tell)
-        suggestions = suggestions_for(name, trials, [e for e in extras if not e.used], min_window)
+        unused = [extra for extra in extras if not extra.used]
+        suggestions = suggestions_for(name, trials, unused, min_window)
+        if trials.bill.unpriced_tokens and not is_priced(trials.bill):
+            cheap = Trials(host.tuning, own, lambda request: _with_cheap_reads(prices.of(request)), reread)
+            suggestions, doubts = _agreed(
+                trials, suggestions, suggestions_for(name, cheap, unused, min_window)
+            )
+            proposal.notes += [_in_tokens(host.tuning.title, trials.bill, own), *doubts]
         proposal.hosts.append(HostProposal(host, own, trials, extras, suggestions))
-        proposal.notes += _caveats(proposal.hosts[-1])
+        proposal.notes += [*_overridden(proposal.hosts[-1]), *_caveats(proposal.hosts[-1])]
     return proposal
 
 
@@ -90,15 +103,73 @@ def _why_not(host: Installed, entries: Sequence[Entry]) -> str | None:
     return None
 
 
+def _with_cheap_reads(price: Price | None) -> Price:
+    """In billed tokens, so that all models still count alike."""
+    if not price or not price.input:
+        return replace(UNIT_PRICE, cache_read=_CHEAPEST_READ)
+    rates = price.output, price.cache_read, price.cache_write, price.cache_write_1h
+    output, read, write, write_1h = (rate / price.input for rate in rates)
+    return Price(1, output, read, write, write_1h)
+
+
+def _agreed(
+    trials: Trials, usual: list[Suggestion], cheap: list[Suggestion]
+) -> tuple[list[Suggestion], list[str]]:
+    """What pays at either guess at the missing prices, and a note on each setting where the two differ."""
+    agreed, notes = [], []
+    for setting in dict.fromkeys(each.setting for each in (*usual, *cheap)):
+        both = [each for each in (*usual, *cheap) if each.setting == setting]
+        if len(both) == 2 and both[0].changes == both[1].changes:
+            agreed.append(both[0])
+            continue
+        outcome = "is left out"
+        if len(both) == 2 and both[0].kind == "window":
+            larger = max(both, key=lambda each: max(each.choice.windows.values()))
+            agreed.append(replace(larger, saving=trials.saving(larger.choice)))
+            outcome = "errs on the large side"
+        notes.append(f"{setting} {outcome}: its best value depends on the missing price of a cache read.")
+    return agreed, notes
+
+
+def _in_tokens(title: str, bill: Cost, entries: Sequence[Entry]) -> str:
+    models = sorted({model for entry in entries for model in entry.totals.unpriced_models}) or ["free models"]
+    return (
+        f"{title}'s figures are in billed tokens, not dollars: "
+        f"{bill.unpriced_tokens / bill.billed_tokens:.0%} of them have no price ({', '.join(models)}). "
+        "Dollars could give other advice; inrun's settings file can give a price."
+    )
+
+
+def _overridden(proposal: HostProposal) -> Iterator[str]:
+    overrides = dict(proposal.trials.overrides)
+    for extra in proposal.unused:
+        for entry in (entry for entry in proposal.entries if entry.project in extra.kept_on):
+            overrides.setdefault((f"turning off {extra.name}", extra.kept_on[entry.project]), set()).add(
+                entry.id
+            )
+    by_file = defaultdict(list)
+    for setting, file in sorted(overrides):
+        by_file[file].append(setting)
+    for file, settings in by_file.items():
+        sessions = set[str]().union(*(overrides[setting, file] for setting in settings))
+        named = ", ".join(settings[:_MOST_NAMED]) + (" and more" if len(settings) > _MOST_NAMED else "")
+        yield (
+            f"{file} overrides {named}, so no saving from that is counted in "
+            f"{len(sessions):,} of {len(proposal.entries):,} session(s)."
+        )
+
+
 def _caveats(proposal: HostProposal) -> list[str]:
     title, sessions = proposal.host.tuning.title, len(proposal.entries)
+    failure = proposal.trials.window_failure
     caveats = {
-        f"{title} was not found, so its newest known defaults are assumed and --apply leaves it alone.": (
+        f"{title} was not found, so your history stands in for its defaults and --apply leaves it alone.": (
             proposal.host.version is None
         ),
         f"{title}'s window is left out: compaction is off or overridden, or no model's limit is known.": (
-            not proposal.trials.windows
+            not proposal.trials.windows and not failure
         ),
+        f"{title}'s window is left out, since it did not say which is in force: {failure}": bool(failure),
         f"{title}'s figures rest on only {sessions} session(s).": (
             bool(proposal.suggestions) and sessions < _FEW_SESSIONS
         ),

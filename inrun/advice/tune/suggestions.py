@@ -66,8 +66,9 @@ def _lifetimes(host: str, trials: Trials) -> Iterator[Suggestion]:
         other = FIVE_MINUTES if now == HOUR else HOUR
         choice = Choice(lifetimes={scope: other})
         if _pays(saving := trials.saving(choice)):
+            surcharge = trials.hourly_surcharge(scope)
             price = (
-                "Cache writes cost 60% more, so a session without pauses loses"
+                f"Cache writes cost {surcharge:.0%} more, so a session without pauses loses"
                 if other == HOUR
                 else "A pause of over five minutes rebuilds the cache"
             )

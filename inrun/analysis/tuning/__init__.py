@@ -2,7 +2,7 @@
 
 from inrun.analysis.tuning.chains import FIVE_MINUTES, HOUR, Chain, chains_of
 from inrun.analysis.tuning.compactions import CompactionCost, compaction_costs
-from inrun.analysis.tuning.replay import Bill, Scenario, Window, replay
+from inrun.analysis.tuning.replay import Bill, Scenario, Window, replay, write_rate
 
 __all__ = [
     "FIVE_MINUTES",
@@ -15,4 +15,5 @@ __all__ = [
     "chains_of",
     "compaction_costs",
     "replay",
+    "write_rate",
 ]

@@ -88,7 +88,11 @@ def _chain(
             ChainLink(request, prompt, gap, chain.last_life, same_model, compaction, price, rates)
         )
         cache.add(request)
-        chain.last_life = cache.life or FIVE_MINUTES
+        if life := cache.life:
+            chain.last_life = life
+        elif usage.cache_write:
+            # A model of any name shows which life its marks asked for.
+            chain.last_life = HOUR if usage.cache_write_1h * 2 > usage.cache_write else FIVE_MINUTES
     if chain.steps:
         prompts = [step.prompt for step in chain.steps]
         chain.peak, chain.prefix = max(prompts), min(prompts)

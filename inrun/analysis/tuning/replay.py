@@ -87,7 +87,7 @@ class _Run:
 
         write = rates.write
         if lifetime := self._lifetime:
-            write = _write_rate(step, lifetime)
+            write = write_rate(step, lifetime)
             if lifetime < step.gap <= step.life:
                 read = 0
             elif step.life < step.gap <= lifetime and not step.compaction:
@@ -144,7 +144,8 @@ class _Run:
             self.usd += billed * rates.usd
 
 
-def _write_rate(step: ChainLink, lifetime: int) -> float:
+def write_rate(step: ChainLink, lifetime: int) -> float:
+    """Billed tokens for each token that this request writes to a cache of that life."""
     if not step.request.usage.cache_write:
         return step.rates.write
     price = step.price if step.price and step.rates.usd else UNIT_PRICE

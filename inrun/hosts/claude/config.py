@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import sys
 from pathlib import Path
 
 from inrun.errors import InrunError
@@ -10,6 +11,9 @@ from inrun.hosts import opencode
 from inrun.hosts.claude import HOST
 from inrun.limits import cannot_read, read_within
 
+MANAGED_FOLDER = Path(
+    "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
+)
 _AGENTS, _CLAUDE = "AGENTS.md", "CLAUDE.md"
 _CLAUDES_OWN = (_CLAUDE, ".claude/CLAUDE.md", "CLAUDE.local.md")
 _IMPORTS_AGENTS = re.compile(rb"^(?:\xef\xbb\xbf)?@(?:\./)?AGENTS\.md[ \t\r]*$", re.MULTILINE)
@@ -23,13 +27,21 @@ def settings_file() -> Path:
     return config_folder() / "settings.json"
 
 
-def read_settings() -> dict[str, object]:
+def managed_files() -> list[Path]:
+    """An administrator's settings, the strongest first."""
+    parts = sorted(MANAGED_FOLDER.glob("managed-settings.d/*.json"), reverse=True)
+    return [file for file in (*parts, MANAGED_FOLDER / "managed-settings.json") if os.access(file, os.R_OK)]
+
+
+def read_settings(file: Path | None = None) -> dict[str, object]:
+    """The user's own, unless another file is given."""
+    file = file or settings_file()
     try:
-        settings = json.loads(read_within(settings_file()).strip() or b"{}")
+        settings = json.loads(read_within(file).strip() or b"{}")
     except FileNotFoundError:
         return {}
     except (OSError, ValueError, RecursionError) as fault:
-        raise InrunError(cannot_read(settings_file(), fault)) from fault
+        raise InrunError(cannot_read(file, fault)) from fault
     return settings if isinstance(settings, dict) else {}
 
 

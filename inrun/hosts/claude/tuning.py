@@ -1,19 +1,25 @@
-"""Claude Code's settings that change the bill, and their defaults by version."""
+"""Claude Code's settings that change the bill."""
 
 import os
-from collections.abc import Set
+from collections.abc import Iterator, Set
+from contextlib import suppress
+from pathlib import Path
 
 from inrun.edits import ListItem, Setting
+from inrun.errors import InrunError
 from inrun.hosts import fields
-from inrun.hosts.claude import NAME
-from inrun.hosts.claude.config import read_settings, settings_file
+from inrun.hosts.claude import HOST, NAME
+from inrun.hosts.claude.config import managed_files, read_settings, settings_file
+from inrun.hosts.claude.window import window_in_force
 from inrun.hosts.executables import Version
+from inrun.hosts.memory_files import repository_of
 from inrun.hosts.tuning import LIFETIME_NAMES, LifetimeDial, WindowDial
+from inrun.settings import Folders
 from inrun.trace.digest import Billed
 from inrun.trace.extras import kind_of, name_of
 
-# Each with the first version on which it was seen, newest first.
-_DEFAULT_WINDOWS = (((2, 1, 358), 800_000), ((0, 0, 0), 1_000_000))
+# The most that can be set. It stands in where there is no host to ask, and replays history as it was.
+_LARGEST_WINDOW = 1_000_000
 _MARGIN = 33_000
 # These beat the settings, or turn off what the settings would size.
 _WINDOW_VARIABLES = (
@@ -44,34 +50,40 @@ class ClaudeTuning:
     records_lifetime = True
 
     def __init__(self, version: Version | None) -> None:
-        """An unknown version is taken for the newest."""
-        self._default_window = next(size for first, size in _DEFAULT_WINDOWS if (version or first) >= first)
-        self._settings = read_settings()
+        self._version, self._settings = version, read_settings()
+        # The settings' variables beat the shell's.
+        own = self._settings.get("env")
+        self._settings["env"] = {**os.environ, **(own if isinstance(own, dict) else {})}
+        self._stronger: dict[str, dict[Path, dict[str, object]]] = {}
 
     def scope_of(self, request: Billed) -> str:
         return ""
 
     def window(self, scope: str) -> WindowDial | None:
-        if self._settings.get("autoCompactEnabled") is False or self._has_any(_WINDOW_VARIABLES):
+        if _beats_the_window(self._settings):
             return None
-        # `/autocompact` saves a window for one model, which beats the general one.
-        per_model = self._settings.get("modelSettings")
-        if isinstance(per_model, dict) and any(
-            fields.field(own, "autoCompactWindow") for own in per_model.values()
-        ):
-            return None
-        chosen = self._settings.get("autoCompactWindow")
-        now = chosen if isinstance(chosen, int) else self._default_window
+        if self._version and (binary := HOST.binary()):
+            now = window_in_force(Folders.of_user(), binary, self._version)
+        else:
+            chosen = self._settings.get("autoCompactWindow")
+            now = chosen if isinstance(chosen, int) else _LARGEST_WINDOW
         return WindowDial(now, _MARGIN, lambda size: [Setting(settings_file(), ("autoCompactWindow",), size)])
 
     def lifetime(self, scope: str) -> LifetimeDial | None:
-        if self._has_any(_LIFETIME_VARIABLES):
+        if _has_any(_LIFETIME_VARIABLES, self._settings):
             return None
         # Unset, it depends on how the user signs in.
         chosen = self._settings.get("promptCacheTtl")
         now = next((seconds for seconds, name in LIFETIME_NAMES.items() if name == chosen), None)
         return LifetimeDial(
             now, lambda seconds: [Setting(settings_file(), ("promptCacheTtl",), LIFETIME_NAMES[seconds])]
+        )
+
+    def overridden_by(self, change: Setting | ListItem, project: str) -> str | None:
+        if project not in self._stronger:
+            self._stronger[project] = dict(_stronger_settings(project))
+        return next(
+            (str(file) for file, own in self._stronger[project].items() if _overrides(own, change)), None
         )
 
     def configured_extras(self) -> dict[str, int | None]:
@@ -92,6 +104,47 @@ class ClaudeTuning:
             return None
         return ListItem(settings_file(), ("permissions", "deny"), rule, marker=rule)
 
-    def _has_any(self, variables: tuple[str, ...]) -> bool:
-        values = (fields.field(self._settings.get("env"), name) or os.environ.get(name) for name in variables)
-        return any(value and str(value).lower() not in ("0", "false") for value in values)
+
+def _stronger_settings(project: str) -> Iterator[tuple[Path, dict[str, object]]]:
+    """The strongest first. The host skips a file that it cannot read, too."""
+    files = managed_files()
+    if (folder := Path(project)).is_absolute():
+        with suppress(OSError, ValueError):
+            files += [
+                each / ".claude/settings.local.json" for each in (repository_of(folder) or folder, folder)
+            ]
+        files.append(folder / ".claude/settings.json")
+    for file in files:
+        if file != settings_file():
+            with suppress(InrunError):
+                yield file, read_settings(file)
+
+
+def _overrides(settings: dict[str, object], change: Setting | ListItem) -> bool:
+    match change.keys:
+        case ("autoCompactWindow" as key,):
+            return key in settings or _beats_the_window(settings)
+        case ("promptCacheTtl" as key,):
+            return key in settings or _has_any(_LIFETIME_VARIABLES, settings)
+        case ("skillOverrides" as key, name):
+            return fields.string(settings.get(key), name) not in ("", "off")
+    # Otherwise the rules of all files add up.
+    return settings.get("allowManagedPermissionRulesOnly") is True
+
+
+def _beats_the_window(settings: dict[str, object]) -> bool:
+    # `/autocompact` saves a window for one model, which beats the general one.
+    per_model = settings.get("modelSettings")
+    return (
+        settings.get("autoCompactEnabled") is False
+        or _has_any(_WINDOW_VARIABLES, settings)
+        or (
+            isinstance(per_model, dict)
+            and any(fields.field(own, "autoCompactWindow") for own in per_model.values())
+        )
+    )
+
+
+def _has_any(variables: tuple[str, ...], settings: dict[str, object]) -> bool:
+    values = (fields.field(settings.get("env"), name) for name in variables)
+    return any(value and str(value).lower() not in ("0", "false") for value in values)

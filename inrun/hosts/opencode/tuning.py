@@ -11,6 +11,7 @@ from inrun.edits import ListItem, Setting
 from inrun.hosts import fields
 from inrun.hosts.executables import installed_version, parse_version
 from inrun.hosts.opencode import HOST, NAME
+from inrun.hosts.opencode.overrides import overrides, stronger_configs
 from inrun.hosts.opencode.user_config import file_to_change, global_skills, read_config, read_model_list
 from inrun.hosts.tuning import LIFETIME_NAMES, LifetimeDial, WindowDial
 from inrun.settings import Folders
@@ -30,9 +31,11 @@ class OpenCodeTuning:
     results_cut_to: int | None = 500
     lifetime_reaches_subagents = True
     records_lifetime = False
+    _reads_above_repository = False
 
     def __init__(self, file: Path | None = None) -> None:
         self._config, self._file = read_config(), file or file_to_change()
+        self._stronger: dict[str, dict[str, Any]] = {}
 
     def scope_of(self, request: Billed) -> str:
         return f"{request.provider}/{request.model}"
@@ -41,8 +44,11 @@ class OpenCodeTuning:
         if self._at("compaction", "auto") is False or os.environ.get("OPENCODE_DISABLE_AUTOCOMPACT"):
             return None
         keys = (*_model_keys(scope), "limit")
-        limit = self._at(*keys) or reduce(fields.field, keys[1:], self._model_list)
-        context, output, chosen = (fields.field(limit, key) for key in ("context", "output", "input"))
+        listed = reduce(fields.field, keys[1:], self._model_list)
+        context, output, chosen = (
+            own if (own := self._at(*keys, key)) is not None else fields.field(listed, key)
+            for key in ("context", "output", "input")
+        )
         if not (isinstance(context, int) and context and isinstance(output, int)):
             return None
         most_output, reserved = min(output or _MOST_OUTPUT, _MOST_OUTPUT), self._at("compaction", "reserved")
@@ -67,6 +73,13 @@ class OpenCodeTuning:
                 Setting(self._file, (*keys, "ttl"), LIFETIME_NAMES[seconds]),
                 Setting(self._file, (*keys, "type"), "ephemeral"),
             ],
+        )
+
+    def overridden_by(self, change: Setting | ListItem, project: str) -> str | None:
+        if project not in self._stronger:
+            self._stronger[project] = dict(stronger_configs(project, self._reads_above_repository))
+        return next(
+            (source for source, own in self._stronger[project].items() if overrides(own, change)), None
         )
 
     def configured_extras(self) -> dict[str, int | None]:

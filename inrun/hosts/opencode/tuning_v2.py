@@ -36,6 +36,7 @@ class OpenCode2Tuning(OpenCodeTuning):
     oldest = (2, 2, 5)
     counts_new_results = True
     results_cut_to = None
+    _reads_above_repository = True
 
     def window(self, scope: str) -> WindowDial | None:
         if self._at("compaction", "auto") is False:
