@@ -21,6 +21,7 @@ from inrun.hosts.opencode.tuning_v2 import OpenCode2Tuning
 from inrun.probe import Bash, ClaudeCode, OpenCode, Reply, ScriptedModel, total_usage
 from inrun.settings import Folders
 from tests.conftest import first_always
+from tests.support.histories import listed
 from tests.support.server import Server, inrun, inrun_json
 from tests.support.waiting import eventually
 
@@ -179,6 +180,8 @@ def test_an_hours_cache_outlives_the_pauses_and_saves_as_predicted(rig):
     after = rig.bill(SMALL_STEPS)
 
     assert {block.cache_mark for block in rig.script.last.blocks} == {None, "1h"}
+    recorded = sum(entry.usage.cache_write_1h for entry in listed())
+    assert recorded == total_usage(rig.script.requests).cache_write_1h
     check_within_five_points(lifetime["saved_pct"], before, after)
 
 

@@ -6,6 +6,7 @@ from inrun.hosts.fields import field, string
 from inrun.hosts.opencode import NAME
 from inrun.hosts.opencode.calls import ATTACHMENT, tool_call
 from inrun.hosts.opencode.delegations import delegations_of
+from inrun.hosts.opencode.hourly_writes import HourlyWrites
 from inrun.hosts.opencode.stored import ABORTED, LATEST_TIME, Message, Part, StoredSession
 from inrun.hosts.unanswered import close_unanswered
 from inrun.trace import MAIN, Agent, Failure, Moment, Prompt, Removal, Request, Session, ToolCall
@@ -32,6 +33,7 @@ class _AgentReader:
         self.agent = Agent(id=agent_id)
         self.agent_of_call: dict[str, str] = {}
         self._info = stored.info
+        self._hourly = HourlyWrites(stored.info.directory, stored.info.time.created / 1000)
         self._directory = ""
         self._step = 0
         self._automatic = True
@@ -80,7 +82,7 @@ class _AgentReader:
             at=at,
             model=info.model,
             provider=info.provider,
-            usage=info.tokens.usage,
+            usage=self._hourly.marked(info.tokens.usage, info.provider, info.model, info.v2),
             text="\n".join(part.text for part in message.parts if part.type == "text"),
             side=is_summary,
             thinking_chars=sum(max(1, len(part.text)) for part in message.parts if part.type == "reasoning"),
