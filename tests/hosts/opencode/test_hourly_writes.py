@@ -1,9 +1,16 @@
 import json
 import os
+import time
 from pathlib import Path
 
+import msgspec
 import pytest
 
+from inrun.hosts.opencode.live.reports import record_report
+from inrun.hosts.opencode.payloads import AnswerInfo, Limit, SentReport
+from inrun.hosts.opencode.stored import Times, Tokens
+from inrun.settings import Folders
+from inrun.store import Store
 from tests.support import histories
 from tests.support.histories import NOON, SONNET
 
@@ -33,3 +40,16 @@ def test_writes_cost_an_hours_price_where_the_config_had_asked_for_it(
     session["info"]["directory"] = str(sandbox.project)
     histories.opencode_database(session)
     assert histories.totals().cost_usd == pytest.approx(usd)
+
+
+@pytest.mark.parametrize(
+    ("key", "reserved", "hourly"), [("cacheControl", 0, 900), ("cache", 0, 0), ("cache", 16_000, 900)]
+)
+def test_a_live_request_is_stored_with_the_life_that_its_version_obeys(sandbox, key, reserved, hourly):
+    sandbox.write(Path.home() / ".config/opencode/opencode.json", config({key: {"ttl": "1h"}}))
+    tokens = msgspec.convert({"cache": {"write": 900}}, Tokens)
+    info = AnswerInfo("a", "ses_a", "anthropic", SONNET, Times(created=1000 * (time.time() + 1)), tokens)
+    store = Store(Folders.of_user().database)
+    record_report(store, SentReport(str(sandbox.project), 1, info, [], [], limit=Limit(reserved=reserved)))
+    [[request]] = store.requests.latest_by_session(9)
+    assert request.usage.cache_write_1h == hourly

@@ -9,6 +9,7 @@ from msgspec import DecodeError, json, structs
 from xxhash import xxh3_64_hexdigest
 
 from inrun.hosts import opencode
+from inrun.hosts.opencode.hourly_writes import HourlyWrites
 from inrun.hosts.opencode.payloads import SentReport
 from inrun.settings.opt_out import opted_out_by
 from inrun.store import Store
@@ -35,6 +36,8 @@ def record_report(store: Store, report: SentReport) -> None:
         store.decisions.inherit(info.session, report.folded)
         folded = store.decisions.mark_delivered(info.session, report.folded, info.model)
         trimmed = store.trims.mark_delivered(info.session, report.trimmed, info.model)
+        hourly = HourlyWrites(report.directory, info.time.created / 1000)
+        usage = hourly.marked(info.tokens.usage, info.provider, info.model, v2=report.limit.reserved > 0)
         store.requests.add(
             LiveSession(info.session, opencode.NAME, report.directory),
             SentRequest(
@@ -43,7 +46,7 @@ def record_report(store: Store, report: SentReport) -> None:
                 epoch=epoch,
                 provider=info.provider,
                 model=info.model,
-                usage=info.tokens.usage,
+                usage=usage,
                 carried=structs.replace(
                     report.tally, folded=folded, trimmed=trimmed, block=len(report.block)
                 ),
