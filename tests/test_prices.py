@@ -34,6 +34,60 @@ def test_a_model_is_priced_under_each_of_its_names(model, provider):
     assert per_million(price_of(model, provider)) == [3, 15, 0.3, 3.75, 6]
 
 
+@pytest.mark.parametrize(
+    ("model", "provider", "dollars"),
+    [
+        ("global.anthropic.claude-opus-4-6-v1", "anthropic", 5),
+        ("us.anthropic.claude-opus-4-6-v1:0", "anthropic", 5.5),
+        ("anthropic.claude-opus-4-6-v1", "amazon-bedrock", 5.5),
+        ("us.anthropic.claude-sonnet-4-20250514-v1:0", "anthropic", 3),
+        ("global.anthropic.claude-opus-5-6", "amazon-bedrock", 4),
+        ("eu.anthropic.claude-opus-5-6[1m]", "anthropic", 4.4),
+        ("arn:aws:bedrock:us-east-1:123:inference-profile/us.anthropic.claude-opus-5-6", "anthropic", 4.4),
+        ("bedrock/converse/global.anthropic.claude-sonnet-5-6-v1:0", "litellm", 2),
+        ("claude-opus-5-6@20261201", "google-vertex-anthropic", 4),
+        ("vertex_ai/claude-haiku-4-5@20251001", "anthropic", 1),
+        ("openrouter/anthropic/claude-opus-5.6", "litellm", 4),
+        ("anthropic/claude-5.6-sonnet", "openrouter", 2),
+        ("databricks-claude-sonnet-5-6", "databricks", 2),
+        ("Claude-Opus-5-6[1M]", None, 4),
+        ("claude-3-5-haiku-20241022", "anthropic", 0.8),
+        ("claude-opus-4-20250514", "anthropic", 15),
+        ("azure/gpt-5.5", "litellm", 5),
+        ("claude-opus-4-8-fast", "anthropic", 10),
+        ("anthropic/claude-opus-5.6-fast", "openrouter", 8),
+        ("gpt-5.5-fast", "openai", 12.5),
+        ("gpt-5.5-flex", "openai", 2.5),
+    ],
+)
+def test_each_spelling_has_its_sellers_price(model, provider, dollars):
+    assert price_of(model, provider).input * 1e6 == pytest.approx(dollars)
+
+
+def test_a_new_version_is_not_taken_for_an_old_one():
+    assert price_of("claude-sonnet-4-9") is None
+
+
+def test_off_peak_hours_are_cheaper():
+    day, night = (datetime(2025, 6, 1, hour, tzinfo=UTC) for hour in (12, 20))
+    assert price_of("deepseek-chat", at=night).input < price_of("deepseek-chat", at=day).input
+
+
+def test_a_server_gets_prices_without_loading_the_list():
+    Folders.of_user().data.mkdir(parents=True)
+    script = """
+import sys, time
+from inrun.prices import never_waiting, price_of
+from inrun.server.price_lookups import PriceLookups
+with never_waiting(PriceLookups().start):
+    first = price_of("claude-opus-5-6")
+    while not (price := price_of("claude-opus-5-6")):
+        time.sleep(0.02)
+print(first, price.input, "genai_prices" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], timeout=60) == b"None 4e-06 False\n"
+
+
 def test_a_cache_write_with_no_rate_of_its_own_costs_what_input_does():
     assert per_million(price_of("gpt-5.3-codex", "openai")) == [1.75, 14, 0.175, 1.75, 1.75]
 

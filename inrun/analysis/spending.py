@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from inrun.analysis.carrying import CarriedResult, carrying_of
 from inrun.analysis.rebuilds import Rebuild, rebuilds_of
-from inrun.billing import Cost, PriceOf, output_cost, request_cost
+from inrun.billing import Cost, PriceOf, fee_cost, output_cost, request_cost
 from inrun.redact import redact
 from inrun.trace import CHARS_PER_TOKEN, MAIN, Agent, Request, Session, ToolCall, Usage
 
@@ -19,6 +19,7 @@ Part = Literal[
     "unrecorded",
     "rebuilds",
     "output",
+    "web_searches",
     "subagents",
     "side_requests",
     "host_only",
@@ -61,6 +62,7 @@ class Spending(Struct, frozen=True):
     subagents: list[SubagentCost]
     rebuilds: list[Rebuild]
     unpriced_models: list[str]
+    price_sources: dict[str, str]
     output_undercounted: bool
     unrecorded_subagents: int
 
@@ -81,6 +83,7 @@ def spending_of(session: Session, price_of: PriceOf) -> Spending:
         "unrecorded": carrying.unrecorded,
         "rebuilds": _sum(rebuild.cost for rebuild in carrying.rebuilds),
         "output": _sum(output_cost(r.usage, price_of(r)) for r in _billed(main) if not r.side),
+        "web_searches": _sum(fee_cost(r.usage, price_of(r)) for r in _billed(main) if not r.side),
         "subagents": _sum(subagent.cost for subagent in subagents),
         "side_requests": _cost_of((r for r in _billed(main) if r.side), price_of),
         "host_only": Cost(usd=host_only),
@@ -101,6 +104,7 @@ def spending_of(session: Session, price_of: PriceOf) -> Spending:
         subagents=subagents,
         rebuilds=sorted(rebuilds, key=lambda rebuild: rebuild.at),
         unpriced_models=sorted({request.model for request in requests if not price_of(request)}),
+        price_sources={r.model: price.source for r in requests if (price := price_of(r))},
         output_undercounted=_output_undercounted(requests),
         unrecorded_subagents=sum(run.agent not in known for run in session.delegations),
     )

@@ -23,6 +23,7 @@ def spending_json(session: Session, spending: Spending) -> dict[str, Any]:
         "total": cost_json(spending.total),
         "host_cost_usd": session.host_cost_usd,
         "unpriced_models": spending.unpriced_models,
+        "price_sources": spending.price_sources,
         "output_undercounted": spending.output_undercounted,
         "unrecorded_subagents": spending.unrecorded_subagents,
         "parts": {

@@ -5,7 +5,16 @@ Every decision and every report takes these from here, so that they cannot disag
 
 from inrun.billing.cache import BilledRequest, PromptCache, has_surely_expired
 from inrun.billing.density import chars_per_token, density_sample
-from inrun.billing.rates import UNIT_PRICE, Cost, PriceOf, Rates, output_cost, request_cost, uncached_rate
+from inrun.billing.rates import (
+    UNIT_PRICE,
+    Cost,
+    PriceOf,
+    Rates,
+    fee_cost,
+    output_cost,
+    request_cost,
+    uncached_rate,
+)
 
 __all__ = [
     "UNIT_PRICE",
@@ -16,6 +25,7 @@ __all__ = [
     "Rates",
     "chars_per_token",
     "density_sample",
+    "fee_cost",
     "has_surely_expired",
     "output_cost",
     "request_cost",

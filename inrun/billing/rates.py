@@ -89,9 +89,17 @@ def output_cost(usage: Usage, price: Price | None) -> Cost:
     return Cost.of((usage.output + usage.reasoning) * rates.output, rates)
 
 
+def fee_cost(usage: Usage, price: Price | None) -> Cost:
+    """What the request paid beside its tokens."""
+    if not price or not price.fee:
+        return Cost()
+    per_token = price.for_prompt(usage.prompt).input
+    return Cost(price.fee / per_token if per_token else 0, price.fee)
+
+
 def request_cost(usage: Usage, price: Price | None) -> Cost:
     rates = Rates.of(usage, None, price)
-    return Cost.of(rates.billed_input, rates) + output_cost(usage, price)
+    return Cost.of(rates.billed_input, rates) + output_cost(usage, price) + fee_cost(usage, price)
 
 
 def uncached_rate(usage: Usage, rates: Rates) -> float:

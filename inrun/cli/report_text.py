@@ -8,6 +8,7 @@ from inrun.analysis.rebuilds import Cause, Rebuild
 from inrun.analysis.spending import ESTIMATED_PARTS, Part, ResultGroup, Spending, SubagentCost
 from inrun.billing import Cost
 from inrun.cli.output import print_table, say
+from inrun.cli.price_sources import say_price_sources
 from inrun.redact import redact
 from inrun.trace import MAIN, Session
 
@@ -22,6 +23,7 @@ _PARTS: dict[Part, str] = {
     "unrecorded": "Carrying images, reminders and other unrecorded input",
     "rebuilds": "Cache rebuilds",
     "output": "Output, with reasoning",
+    "web_searches": "Web searches",
     "subagents": "Subagents",
     "side_requests": "Side requests: summaries, advisors",
     "host_only": "Only in the host's own total",
@@ -165,6 +167,7 @@ def _print_notes(session: Session, spending: Spending, scale: _Scale) -> None:
     if spending.unpriced_models:
         priced = f" The other models cost ${spending.total.usd:,.4f}." if spending.total.usd else ""
         say(f"Unpriced: {', '.join(spending.unpriced_models)}.{priced} The settings file can give a price.")
+    say_price_sources(spending.price_sources)
     if session.host_cost_usd is not None:
         say(f"The host's own total is ${session.host_cost_usd:,.4f}.")
     if spending.output_undercounted:

@@ -11,7 +11,9 @@ def savings(as_json: Json = False) -> None:
     from contextlib import closing
 
     from inrun.cli.output import print_json, say
+    from inrun.cli.price_sources import say_price_sources
     from inrun.hosts import all_hosts
+    from inrun.hosts.quoting import fresh_quotes, learn_prices
     from inrun.live.savings_report import savings_report
     from inrun.settings import Folders
     from inrun.store import Store
@@ -21,11 +23,14 @@ def savings(as_json: Json = False) -> None:
         for host in all_hosts():
             if host.read_outbox:
                 host.read_outbox(store, folders)
+        fresh_quotes()
+        learn_prices(store.requests.models())
         report = savings_report(store)
     if as_json:
         print_json(report)
     elif report["sessions"]:
         _print(report["sessions"], report["totals"])
+        say_price_sources(report["price_sources"])
         _print_models(report["models"])
     else:
         say("Nothing recorded yet. Leave `inrun serve --optimize` running while your agent works.")

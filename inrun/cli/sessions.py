@@ -34,16 +34,21 @@ def sessions(
 ) -> None:
     """List recorded sessions of both hosts, with their tokens and cost."""
     from inrun.cli.output import print_json, say, tell
+    from inrun.cli.price_sources import say_price_sources
     from inrun.history import Filters, catalog
     from inrun.history.overview import overview
+    from inrun.history.pricing import price_sources
     from inrun.settings import Folders
 
     filters = Filters.parse(since, until, project)
-    report = overview(catalog(Folders.of_user(), path, filters, tell), by.value)
+    entries = catalog(Folders.of_user(), path, filters, tell)
+    report = overview(entries, by.value)
+    report["price_sources"] = price_sources(request for entry in entries for request in entry.requests)
     if as_json:
         print_json(report)
     elif report["sessions"]:
         _print(report, by)
+        say_price_sources(report["price_sources"])
     elif filters != Filters():
         say("No session matches these filters.")
     else:

@@ -1,14 +1,14 @@
 """The price of a recorded request, as it was at its time."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
-from importlib.util import find_spec
-from pathlib import Path
 
 import xxhash
 
-from inrun import __version__
+from inrun.hosts.quoting import fresh_quotes, learn_prices
 from inrun.prices import Price, own_prices, price_of
-from inrun.trace import Request
+from inrun.prices.kept import list_edition
+from inrun.trace import Charges, Request
 from inrun.trace.digest import Billed
 
 # Listed prices change on a date, or for off-peak times on the half hour.
@@ -17,18 +17,25 @@ _STEADY_SECONDS = 1800
 
 def price_of_request(request: Request | Billed) -> Price | None:
     """None for a model without a known price. For thousands of requests, use a `PriceList`."""
-    return price_of(request.model, request.provider, datetime.fromtimestamp(request.at, UTC))
+    return price_of(request.model, request.provider, datetime.fromtimestamp(request.at, UTC), request.charges)
 
 
 class PriceList:
-    """Remembers its answers, so it lasts for one command and misses later changes to the settings."""
+    """Asks the hosts about a model that has no price.
+
+    It remembers its answers, so it lasts for one command and misses later changes to the settings.
+    """
 
     def __init__(self) -> None:
-        self._known: dict[tuple[str, str, float], Price | None] = {}
+        self._known: dict[tuple[str, str, float, Charges | None], Price | None] = {}
+        self._asked: set[tuple[str, str]] = set()
 
     def of(self, request: Request | Billed) -> Price | None:
-        key = request.model, request.provider, request.at // _STEADY_SECONDS
+        key = request.model, request.provider, request.at // _STEADY_SECONDS, request.charges
         if key not in self._known:
+            if key[:2] not in self._asked:
+                self._asked.add(key[:2])
+                learn_prices([key[:2]])
             self._known[key] = price_of_request(request)
         return self._known[key]
 
@@ -37,8 +44,13 @@ class PriceList:
         return price.cost(request.usage) if price else None
 
 
+def price_sources(requests: Iterable[Request | Billed]) -> dict[str, str]:
+    """Where the price of each priced model came from."""
+    models = sorted({(request.model, request.provider) for request in requests})
+    return {model: price.source for model, provider in models if (price := price_of(model, provider))}
+
+
 def prices_edition() -> str:
     """Changes whenever a price may have. It does not import the list, which takes longer than a scan."""
-    package = find_spec("genai_prices")
-    installed = Path(package.origin).stat().st_mtime_ns if package and package.origin else None
-    return xxhash.xxh3_64_hexdigest(repr((__version__, installed, own_prices())).encode())
+    quoted = [(quote.model, quote.provider, quote.price) for quote in fresh_quotes()]
+    return xxhash.xxh3_64_hexdigest(ascii((list_edition(), own_prices(), quoted)).encode())

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from inrun.hosts.sources import History
     from inrun.hosts.tuning import Tuning
     from inrun.live.serving import Serving
+    from inrun.prices import Price
     from inrun.probe import Runner, Sandbox, ScriptedModel
     from inrun.settings import Folders
     from inrun.store import Store
@@ -56,6 +57,7 @@ class Host:
     # Takes in what its hooks left on disk while the server was away.
     read_outbox: Callable[[Store, Folders], None] | None = None
     processes: Callable[[], Processes] | None = None
+    pricing: Callable[[], Pricing] | None = None
     tuning: Callable[[Version | None], Tuning] | None = None
     # Rewrites what `tune` wrote, if the host has since changed its meaning. Returns what to tell the user.
     mend_tuning: Callable[[Folders], list[str]] | None = None
@@ -112,6 +114,17 @@ class Folding:
     trims_everything: bool = False
     # Whether its history tells how long each cache entry lives.
     records_cache_life: bool = False
+
+
+class Pricing(Protocol):
+    """The host's own figures, for a model that the price list lacks. Names are in lower case."""
+
+    STARTS_THE_HOST: bool
+
+    def edition(self) -> str:
+        """Changes whenever an answer may have. It is cheap, and starts nothing."""
+
+    def price(self, model: str, provider: str) -> Price | None: ...
 
 
 class Summaries(Protocol):

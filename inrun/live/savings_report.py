@@ -79,6 +79,11 @@ def savings_report(store: Store) -> dict[str, Any]:
         "sessions": sessions,
         "totals": {**total_real.as_json(), "would_have": total_observed.as_json()},
         "models": _by_model(store),
+        "price_sources": {
+            model: price.source
+            for model, provider in store.requests.models()
+            if (price := price_of(model, provider))
+        },
     }
 
 

@@ -114,6 +114,7 @@ class ScriptedModel:
         reported = request.usage = replace(usage, output=output)
         if reply.claimed_input_tokens is not None:
             reported = Usage(uncached=reply.claimed_input_tokens, output=output)
+        reported = reply.claimed_usage or reported
         refused = reply.ending == "refusal"
         return reply, Answer(model, reply.text, calls, refused, reported, reply.thinking, accepted.signature)
 

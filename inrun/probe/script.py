@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from inrun.probe.billing import Usage
 from inrun.probe.prompt import Prompt
 from inrun.probe.request import Request
 from inrun.probe.tools import Action
@@ -27,6 +28,8 @@ class Reply:
     claimed_input_tokens: int | None = None
     # A signed thinking block before the rest, on the Anthropic API.
     thinking: str = ""
+    # Reported in place of the true usage, to see what the host bills for it.
+    claimed_usage: Usage | None = None
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,13 @@ from contextlib import AsyncExitStack, closing
 from aiohttp import web
 
 from inrun.errors import InrunError
+from inrun.prices import never_waiting
 from inrun.server import tcp
 from inrun.server.hooks import hook_app
 from inrun.server.lock import bind
 from inrun.server.metrics.config import Export
 from inrun.server.metrics.process import keep_exporting
+from inrun.server.price_lookups import PriceLookups
 from inrun.server.status import Port
 from inrun.settings import Folders, Options
 from inrun.store import Store
@@ -25,7 +27,11 @@ def serve(
     folders: Folders, options: Options, export: Export | None, on_ready: Callable[[Port], None]
 ) -> None:
     """The caller holds the server lock, so a socket that is already there is a dead server's."""
-    with closing(Store(folders.database, _LOCK_WAIT_SECONDS)) as store:
+    with (
+        closing(Store(folders.database, _LOCK_WAIT_SECONDS)) as store,
+        closing(PriceLookups()) as lookups,
+        never_waiting(lookups.start),
+    ):
         asyncio.run(_serve(folders, options, export, store, on_ready))
 
 

@@ -63,6 +63,11 @@ class Folders:
         return self.data / "metrics.db"
 
     @property
+    def prices(self) -> Path:
+        """Holds the price of each model that has been looked up."""
+        return self.data / "prices"
+
+    @property
     def log(self) -> Path:
         return self.data / "inrun.log"
 

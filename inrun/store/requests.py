@@ -45,6 +45,13 @@ class Requests:
             sessions.setdefault(session, []).append(json.decode(request, type=SentRequest))
         return list(sessions.values())
 
+    def models(self) -> list[tuple[str, str]]:
+        """Each with its provider."""
+        return self._db.execute(
+            "SELECT DISTINCT json_extract(text, '$.model'), json_extract(text, '$.provider') "
+            "FROM (SELECT CAST(request AS TEXT) AS text FROM requests)"
+        ).fetchall()
+
     def latest_time(self, session: str) -> float:
         query = "SELECT ifnull(max(at), 0) FROM requests WHERE session = ?"
         return float(self._db.execute(query, (session,)).fetchone()[0])

@@ -15,7 +15,7 @@ from inrun.trace.session import (
     Session,
     iso,
 )
-from inrun.trace.usage import CHARS_PER_TOKEN, Usage
+from inrun.trace.usage import CHARS_PER_TOKEN, Charges, Usage
 
 __all__ = [
     "CHARS_PER_TOKEN",
@@ -25,6 +25,7 @@ __all__ = [
     "CallKind",
     "CallState",
     "Carried",
+    "Charges",
     "CommandRun",
     "Delegation",
     "Failure",

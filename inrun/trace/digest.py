@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from inrun.trace.usage import Usage
+from inrun.trace.usage import Charges, Usage
 
 
 class Billed(Struct, array_like=True, gc=False):
@@ -16,6 +16,7 @@ class Billed(Struct, array_like=True, gc=False):
     usage: Usage
     side: bool = False
     cost_usd: float | None = None
+    charges: Charges | None = None
 
 
 class Compaction(Struct, frozen=True, array_like=True):

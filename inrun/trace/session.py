@@ -7,7 +7,7 @@ from typing import Literal, TypeVar
 from msgspec import Struct
 
 from inrun.trace.calls import ToolCall
-from inrun.trace.usage import Usage
+from inrun.trace.usage import Charges, Usage
 
 MAIN = "main"
 
@@ -37,6 +37,7 @@ class Request(Struct, kw_only=True):
     text: str = ""
     side: bool = False
     inherited: bool = False
+    charges: Charges | None = None
     # As recorded, which may be a summary. At least 1 if the answer had any thinking.
     thinking_chars: int = 0
 

@@ -29,3 +29,14 @@ class Usage(Struct, frozen=True, omit_defaults=True):
     def __or__(self, other: "Usage") -> "Usage":
         """The larger of each count. A host repeats a request's usage as it grows."""
         return Usage(*map(max, structs.astuple(self), structs.astuple(other)))
+
+
+class Charges(Struct, frozen=True, omit_defaults=True):
+    """What a request was billed for beyond the standard price of its tokens.
+
+    `mode` is a speed or a service tier, such as "fast" or "batch".
+    """
+
+    mode: str = ""
+    us_only: bool = False
+    web_searches: int = 0

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
     from inrun.hosts.deployed import DeployedHooks
     from inrun.hosts.executables import Version
-    from inrun.hosts.protocol import Summaries, SummariesProof
+    from inrun.hosts.protocol import Pricing, Summaries, SummariesProof
     from inrun.hosts.running import Processes
     from inrun.hosts.sources import History
     from inrun.hosts.tuning import Tuning
@@ -60,6 +60,12 @@ def _processes() -> Processes:
     from inrun.hosts.claude import processes
 
     return processes
+
+
+def _pricing() -> Pricing:
+    from inrun.hosts.claude import pricing
+
+    return pricing
 
 
 def _memory_file(project: Path) -> Path:
@@ -121,6 +127,7 @@ HOST = Host(
     hooks=_hooks,
     transport=_transport,
     processes=_processes,
+    pricing=_pricing,
     tuning=_tuning,
     settings_files=_settings_files,
     memory_file=_memory_file,

@@ -147,3 +147,5 @@ class _Skimmer:
                 digest.requests.append(request)
             elif known.usage != usage:
                 known.usage |= usage
+        if message.usage and (charges := message.usage.charges):
+            self._requests[key].charges = charges

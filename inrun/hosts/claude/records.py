@@ -9,7 +9,7 @@ from msgspec import DecodeError, Struct, ValidationError, field, json
 from inrun.hosts.decoding import Dollars, TokenCount, decode_json
 from inrun.hosts.fields import string
 from inrun.limits import YEARS
-from inrun.trace import Usage
+from inrun.trace import Charges, Usage
 
 # The model's name on what the host says in the model's place.
 SYNTHETIC = "<synthetic>"
@@ -23,6 +23,10 @@ class CacheWrites(Struct):
     ephemeral_1h_input_tokens: TokenCount | None = 0
 
 
+class ServerToolUse(Struct):
+    web_search_requests: TokenCount | None = 0
+
+
 class TokenUsage(Struct):
     """`type` and `model` are set on the entries of `iterations`."""
 
@@ -34,6 +38,18 @@ class TokenUsage(Struct):
     iterations: "list[TokenUsage] | None" = None
     type: str | None = None
     model: str | None = None
+    speed: str | None = None
+    service_tier: str | None = None
+    inference_geo: str | None = None
+    server_tool_use: ServerToolUse | None = None
+
+    @property
+    def charges(self) -> Charges | None:
+        """The priority tier is paid for by commitment, and has no price of its own."""
+        mode = "fast" if self.speed == "fast" else "batch" if self.service_tier == "batch" else ""
+        searches = (self.server_tool_use and self.server_tool_use.web_search_requests) or 0
+        us_only = self.inference_geo == "us"
+        return Charges(mode, us_only, searches) if mode or us_only or searches else None
 
     @property
     def usage(self) -> Usage:

@@ -74,6 +74,7 @@ class Timeline:
                 self.agent.moments.append(request)
             self._requests[request_id].usage |= usage
         request = self._requests[key]
+        request.charges = (message.usage and message.usage.charges) or request.charges
         if text not in request.text:
             request.text = f"{request.text}\n{text}".lstrip("\n")
         request.thinking_chars += sum(max(1, len(block.thinking)) for block in message.blocks("thinking"))

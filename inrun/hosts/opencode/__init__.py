@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
     from inrun.hosts.deployed import DeployedHooks
     from inrun.hosts.executables import Version
-    from inrun.hosts.protocol import ModelService
+    from inrun.hosts.protocol import ModelService, Pricing
     from inrun.hosts.running import Processes
     from inrun.hosts.sources import History
     from inrun.hosts.tuning import Tuning
@@ -58,6 +58,12 @@ def _processes() -> Processes:
     from inrun.hosts.opencode import processes
 
     return processes
+
+
+def _pricing() -> Pricing:
+    from inrun.hosts.opencode import pricing
+
+    return pricing
 
 
 def _memory_file(project: Path) -> Path:
@@ -110,6 +116,7 @@ HOST = Host(
     hooks=_hooks,
     transport=_transport,
     processes=_processes,
+    pricing=_pricing,
     tuning=_tuning,
     mend_tuning=_mend_tuning,
     settings_files=_settings_files,

@@ -23,8 +23,7 @@ _COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?\*/|(/\*.*)", re.DOTALL)
 _TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[}}\]])")
 _FRONT_MATTER = re.compile(r"---[^\S\n]*+\n(.*?)\n---", re.DOTALL)
 _NEWEST_MODEL_LIST = (
-    "SELECT value FROM kv WHERE key LIKE 'models-dev:v2:catalog%' AND key NOT LIKE '%:meta' "
-    "ORDER BY time_updated DESC"
+    "FROM kv WHERE key LIKE 'models-dev:v2:catalog%' AND key NOT LIKE '%:meta' ORDER BY time_updated DESC"
 )
 
 
@@ -59,23 +58,37 @@ def parse_jsonc(text: str) -> Any:
     return json.loads(_TRAILING_COMMA.sub(r"\1", _COMMENT.sub(r"\1\2", text)).strip() or "{}")
 
 
-def read_model_list() -> Any:
-    """Version 1's copy of models.dev, by provider."""
+def model_list_file() -> Path:
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("OPENCODE_MODELS_PATH") or cache / "opencode" / "models.json")
+
+
+def read_model_list() -> Any:
+    """Version 1's copy of models.dev, by provider, or the file that either version is told to use."""
     with suppress(OSError, ValueError, RecursionError):
-        return json.loads(read_within(cache / "opencode" / "models.json", RECORD_BYTES))
+        return json.loads(read_within(model_list_file(), RECORD_BYTES))
     return {}
 
 
 def read_stored_model_list() -> Any:
     """Version 2's copy of models.dev, which it keeps in its database."""
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
+        return json.loads(json.loads(_of_the_stored_model_list("value"))["body"])
+    return {}
+
+
+def stored_model_list_time() -> Any:
+    return _of_the_stored_model_list("time_updated")
+
+
+def _of_the_stored_model_list(column: str) -> Any:
     for path in databases():
         with (
-            suppress(sqlite3.Error, ValueError, LookupError, TypeError, RecursionError),
+            suppress(sqlite3.Error, TypeError),
             closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as db,
         ):
-            return json.loads(json.loads(db.execute(_NEWEST_MODEL_LIST).fetchone()[0])["body"])
-    return {}
+            return db.execute(f"SELECT {column} {_NEWEST_MODEL_LIST}").fetchone()[0]
+    return None
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,105 @@
+"""What a provider charges beside the standard price, and prices that only a host knows."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from inrun.analysis.spending import spending_of
+from inrun.history import PriceList, load
+from inrun.hosts.opencode.config import data_folder
+from inrun.hosts.quoting import fresh_quotes, learn_prices
+from inrun.prices import price_of
+from inrun.probe import Bash, ClaudeCode, OpenCode
+from inrun.settings import Folders
+from tests.support.histories import answer, listed, transcript, user
+from tests.support.server import inrun, inrun_json
+from tests.support.settings import write_settings
+
+SEARCHES = {"server_tool_use": {"web_search_requests": 2}}
+COST = {"input": 7, "output": 21, "cache_read": 0.35, "cache_write": 9}
+
+
+@pytest.mark.parametrize(
+    ("name", "usage", "dollars"),
+    [
+        ("global.anthropic.claude-opus-4-6-v1", {}, 0.0075),
+        ("claude-opus-4-8", {"speed": "fast"}, 0.015),
+        ("claude-opus-4-6", {"speed": "fast"}, 0.045),
+        ("claude-opus-5-6", {"speed": "fast"}, 0.012),
+        ("claude-sonnet-5-6", {"speed": "fast"}, 0.003),
+        ("claude-opus-4-8", {"speed": "standard", "inference_geo": "global"}, 0.0075),
+        ("claude-opus-4-8", {"inference_geo": "us"}, 0.00825),
+        ("claude-opus-4-8", {"service_tier": "batch"}, 0.00375),
+        ("claude-opus-4-8", {"speed": "fast", "inference_geo": "us", **SEARCHES}, 0.0365),
+        ("claude-sonnet-4-5", {"input_tokens": 300_000, **SEARCHES}, 1.82225),
+        ("mine", SEARCHES, 0.0212),
+    ],
+)
+def test_the_list_and_the_report_have_each_charge(name, usage, dollars):
+    write_settings("[prices.mine]\ninput = 1\noutput = 2")
+    transcript("a", user(), answer("m1", model=name, output=100, usage={"input_tokens": 1000, **usage}))
+    [entry] = listed()
+    spending = spending_of(load(entry), PriceList().of)
+    parts = sum(part.usd for part in spending.parts.values())
+    assert [entry.cost_usd, spending.total.usd, parts] == pytest.approx([dollars] * 3)
+
+
+def test_version_2s_catalogue_gives_tiers_and_modes_and_is_read_again_when_it_changes():
+    Folders.of_user().data.mkdir(parents=True)
+    data_folder().mkdir(parents=True)
+    learn_prices([("nova", "acme"), ("nova-fast", "acme")])
+    assert price_of("nova", "acme") is None
+    long = {"when": {"context": {"gt": 1000}}, "price": 14}
+    text = {
+        "input": {"price": 7, "cache": {"write": {"5m": 9}}, "overrides": [long]},
+        "output": {"price": 21},
+    }
+    cost = {"text": text, "multipliers": [{"when": {"service_tier": {"equals": "priority"}}, "factor": 2}]}
+    nova = {"cost": cost, "experimental": {"modes": {"fast": {"service_tier": "priority"}}}}
+    value = json.dumps({"body": json.dumps({"acme": {"models": {"nova": nova}}})})
+    with closing(sqlite3.connect(data_folder() / "opencode.db")) as db, db:
+        db.execute("CREATE TABLE kv (key, value, time_updated)")
+        db.execute("INSERT INTO kv VALUES ('models-dev:v2:catalog', ?, 1)", (value,))
+    fresh_quotes()
+    price, fast = price_of("nova", "acme"), price_of("nova-fast", "acme")
+    rates = price.input, price.cache_write, price.for_prompt(1001).input, fast.output
+    assert rates == pytest.approx((7e-6, 9e-6, 14e-6, 42e-6))
+
+
+@pytest.mark.host
+def test_claude_codes_default_model_costs_what_the_host_says(sandbox, model, claude_binary):
+    run = ClaudeCode(claude_binary, sandbox, model).run(model.script(Bash("true"), "Done."))
+    own = json.loads(run.process.stdout)["total_cost_usd"]
+    assert own > 0.01
+    assert inrun_json(sandbox, "sessions")["totals"]["cost_usd"] == pytest.approx(own, abs=1e-6)
+
+
+@pytest.mark.host
+def test_claude_code_is_asked_once_for_a_model_that_only_it_knows(sandbox, claude_binary):
+    sandbox.put_on_path(claude_binary)
+    usage = {"input_tokens": 1000, "cache_read_input_tokens": 2000, "cache_creation_input_tokens": 400}
+    transcript("a", answer("m1", model="claude-mythos-5", output=100, usage=usage))
+    transcript("b", answer("m2", at=5, model="claude-opus-99"))
+    report = inrun_json(sandbox, "sessions")
+    assert report["totals"]["cost_usd"] == pytest.approx(0.022)
+    assert report["totals"]["unpriced_models"] == ["claude-opus-99"]
+    kept = {file: file.stat().st_mtime_ns for file in Folders.of_user().prices.rglob("*.json")}
+    assert "Priced from Claude Code's own figures: claude-mythos-5." in inrun(sandbox, "sessions").stdout
+    assert kept == {file: file.stat().st_mtime_ns for file in kept}
+
+
+@pytest.mark.host
+@pytest.mark.parametrize("binary", ["opencode_binary", "opencode2_binary"])
+def test_a_model_that_only_opencode_knows_costs_what_the_host_says(sandbox, model, request, binary):
+    config = {"provider": {"anthropic": {"models": {"invented-1": {"cost": COST}}}}}
+    host = OpenCode(request.getfixturevalue(binary), sandbox, model, model_id="invented-1", config=config)
+    host.run(model.script(Bash("true"), "Done."))
+    with closing(sqlite3.connect(data_folder() / "opencode.db")) as db:
+        table = "session_v2" if host.major_version > 1 else "session"
+        [own] = db.execute(f"SELECT sum(cost) FROM {table}").fetchone()
+    report = inrun_json(sandbox, "sessions")
+    assert own > 0.01
+    assert report["totals"]["cost_usd"] == pytest.approx(own, abs=1e-6)
+    assert report["price_sources"] == {"invented-1": "opencode"}
