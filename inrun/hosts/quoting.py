@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from inrun.errors import InrunError
 from inrun.hosts import all_hosts
-from inrun.prices import price_of
+from inrun.prices import Price, price_of
 from inrun.prices.kept import Quote, keep, kept, quotes
 from inrun.prices.names import without_window
 
@@ -14,8 +14,12 @@ def learn_prices(models: Iterable[tuple[str, str]], may_start_a_host: bool = Tru
     """Of each model and provider that has none."""
     for model, provider in set(models):
         if price_of(model, provider) is None:
-            model, provider = without_window(model.lower()), provider.lower()
-            _ask(kept(Quote, model, provider) or Quote(model, provider), may_start_a_host)
+            quoted_price(model, provider, may_start_a_host)
+
+
+def quoted_price(model: str, provider: str, may_start_a_host: bool = True) -> Price | None:
+    model, provider = without_window(model.lower()), provider.lower()
+    return _ask(kept(Quote, model, provider) or Quote(model, provider), may_start_a_host).price
 
 
 def fresh_quotes(may_start_a_host: bool = True) -> list[Quote]:

@@ -7,6 +7,7 @@ from itertools import dropwhile, takewhile
 from inrun.errors import InrunError
 from inrun.fold import label_of_note
 from inrun.hosts.protocol import InstalledHost
+from inrun.hosts.quoting import quoted_price
 from inrun.prices import price_of
 from inrun.probe import Edit, Prompt, Read, Step, ToolCall
 from inrun.probe.prompt import Json
@@ -64,9 +65,10 @@ def _task() -> Task:
 
 def _bill(outcome: Outcome) -> Json:
     usage, model = outcome.usage, outcome.requests[-1].body["model"]
-    price = price_of(model)
+    price = price_of(model) or quoted_price(model, "")
     return {
         "model": model,
+        "price_source": price.source if price else None,
         "requests": len(outcome.requests),
         "input_tokens": usage.input,
         "billed_input_tokens": round(usage.billed_input),
