@@ -4,10 +4,10 @@ import pytest
 
 from inrun.analysis.rebuilds import rebuilds_of
 from inrun.analysis.replay import Levers, replay
-from inrun.analysis.savings import session_saving
 from inrun.analysis.score import score_of
 from inrun.fold import FoldStyle, TrimPolicy
 from inrun.history import price_of_request
+from inrun.live.savings_report import priced_saving
 from inrun.settings import TrimWhen
 from inrun.trace import Carried, SentRequest, Usage
 from tests.support.files import source
@@ -35,7 +35,7 @@ def test_a_replayed_fold(model, read):
 def test_a_live_fold(model, read):
     usage = Usage(cache_read=9000)
     request = SentRequest("id", 1_800_000_000, "1", "anthropic", model, usage, Carried(folded=4000))
-    assert session_saving([request], price_of_request).balance.net == pytest.approx(1000 * read)
+    assert priced_saving([request], observed=False).balance.net == pytest.approx(1000 * read)
 
 
 @by_read_price
