@@ -126,10 +126,11 @@ def test_short_sessions_get_no_window():
     assert suggested() == {}
 
 
-def test_too_little_history_gets_no_suggestion():
+def test_too_little_history_gets_no_suggestion(sandbox):
     session(requests=10, gap=600)
     assert tune()["suggestions"] == []
     assert "too little history" in inrun("tune")
+    assert not (sandbox.root / "asked").exists()
 
 
 def test_a_window_under_200k_needs_min_window():

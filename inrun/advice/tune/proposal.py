@@ -65,7 +65,7 @@ def propose(
     reread: int | None = None,
     tell: Callable[[str], None] | None = None,
 ) -> Proposal:
-    """What is used in `unfiltered` counts as used. Without `tell`, no host is run to size its tools."""
+    """What is used in `unfiltered` counts as used. Without `tell`, built-in tools are not sized."""
     proposal, prices = Proposal(), PriceList()
     for name in sorted({entry.host for entry in entries}):
         own = [entry for entry in entries if entry.host == name]
@@ -74,8 +74,9 @@ def propose(
         except InrunError as failure:
             proposal.notes.append(f"{name} is left out. {failure}")
             continue
-        trials = Trials(host.tuning, own, prices.of, reread)
-        if reason := _why_not(host, own):
+        reason = _why_not(host, own)
+        trials = Trials(host.tuning, own, prices.of, reread, with_windows=not reason)
+        if reason:
             proposal.notes.append(reason)
             proposal.hosts.append(HostProposal(host, own, trials, [], []))
             continue

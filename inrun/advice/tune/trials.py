@@ -116,7 +116,9 @@ class Trials:
         entries: Sequence[Entry],
         price_of: Callable[[Billed], Price | None],
         reread: int | None,
+        with_windows: bool = True,
     ) -> None:
+        """Finding a window may start the host."""
         self._tuning, self._entries = tuning, entries
         self._chains = {
             entry.id: chains_of(entry.requests, entry.compactions, price_of, tuning.records_lifetime)
@@ -128,7 +130,9 @@ class Trials:
         self.windows: dict[str, WindowDial] = {}
         self.window_failure: str | None = None
         try:
-            self.windows = {scope: dial for scope in scopes if (dial := tuning.window(scope))}
+            self.windows = {
+                scope: dial for scope in scopes if with_windows and (dial := tuning.window(scope))
+            }
         except (InrunError, OSError) as failure:
             self.window_failure = str(failure)
         self.lifetimes = {scope: life for scope in scopes if (life := tuning.lifetime(scope))}
