@@ -39,11 +39,12 @@ def rebuilds_of(agent: Agent, price_of: PriceOf) -> list[Rebuild]:
         if not isinstance(moment, Request) or not carries_context(moment):
             continue
         usage, before = moment.usage, cache.last
-        tokens = int(cache.tokens_rebuilt(usage))
+        cause = _cause(cache, moment, removals)
+        tokens = int(cache.tokens_rebuilt(usage, has_a_cause=cause != "provider_miss"))
         if before and tokens and moment.model in caching and not moment.inherited:
             rates = Rates.of(usage, before.usage, price_of(moment))
             cost = Cost.of(tokens * (uncached_rate(usage, rates) - rates.read), rates)
-            cause, idle = _cause(cache, moment, removals), max(0, moment.at - before.at)
+            idle = max(0, moment.at - before.at)
             rebuilds.append(Rebuild(agent.id, moment.id, moment.at, tokens, cost, cause, idle, cache.life))
         cache.add(moment)
         removals = set()

@@ -45,6 +45,8 @@ class Replay:
     working_set: float = 0
     billed_input_saved: float = 0
     usd_saved: float = 0
+    unpriced_requests: int = 0
+    unkept_runs: int = 0
 
     def __add__(self, other: "Replay") -> "Replay":
         return Replay(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
@@ -112,6 +114,7 @@ class AgentReplay:
                 _WORKING_SET_TOKENS, 0 if is_first else _WORKING_SET_TOKENS
             )
             self._result.billed_input_saved += saved
+            self._result.unpriced_requests += rates.usd is None
             self._result.usd_saved += saved * (rates.usd or 0)
 
     def _saved_in(self, request: Request, rates: Rates) -> float:

@@ -9,6 +9,7 @@ from msgspec import Struct
 from inrun.analysis.carrying import CarriedResult, carrying_of
 from inrun.analysis.rebuilds import Rebuild, rebuilds_of
 from inrun.billing import Cost, PriceOf, fee_cost, output_cost, request_cost
+from inrun.billing.gaps import has_lower_bound
 from inrun.redact import redact
 from inrun.trace import CHARS_PER_TOKEN, MAIN, Agent, Request, Session, ToolCall, Usage
 
@@ -65,6 +66,7 @@ class Spending(Struct, frozen=True):
     price_sources: dict[str, str]
     output_undercounted: bool
     unrecorded_subagents: int
+    lower_bound: bool
 
 
 def spending_of(session: Session, price_of: PriceOf) -> Spending:
@@ -107,6 +109,7 @@ def spending_of(session: Session, price_of: PriceOf) -> Spending:
         price_sources={r.model: price.source for r in requests if (price := price_of(r))},
         output_undercounted=_output_undercounted(requests),
         unrecorded_subagents=sum(run.agent not in known for run in session.delegations),
+        lower_bound=has_lower_bound(session, price_of),
     )
 
 

@@ -21,6 +21,7 @@ def spending_json(session: Session, spending: Spending) -> dict[str, Any]:
         "inherited_requests": spending.inherited_requests,
         "usage": structs.asdict(spending.usage),
         "total": cost_json(spending.total),
+        "lower_bound": spending.lower_bound,
         "host_cost_usd": session.host_cost_usd,
         "unpriced_models": spending.unpriced_models,
         "price_sources": spending.price_sources,

@@ -34,6 +34,8 @@ class PromptCache:
     def __init__(self) -> None:
         self.last: BilledRequest | None = None
         self._is_hourly = False
+        # Models that report what they write to the cache.
+        self._writing: set[str] = set()
         self._hit = self._possible = 0
 
     def add(self, request: BilledRequest, broken_on_purpose: bool = False) -> None:
@@ -44,6 +46,7 @@ class PromptCache:
             self._hit += min(possible, usage.cache_read)
             self._possible += possible
         if usage.cache_write:
+            self._writing.add(request.model)
             self._is_hourly = usage.cache_write_1h * 2 > usage.cache_write
         self.last = request
 
@@ -57,13 +60,19 @@ class PromptCache:
         life = self.life
         return bool(self.last and life and now - self.last.at > life)
 
-    def tokens_rebuilt(self, usage: Usage, restored: float = 0, however_few: bool = False) -> float:
+    def tokens_rebuilt(
+        self, usage: Usage, restored: float = 0, however_few: bool = False, *, has_a_cause: bool = True
+    ) -> float:
         """Those that the next request paid for again. `restored` were put back among the cached ones.
 
-        A miss of known cause counts `however_few` it lost.
+        A miss that inrun caused counts `however_few` it lost. An implicit cache does not say what it took
+        in, so unless the miss `has_a_cause`, only what had been read from it counts as lost.
         """
-        cached = self.last.usage.prompt + restored if self.last else 0
-        missed = min(cached, usage.prompt) - usage.cache_read
+        if not self.last:
+            return 0
+        before, is_implicit = self.last.usage, not usage.cache_write and self.last.model not in self._writing
+        cached = before.prompt if is_implicit and has_a_cause else before.cache_read + before.cache_write
+        missed = min(cached + restored, usage.prompt) - usage.cache_read
         return missed if missed >= (0 if however_few else _SMALLEST_REBUILD) else 0
 
     def carrying_rate(self, rates: Rates) -> float:

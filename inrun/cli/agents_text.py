@@ -4,7 +4,7 @@ from collections import Counter
 from datetime import datetime
 from typing import Any
 
-from inrun.cli.output import dollars, print_columns, say
+from inrun.cli.output import print_columns, say, total_dollars
 
 Json = dict[str, Any]
 
@@ -147,7 +147,7 @@ def _full_name(session: str, run: str) -> str:
 def _spent(row: Json) -> list[str]:
     if row["tokens"] is None:
         return ["-", "-"]
-    return [f"{row['tokens']:,}", "unpriced" if row["cost_usd"] is None else dollars(row["cost_usd"])]
+    return [f"{row['tokens']:,}", total_dollars(row["cost_usd"], row["lower_bound"])]
 
 
 def _duration(seconds: float | None) -> str:

@@ -95,3 +95,9 @@ def print_columns(headings: Sequence[str], rows: Iterable[Sequence[str]], number
 def dollars(amount: float) -> str:
     digits = 2 if abs(amount) >= 1 else 4
     return f"{'-' if round(amount, digits) < 0 else ''}${abs(amount):,.{digits}f}"
+
+
+def total_dollars(amount: float | None, lower_bound: bool) -> str:
+    from inrun.billing.gaps import marked
+
+    return "unpriced" if amount is None else marked(dollars(amount), lower_bound)

@@ -38,7 +38,7 @@ def replay(
 
 
 def _print(report: dict[str, Any]) -> None:
-    from inrun.cli.output import dollars, print_table, say
+    from inrun.cli.output import print_table, say, total_dollars
 
     totals = report["totals"]
     rows = [
@@ -48,7 +48,7 @@ def _print(report: dict[str, Any]) -> None:
             f"{row['read_chars_saved']:,} ({row['read_chars_saved_pct']:.1f}%)",
             f"{row['other_chars_saved']:,}",
             f"{row['billed_input_saved_pct']:.2f}%",
-            "unpriced" if row["usd_saved"] is None else dollars(row["usd_saved"]),
+            total_dollars(row["usd_saved"], row["lower_bound"]),
         ]
         for name, row in [*report["hosts"].items(), ("In all", totals)]
     ]
@@ -75,5 +75,7 @@ def _print(report: dict[str, Any]) -> None:
     say(f"The working set would have cost up to {totals['working_set_cost_pct']:.2f}%; it can be turned off.")
     if totals["unpriced_pct"]:
         say(f"Money leaves out the {totals['unpriced_pct']:.0f}% of input whose model has no known price.")
+    if unkept := totals["unkept_subagent_runs"]:
+        say(f"{unkept:,} subagent run(s) are missing or partial, since the host did not keep them.")
     if report["sessions_gone"]:
         say(f"{report['sessions_gone']:,} older session(s) are left out, since the host has deleted them.")

@@ -7,6 +7,7 @@ from typing import TypeVar
 from inrun.analysis.rebuilds import Cause, Rebuild
 from inrun.analysis.spending import ESTIMATED_PARTS, Part, ResultGroup, Spending, SubagentCost
 from inrun.billing import Cost
+from inrun.billing.gaps import marked
 from inrun.cli.output import print_table, say
 from inrun.cli.price_sources import say_price_sources
 from inrun.redact import redact
@@ -107,7 +108,7 @@ def _print_parts(spending: Spending, scale: _Scale) -> None:
         for name, amount in zip(names, amounts, strict=True)
         if amount
     ]
-    total = ["In all", scale.cells(sum(amounts))[0], "100%"]
+    total = ["In all", marked(scale.cells(sum(amounts))[0], spending.lower_bound), "100%"]
     print_table(["Where it went", *scale.headings], [*rows, total], numbers_from=1)
 
 

@@ -82,9 +82,9 @@ def _print_models(rows: list[dict[str, Any]]) -> None:
 
 
 def _figures(row: dict[str, Any]) -> list[str]:
-    from inrun.cli.output import dollars
+    from inrun.cli.output import total_dollars
 
     counts = [
         f"{row[name]:,}" for name in ("folds", "trims", "chars_saved", "refetches", "billed_tokens_saved")
     ]
-    return [*counts, "unpriced" if row["usd_saved"] is None else dollars(row["usd_saved"])]
+    return [*counts, total_dollars(row["usd_saved"], row["lower_bound"])]

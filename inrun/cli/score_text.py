@@ -6,6 +6,7 @@ from inrun.advice.rules import RULES, Advice
 from inrun.analysis.score import Metric, Score
 from inrun.analysis.score.model import SCALES, SHARE_OF_BILL, SMALLEST_WASTE
 from inrun.analysis.score.words import cost_words, name_words, share_words, value_words
+from inrun.billing.gaps import marked
 from inrun.cli.output import print_columns, say
 
 
@@ -16,7 +17,7 @@ def print_score(score: Score, advice: Sequence[Advice]) -> None:
         return
     won, total = score.win_back, score.total
     say(
-        f"Score {score.value} of 100. Of {cost_words(total, total)}, "
+        f"Score {score.value} of 100. Of {marked(cost_words(total, total), score.lower_bound)}, "
         f"up to {cost_words(won, total)} ({share_words(won, total)}) could be won back.\n",
         "bold",
     )

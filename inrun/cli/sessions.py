@@ -30,20 +30,27 @@ def sessions(
     until: Until = None,
     project: Project = None,
     by: Annotated[Grouping, typer.Option(help="What each row adds up.")] = Grouping.SESSION,
+    all_folders: Annotated[
+        bool, typer.Option("--all-folders", help="Also what was listed from the hosts' other config folders.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """List recorded sessions of both hosts, with their tokens and cost."""
     from inrun.cli.output import print_json, say, tell
     from inrun.cli.price_sources import say_price_sources
     from inrun.history import Filters, catalog
+    from inrun.history.listing import has_other_folders
     from inrun.history.overview import overview
     from inrun.history.pricing import price_sources
     from inrun.settings import Folders
 
-    filters = Filters.parse(since, until, project)
-    entries = catalog(Folders.of_user(), path, filters, tell)
+    if path and all_folders:
+        raise typer.BadParameter("Give a PATH or --all-folders, not both.")
+    folders, filters = Folders.of_user(), Filters.parse(since, until, project)
+    entries = catalog(folders, path, filters, tell, all_folders=all_folders)
     report = overview(entries, by.value)
     report["price_sources"] = price_sources(request for entry in entries for request in entry.requests)
+    report["other_folders"] = not (path or all_folders) and has_other_folders(folders)
     if as_json:
         print_json(report)
     elif report["sessions"]:
@@ -54,6 +61,8 @@ def sessions(
     else:
         where = f"under {path}" if path else "in their usual folders. If they are elsewhere, give the path"
         say(f"Found no sessions of {any_of_the_hosts()} {where}.")
+    if report["other_folders"] and not as_json:
+        say("Sessions of other config folders are left out. `inrun sessions --all-folders` adds them.")
 
 
 def _print(report: dict[str, Any], by: Grouping) -> None:
@@ -75,6 +84,8 @@ def _print(report: dict[str, Any], by: Grouping) -> None:
     )
     if totals["unpriced_models"]:
         say(f"No price is known for {', '.join(totals['unpriced_models'])}; cost leaves those requests out.")
+    if unkept := totals["unkept_subagent_runs"]:
+        say(f"The host did not keep all the usage of {unkept:,} subagent run(s), so ≥ marks a lower bound.")
 
 
 def _session_row(session: dict[str, Any], short_id: str) -> list[str]:
@@ -89,10 +100,12 @@ def _session_row(session: dict[str, Any], short_id: str) -> list[str]:
 
 
 def _figures(row: dict[str, Any]) -> list[str]:
+    from inrun.billing.gaps import marked
+
     counts = row["input"], row["output"] + row["reasoning"], row["cache_read"], row["cache_write"]
     if row["cost_usd"] is None:
         return [*map(_rounded, counts), "unpriced"]
-    return [*map(_rounded, counts), f"{'≥ ' if row['unpriced_models'] else ''}${row['cost_usd']:,.2f}"]
+    return [*map(_rounded, counts), marked(f"${row['cost_usd']:,.2f}", row["lower_bound"])]
 
 
 def _rounded(tokens: int) -> str:

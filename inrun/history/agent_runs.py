@@ -11,6 +11,7 @@ from msgspec import structs
 
 from inrun.analysis.checks.findings import HINTS, SEVERITIES, Levels, Severity, weighed
 from inrun.analysis.checks.runs import RunReview, actions_of, is_lost
+from inrun.billing.gaps import is_lower_bound
 from inrun.errors import InrunError
 from inrun.history.entries import Entry, Totals
 from inrun.history.filters import Filters
@@ -103,7 +104,7 @@ def run_json(run: SubagentRun, levels: Levels) -> dict[str, Any]:
         "started": iso(review.at),
         "seconds": None if review.seconds is None else round(review.seconds, 1),
         "result_chars": review.result_chars,
-        **_spent(run.requests),
+        **_spent([run]),
         "checkable": review.checkable,
         "findings": list(map(structs.asdict, weighed(review.findings, levels))),
     }
@@ -165,16 +166,22 @@ def _figures(runs: Sequence[SubagentRun], levels: Levels) -> dict[str, Any]:
     return {
         "flagged": sum(bool(weighed(run.review.findings, levels, "medium")) for run in runs),
         "median_seconds": round(median(seconds), 1) if seconds else None,
-        **_spent([request for run in runs for request in run.requests]),
+        **_spent(runs),
     }
 
 
-def _spent(requests: Sequence[Billed]) -> dict[str, Any]:
+def _spent(runs: Sequence[SubagentRun]) -> dict[str, Any]:
     """Unknown without a transcript: the host's own total for a run is only its last request."""
-    if not requests:
-        return {"tokens": None, "cost_usd": None}
-    totals = Totals.of(requests)
+    each = [run.requests for run in runs]
+    totals = Totals.of([request for requests in each for request in requests])
+    unkept = sum(
+        not own or run.review.agent in run.entry.only_noted for run, own in zip(runs, each, strict=True)
+    )
+    lower_bound = is_lower_bound(totals.unpriced_models, unkept)
+    if not totals.requests:
+        return {"tokens": None, "cost_usd": None, "lower_bound": lower_bound}
     return {
+        "lower_bound": lower_bound,
         "tokens": totals.usage.prompt + totals.usage.output + totals.usage.reasoning,
         "cost_usd": None if totals.cost_usd is None else round(totals.cost_usd, 6),
     }

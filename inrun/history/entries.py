@@ -6,11 +6,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct, structs
 
+from inrun.billing.gaps import is_lower_bound
 from inrun.history.index import Reading
 from inrun.history.pricing import PriceList
+from inrun.history.subagents import mark_unkept_runs, only_noted
 from inrun.hosts.sources import Source
 from inrun.trace import MAIN, Usage
 from inrun.trace.digest import Billed, Compaction, Digest
+from inrun.trace.identity import KnownRequests, Origin, later_name
 
 
 class Totals(Struct, frozen=True):
@@ -20,13 +23,20 @@ class Totals(Struct, frozen=True):
     usage: Usage
     cost_usd: float | None
     unpriced_models: list[str]
+    # Subagent runs whose usage the host did not keep.
+    unkept_runs: int = 0
+
+    @property
+    def is_lower_bound(self) -> bool:
+        return is_lower_bound(self.unpriced_models, self.unkept_runs)
 
     @classmethod
     def of(cls, requests: Sequence[Billed]) -> "Totals":
         usage = Usage(*map(sum, zip(*[structs.astuple(r.usage) for r in requests], strict=True)))
         costs = [r.cost_usd for r in requests if r.cost_usd is not None]
         unpriced = sorted({r.model for r in requests if r.cost_usd is None})
-        return cls(len(requests), usage, sum(costs) if costs or not unpriced else None, unpriced)
+        unkept = sum([request.unkept_runs for request in requests])
+        return cls(len(requests), usage, sum(costs) if costs or not unpriced else None, unpriced, unkept)
 
     @classmethod
     def sum(cls, parts: Sequence["Totals"]) -> "Totals":
@@ -34,7 +44,8 @@ class Totals(Struct, frozen=True):
         unpriced = sorted({model for part in parts for model in part.unpriced_models})
         usage = sum((part.usage for part in parts), Usage())
         requests = sum(part.requests for part in parts)
-        return cls(requests, usage, sum(costs) if costs or not unpriced else None, unpriced)
+        unkept = sum(part.unkept_runs for part in parts)
+        return cls(requests, usage, sum(costs) if costs or not unpriced else None, unpriced, unkept)
 
 
 class Entry(Struct, kw_only=True):
@@ -62,6 +73,8 @@ class Entry(Struct, kw_only=True):
     used: frozenset[str] = frozenset()
     offered: dict[str, int] = {}
     unknown: frozenset[str] = frozenset()
+    # Subagents that are known only from progress notes.
+    only_noted: frozenset[str] = frozenset()
 
     @property
     def totals(self) -> Totals:
@@ -78,14 +91,14 @@ class Entry(Struct, kw_only=True):
 
 def entries_of(readings: Iterable[Reading]) -> list[Entry]:
     """Oldest first. It takes the readings' requests over, and changes them."""
-    claims = _Claims()
     # An original comes before its forks, so what they share is billed to it.
     families = sorted(_families(readings), key=lambda family: _seniority(family[0].digest))
+    claims = _Claims(request.id for family in families for each in family for request in each.digest.requests)
     return sorted(map(claims.entry, families), key=lambda entry: (entry.started, entry.id))
 
 
 def _seniority(digest: Digest) -> tuple[float, float, str]:
-    return digest.opened, digest.ended, digest.session
+    return digest.opened or math.inf, digest.ended, digest.session
 
 
 def _families(readings: Iterable[Reading]) -> Iterator[list[Reading]]:
@@ -97,7 +110,12 @@ def _families(readings: Iterable[Reading]) -> Iterator[list[Reading]]:
     for (_, root), family in families.items():
         yield sorted(
             family,
-            key=lambda r: (r.digest.session != root, r.digest.subagent, r.digest.opened, r.source.file),
+            key=lambda r: (
+                r.digest.session != root,
+                r.digest.subagent,
+                r.digest.opened or math.inf,
+                r.source.file,
+            ),
         )
 
 
@@ -112,11 +130,18 @@ def _content(request: Billed) -> tuple[float, int, int]:
     return request.at, request.usage.prompt, request.usage.output
 
 
+def _rename(request: Billed, digest: Digest) -> None:
+    name = later_name(request.id, request.at, request.usage.prompt)
+    for run in digest.runs:
+        run.request = name if run.request == request.id else run.request
+    request.id = name
+
+
 class _Claims:
     """Gives each request and compaction to the first session that holds it."""
 
-    def __init__(self) -> None:
-        self._requests: dict[str, Billed] = {}
+    def __init__(self, names: Iterable[str]) -> None:
+        self._requests: KnownRequests[Billed] = KnownRequests(names)
         self._by_content: dict[tuple[float, int, int], Billed] = {}
         self._compactions: set[float] = set()
         self._prices = PriceList()
@@ -127,22 +152,25 @@ class _Claims:
         own: dict[str, Billed] = {}
         copies: set[str] = set()
         compactions = []
-        for digest in digests:
+        for number, digest in enumerate(digests):
+            origin = Origin(main.session, number)
             child = digest.session if digest.session != main.session else None
             new, has_renamed_copies = [], False
             for request in digest.requests:
-                first = self._requests.get(request.id)
-                if first is not None and first is not request:
-                    copies.add(request.id)
-                    self._raise(first, request)
-                    continue
                 request.agent = child or request.agent
-                if original := self._original_of(request, digest, own):
+                if first := self._requests.original_of(request, origin, request.agent):
+                    if own.get(first.id) is not first:
+                        copies.add(request.id)
+                    self._raise(first, request)
+                elif original := self._original_of(request, digest, own):
                     has_renamed_copies = True
                     if original.id not in own:
                         copies.add(request.id)
                 else:
-                    self._requests[request.id] = own[request.id] = request
+                    if request.id in own or request.id in copies:
+                        _rename(request, digest)
+                    own[request.id] = request
+                    self._requests.add(request, origin, request.agent)
                     new.append(request)
             self._by_content.update((_content(request), request) for request in new)
             # Such copies move a compaction's time too.
@@ -153,6 +181,7 @@ class _Claims:
                 if compaction.at >= since and compaction.at not in self._compactions
             ]
         self._compactions.update(compaction.at for compaction in compactions)
+        mark_unkept_runs(digests, own)
         inherited = frozenset(copies.difference(own))
         started = min(digest.started for digest in digests)
         return Entry(
@@ -172,6 +201,7 @@ class _Claims:
             size=sum(reading.stamp.size for reading in family),
             used=frozenset[str]().union(*(digest.used for digest in digests)),
             offered=main.offered,
+            only_noted=only_noted(digests),
             unknown=frozenset[str]().union(*(digest.unknown for digest in digests)),
         )
 
@@ -187,6 +217,8 @@ class _Claims:
         return None
 
     def _raise(self, first: Billed, copy: Billed) -> None:
+        if first.untimed and not copy.untimed:
+            first.at, first.untimed = copy.at, False
         usage = first.usage | copy.usage
         if usage != first.usage:
             first.usage = usage

@@ -7,9 +7,9 @@ from functools import cache
 from inrun.history.entries import Entry, entries_of
 from inrun.history.index import Index, Reading
 from inrun.history.pricing import PriceList, prices_edition
+from inrun.history.scanning import found_here
 from inrun.history.skimming import skim
 from inrun.history.unknown_records import unknown_records_warning
-from inrun.hosts import sources
 from inrun.hosts.sources import Source, Stamp, Warn
 from inrun.settings.opt_out import opted_out_by
 
@@ -23,7 +23,7 @@ class Follower:
     def __init__(self, index: Index, warn: Warn) -> None:
         self._index, self._warn = index, warn
         self._edition = prices_edition()
-        kept = filter(None, map(index.get, index.sources(of_a_host=True)))
+        kept = filter(None, map(index.get, index.split()[0]))
         self._readings = {reading.source: reading for reading in kept}
         self._unreadable: dict[Source, Stamp] = {}
         self._entries: list[Entry] | None = None
@@ -46,7 +46,7 @@ class Follower:
         yield self._listing(is_left_out)
 
     def _changed(self) -> Iterator[Reading]:
-        found = dict(sources.of_the_hosts(self._warn))
+        found = found_here(self._index, self._warn)
         for source in sorted(found, key=lambda source: -_seconds(source, found[source])):
             stamp, known = found[source], self._readings.get(source)
             if (known and known.stamp == stamp) or self._unreadable.get(source) == stamp:

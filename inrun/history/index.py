@@ -1,5 +1,6 @@
 """What was read from each source. A file of its own, so that indexing never locks the server's store."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeVar
@@ -7,7 +8,7 @@ from typing import TypeVar
 from msgspec import DecodeError, Struct, msgpack
 
 from inrun.hosts.jsonl import Bookmark
-from inrun.hosts.sources import Source, Stamp
+from inrun.hosts.sources import Source, Stamp, histories
 from inrun.store.connection import connect, transaction
 from inrun.store.faults import damaged
 from inrun.trace.digest import Digest
@@ -15,6 +16,11 @@ from inrun.trace.digest import Digest
 # A released step never changes: a new format is one more step.
 _STEPS = (
     "CREATE TABLE sources (source BLOB PRIMARY KEY, of_a_host INTEGER NOT NULL, reading BLOB NOT NULL)",
+    # Readings of the first format hold less, so their files are read again.
+    """
+    ALTER TABLE sources ADD COLUMN is_outdated INTEGER NOT NULL DEFAULT TRUE;
+    CREATE TABLE links (source BLOB, place BLOB, PRIMARY KEY (source, place)) WITHOUT ROWID
+    """,
 )
 
 
@@ -33,7 +39,7 @@ _READING, _SOURCE = msgpack.Decoder(Reading), msgpack.Decoder(Source)
 
 
 class Index:
-    """Only sources `of_a_host` count in default totals, and only they are kept when their file goes."""
+    """Only sources `of_a_host` are kept when their file goes. Default totals count those that are `here`."""
 
     def __init__(self, path: Path) -> None:
         self._db = connect(path, _STEPS)
@@ -45,20 +51,45 @@ class Index:
         rows = self._db.execute("SELECT source FROM sources WHERE of_a_host = ?", (of_a_host,))
         return [self._decode(_SOURCE, source) for (source,) in rows]
 
+    def split(self) -> tuple[list[Source], list[Source]]:
+        """The hosts' sources: those `here`, in the folders that the environment names, and the others."""
+        owners = {kind: history.owner() for history in histories().values() for kind in history.kinds}
+        links = [(self._decode(_SOURCE, each), at) for each, at in self._db.execute("SELECT * FROM links")]
+        linked = {source for source, place in links if owners[source.kind](place)}
+        here: list[Source] = []
+        others: list[Source] = []
+        for source in self.sources(of_a_host=True):
+            (here if source in linked or owners[source.kind](source.file) else others).append(source)
+        return here, others
+
     def get(self, source: Source) -> Reading | None:
-        query = "SELECT reading FROM sources WHERE source = ?"
+        query = "SELECT reading, is_outdated FROM sources WHERE source = ?"
         row = self._db.execute(query, (msgpack.encode(source),)).fetchone()
-        return self._decode(_READING, row[0]) if row else None
+        if not row:
+            return None
+        reading = self._decode(_READING, row[0])
+        if row[1]:
+            reading.stamp, reading.bookmark = Stamp(reading.stamp.size, changed=-1, identity=-1), None
+        return reading
 
     def put(self, reading: Reading) -> None:
         self._db.execute(
-            "INSERT INTO sources VALUES (?, FALSE, ?) "
-            "ON CONFLICT (source) DO UPDATE SET reading = excluded.reading",
+            "INSERT INTO sources VALUES (?, FALSE, ?, FALSE) "
+            "ON CONFLICT (source) DO UPDATE SET reading = excluded.reading, is_outdated = FALSE",
             (msgpack.encode(reading.source), msgpack.encode(reading)),
         )
 
     def mark_of_a_host(self, sources: Iterable[Source]) -> None:
         self._for_each("UPDATE sources SET of_a_host = TRUE WHERE source = ?", sources)
+
+    def note_links(self, place: Path, found: Iterable[Source]) -> None:
+        """So that what a link in `place` led to stays its own when the file goes."""
+        inside = os.fsencode(place) + b"/"
+        linked = (source for source in found if not (source.file + b"/").startswith(inside))
+        rows = [(msgpack.encode(source), os.fsencode(place)) for source in linked]
+        if rows and (new := set(rows).difference(self._db.execute("SELECT * FROM links"))):
+            with transaction(self._db):
+                self._db.executemany("INSERT OR IGNORE INTO links VALUES (?, ?)", new)
 
     def forget(self, sources: Iterable[Source]) -> None:
         self._for_each("DELETE FROM sources WHERE source = ?", sources)

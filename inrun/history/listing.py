@@ -22,14 +22,20 @@ def _keep_quiet(_: str) -> None:
 
 
 def catalog(
-    folders: Folders, path: Path | None = None, filters: Filters | None = None, tell: Warn = _keep_quiet
+    folders: Folders,
+    path: Path | None = None,
+    filters: Filters | None = None,
+    tell: Warn = _keep_quiet,
+    *,
+    all_folders: bool = False,
 ) -> list[Entry]:
     """Scans what is new, then lists sessions, oldest first. `tell` gets progress and warnings.
 
     A session that crosses an edge of the period keeps only the requests inside it.
+    `all_folders` adds what earlier scans found under other settings of the hosts' folders.
     """
     with closing(Index(folders.history)) as index:
-        readings = scan(index, path, tell)
+        readings = scan(index, path, tell, all_folders)
     entries = entries_of(readings)
     if path and path.is_file() and not entries:
         raise InrunError(f"{path} holds no session of {any_of_the_hosts()}. Hosts write UTF-8 JSON.")
@@ -37,6 +43,12 @@ def catalog(
     if warning := unknown_records_warning(readings):
         tell(warning)
     return [entry for entry in entries if not filters or _narrow(entry, filters)]
+
+
+def has_other_folders(folders: Folders) -> bool:
+    """Whether `all_folders` would add anything."""
+    with closing(Index(folders.history)) as index:
+        return bool(index.split()[1])
 
 
 def find_session(folders: Folders, spec: str | None = None, tell: Warn = _keep_quiet) -> Entry:
@@ -47,7 +59,11 @@ def find_session(folders: Folders, spec: str | None = None, tell: Warn = _keep_q
         if entries := catalog(folders, Path(spec), tell=tell):
             return _latest(entries)
         raise InrunError(f"{spec} holds no session of {any_of_the_hosts()}.")
-    matches = _with_id(spec, catalog(folders, tell=tell)) or _with_id(spec, _seen_under_paths(folders))
+    matches = (
+        _with_id(spec, catalog(folders, tell=tell))
+        or _with_id(spec, catalog(folders, all_folders=True))
+        or _with_id(spec, _seen_under_paths(folders))
+    )
     if not matches:
         raise InrunError(f"No session's id starts with {spec!r}. `inrun sessions` lists them.")
     if len(matches) > 1:

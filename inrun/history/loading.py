@@ -29,11 +29,13 @@ def load(entry: Entry, *, for_subagents: bool = False) -> Session:
             f"Session {entry.id} is no longer in {entry.sources[0].path}. "
             "Only its totals are left, which `inrun sessions` shows."
         )
-    billed = {request.id: request.usage for request in entry.requests}
+    billed = {request.id: request for request in entry.requests}
     for request in session.each(Request):
         request.inherited = request.id in entry.inherited
-        # A fork's copy of a request may hold its final usage.
-        request.usage |= billed.get(request.id, request.usage)
+        if listed := billed.get(request.id):
+            # A fork's copy of a request may hold its final usage, or its time.
+            request.usage |= listed.usage
+            request.at = listed.at if request.untimed else request.at
     return session
 
 

@@ -64,4 +64,6 @@ def _figures(totals: Totals) -> dict[str, Any]:
         **structs.asdict(totals.usage),
         "cost_usd": None if totals.cost_usd is None else round(totals.cost_usd, 6),
         "unpriced_models": totals.unpriced_models,
+        "unkept_subagent_runs": totals.unkept_runs,
+        "lower_bound": totals.is_lower_bound,
     }

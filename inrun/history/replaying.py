@@ -7,6 +7,7 @@ from statistics import median
 from typing import Any
 
 from inrun.analysis.replay import Levers, Replay, replay
+from inrun.billing.gaps import is_lower_bound
 from inrun.fold import TrimPolicy
 from inrun.history.entries import Entry
 from inrun.history.loading import map_sessions
@@ -97,6 +98,8 @@ def _figures(result: Replay) -> dict[str, Any]:
         "other_chars_saved": result.other_chars_saved,
         "billed_input_tokens": round(result.billed_input),
         "working_set_cost_pct": _percent(result.working_set, result.billed_input),
+        "unkept_subagent_runs": result.unkept_runs,
+        "lower_bound": is_lower_bound(result.unpriced_requests, result.unkept_runs),
         "unpriced_pct": _percent(result.billed_input - result.priced_input, result.billed_input),
     }
 

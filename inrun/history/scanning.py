@@ -13,10 +13,22 @@ from inrun.hosts.sources import Source, Stamp, Warn
 _WORTH_A_WORD_BYTES = 500_000_000
 
 
-def scan(index: Index, path: Path | None, tell: Warn) -> list[Reading]:
+def found_here(index: Index, warn: Warn) -> dict[Source, Stamp]:
+    """The hosts' history, in the folders that the environment names."""
+    found: dict[Source, Stamp] = {}
+    for place, each in sources.of_the_hosts(warn):
+        found |= (in_place := dict(each))
+        index.note_links(place, in_place)
+    return found
+
+
+def scan(index: Index, path: Path | None, tell: Warn, all_folders: bool = False) -> list[Reading]:
     """What is under `path`; without one, the hosts' history and what outlived it."""
-    found = dict(sources.under(path, tell) if path else sources.of_the_hosts(tell))
-    kept = [] if path else index.sources(of_a_host=True)
+    found = dict(sources.under(path, tell)) if path else found_here(index, tell)
+    kept, others = ([], []) if path else index.split()
+    if all_folders:
+        kept += others
+        found |= _still_there(others, tell)
     readings = {source: reading for source in {*found, *kept} if (reading := index.get(source))}
 
     def failed(reason: str) -> None:
@@ -60,6 +72,12 @@ def _skim_changed(
     if size >= _WORTH_A_WORD_BYTES:
         tell(f"Indexing {size // 1_000_000:,} MB of history. The next run reads only what is new.")
     return spread(skim, jobs, size)
+
+
+def _still_there(known: Iterable[Source], warn: Warn) -> sources.Found:
+    for kind, path in {(source.kind, source.path) for source in known}:
+        if path.exists():
+            yield from sources.tolerantly(sources.history_of(Source(kind, b"")), path, kind, warn)
 
 
 def _gone(candidates: Iterable[Source]) -> Iterator[Source]:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -54,6 +55,12 @@ class History(Protocol):
     def places(self) -> list[Path]:
         """The folders and files, of those that it writes to, that exist."""
 
+    def owner(self) -> Callable[[bytes], bool]:
+        """Tells whether a path is, or is in, one of its places in this environment, even if that is gone."""
+
+    def kind_of_folder(self, folder: str) -> str | None:
+        """For a folder that is one source as a whole."""
+
     def kind_by_name(self, name: str) -> str | None: ...
 
     def kind_by_content(self, path: Path) -> str | None:
@@ -83,13 +90,27 @@ def history_of(source: Source) -> History:
     return next(history for history in histories().values() if source.kind in history.kinds)
 
 
-def of_the_hosts(warn: Warn) -> Found:
+def folders_in(variable: str) -> list[Path]:
+    """Its folder, or several with commas between them, as other tools that read history take it."""
+    value = os.environ.get(variable, "")
+    names = [value] if value and Path(value).is_dir() else map(str.strip, value.split(","))
+    return [
+        (Path(name).expanduser() if name[:2] == "~/" else Path(name)).absolute() for name in names if name
+    ]
+
+
+def spellings(path: Path) -> set[bytes]:
+    return {os.fsencode(path), os.fsencode(os.path.realpath(path))}
+
+
+def of_the_hosts(warn: Warn) -> Iterator[tuple[Path, Found]]:
+    """Each place with what is in it, or is linked from it."""
     for history in histories().values():
-        for place in map(Path.resolve, history.places()):
+        for place in history.places():
             if place.is_dir():
-                yield from in_folder(place, warn, [history])
+                yield place, in_folder(place.resolve(), warn, [history])
             else:
-                yield from _tolerantly(history, place, history.kinds[0], warn)
+                yield place, tolerantly(history, place.resolve(), history.kinds[0], warn)
 
 
 def under(path: Path, warn: Warn) -> Found:
@@ -109,16 +130,38 @@ def under(path: Path, warn: Warn) -> Found:
 
 
 def in_folder(folder: Path, warn: Warn, readers: Collection[History]) -> Found:
-    def unreadable(error: OSError) -> None:
+    """Links to folders are followed, unless they lead upwards. Each folder is read once, by its real path."""
+    top = str(folder)
+    waiting, seen = [top], {top}
+    while waiting:
+        parent = waiting.pop()
+        if whole := next(((each, kind) for each in readers if (kind := each.kind_of_folder(parent))), None):
+            yield from tolerantly(whole[0], Path(parent), whole[1], warn)
+            continue
+        for entry, is_folder in _entries_in(parent, warn):
+            if is_folder:
+                real = os.path.realpath(entry) if entry.is_symlink() else entry.path
+                if real not in seen and not top.startswith(real.rstrip("/") + "/"):
+                    seen.add(real)
+                    waiting.append(real)
+            else:
+                for history in readers:
+                    if kind := history.kind_by_name(entry.name):
+                        yield from tolerantly(history, Path(entry.path), kind, warn)
+                        break
+
+
+def _entries_in(folder: str, warn: Warn) -> Iterator[tuple[os.DirEntry[str], bool]]:
+    """Its folders and regular files, each with whether it is a folder."""
+    try:
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                with suppress(OSError):  # A link that leads in a circle.
+                    if entry.is_dir() or entry.is_file():
+                        yield entry, entry.is_dir()
+    except OSError as error:
         if not isinstance(error, FileNotFoundError):
             warn(f"Skipped {error.filename}: {error.strerror}.")
-
-    for parent, _, names in os.walk(folder, onerror=unreadable):
-        for name in names:
-            for history in readers:
-                if kind := history.kind_by_name(name):
-                    yield from _tolerantly(history, Path(parent, name), kind, warn)
-                    break
 
 
 def whole_file(path: Path, kind: str) -> tuple[Source, Stamp]:
@@ -126,9 +169,10 @@ def whole_file(path: Path, kind: str) -> tuple[Source, Stamp]:
     return Source(kind, os.fsencode(path)), Stamp(status.st_size, status.st_mtime_ns, status.st_ino)
 
 
-def _tolerantly(history: History, path: Path, kind: str, warn: Warn) -> Found:
+def tolerantly(history: History, path: Path, kind: str, warn: Warn) -> Found:
     try:
-        if path.is_file():
-            yield from history.sources_in(path, kind, warn, named=False)
+        yield from history.sources_in(path, kind, warn, named=False)
+    except FileNotFoundError:
+        pass  # The host has just deleted it.
     except (OSError, InrunError) as error:
         warn(f"Skipped a file: {error}")

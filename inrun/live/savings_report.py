@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from inrun.analysis.savings import SessionSaving, session_saving
+from inrun.billing.gaps import is_lower_bound
 from inrun.live.backoff import backed_off
 from inrun.prices import Price, price_of
 from inrun.store import Store
@@ -40,6 +41,7 @@ class _Figures:
             "billed_tokens_saved": round(balance.net),
             "usd_saved": None if saving.unpriced and not saving.usd else round(saving.usd, 6),
             "unpriced_models": sorted(saving.unpriced),
+            "lower_bound": is_lower_bound(saving.unpriced),
             "parts": {
                 "folds": round(balance.folds),
                 "trims": round(balance.trims),

@@ -15,6 +15,7 @@ from inrun.analysis.timeline.audit import audit_of
 from inrun.analysis.timeline.events import Event
 from inrun.analysis.timeline.excerpts import excerpt
 from inrun.analysis.timeline.graph import cost_of
+from inrun.billing.gaps import has_lower_bound
 from inrun.history import PriceList
 from inrun.history.fold_marks import fold_marks
 from inrun.settings import Folders
@@ -79,6 +80,7 @@ class View:
             "agents": len(session.agents),
             "requests": sum(event["type"] == "request" and not event["inherited"] for event in events),
             "cost_usd": cost_of(events),
+            "lower_bound": has_lower_bound(session, self._prices.of),
         }
 
     def graph(self) -> Json:

@@ -3,10 +3,11 @@
 import sqlite3
 from dataclasses import dataclass
 
-from msgspec import json
+from msgspec import json, structs
 
 from inrun.redact import redact
 from inrun.trace import SentRequest
+from inrun.trace.identity import later_name, looks_unique
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +23,8 @@ class Requests:
 
     def add(self, session: LiveSession, request: SentRequest) -> None:
         """A request counts once, for the session that made it, though a fork's transcript repeats it."""
+        if self._has_a_namesake(session, request):
+            request = structs.replace(request, id=later_name(request.id, request.at, request.usage.prompt))
         added = self._db.execute(
             "INSERT INTO requests VALUES (?,?,?,?) "
             "ON CONFLICT (id) DO UPDATE SET request = excluded.request WHERE session = excluded.session",
@@ -30,6 +33,14 @@ class Requests:
         if added.rowcount:
             row = (session.id, session.host, redact(session.project))
             self._db.execute("INSERT OR IGNORE INTO sessions VALUES (?,?,?)", row)
+
+    def _has_a_namesake(self, session: LiveSession, request: SentRequest) -> bool:
+        """Whether its id is that of another request, in another session. A fork's copy keeps the time."""
+        query = "SELECT request FROM requests WHERE id = ? AND session != ? AND at != ?"
+        row = self._db.execute(query, (request.id, session.id, request.at)).fetchone()
+        if row and looks_unique(request.id):
+            return json.decode(row[0], type=SentRequest).usage.prompt != request.usage.prompt
+        return bool(row)
 
     def sessions(self) -> list[LiveSession]:
         return [

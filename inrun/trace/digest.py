@@ -17,6 +17,25 @@ class Billed(Struct, array_like=True, gc=False):
     side: bool = False
     cost_usd: float | None = None
     charges: Charges | None = None
+    # It has no time of its own, and `at` is a guess.
+    untimed: bool = False
+    # Of the subagents that it started, those whose usage the host did not keep. Set by a listing.
+    unkept_runs: int = 0
+
+
+class Run(Struct, array_like=True):
+    """A call that started a subagent. `agent` is empty unless the history names it."""
+
+    request: str
+    call: str
+    agent: str = ""
+
+
+class Turns(Struct, array_like=True):
+    """When an agent last got a prompt, and when anything at all."""
+
+    prompted: float = 0
+    heard: float = 0
 
 
 class Compaction(Struct, frozen=True, array_like=True):
@@ -50,3 +69,8 @@ class Digest(Struct):
     offered: dict[str, int] = {}
     # Types of record that carry usage which inrun cannot read, so that `requests` are too few.
     unknown: set[str] = set()
+    runs: list[Run] = []
+    # Agents that this file knows only from progress notes, which leave requests out.
+    only_noted: set[str] = set()
+    # By agent, for the next skim of a file that grows.
+    turns: dict[str, Turns] = {}

@@ -40,6 +40,8 @@ class Request(Struct, kw_only=True):
     charges: Charges | None = None
     # As recorded, which may be a summary. At least 1 if the answer had any thinking.
     thinking_chars: int = 0
+    # It has no time of its own, and `at` is a guess.
+    untimed: bool = False
 
 
 class Removal(Struct, frozen=True):

@@ -48,3 +48,24 @@ def test_an_unexplained_miss_of_an_implicit_cache_is_not_blamed_on_the_prompt():
     usages = [Usage(input=100, cache_read=9000), Usage(input=9200)]
     requests = [Request(id=str(u), at=0, model="gpt-5", provider="openai", usage=u) for u in usages]
     assert [r.cause for r in rebuilds_of(Agent(id="main", moments=requests), priced)] == ["provider_miss"]
+
+
+def rebuilt(*usages, gap=1):
+    requests = [
+        Request(id=str(n), at=n * gap, model="gpt-5", provider="openai", usage=usage)
+        for n, usage in enumerate(usages)
+    ]
+    return [rebuild.tokens for rebuild in rebuilds_of(Agent(id="main", moments=requests), priced)]
+
+
+def test_text_that_was_never_written_to_the_cache_is_no_rebuild():
+    first = Usage(input=6000, cache_write=20_000)
+    assert rebuilt(first, Usage(cache_read=20_000, cache_write=8000)) == []
+    assert rebuilt(first, Usage(input=6000, cache_read=20_000), Usage(input=8000, cache_read=20_000)) == []
+    assert rebuilt(first, Usage(cache_write=28_000)) == [20_000]
+
+
+def test_an_implicit_cache_that_has_not_taken_text_in_yet_has_not_lost_it():
+    assert rebuilt(Usage(input=20_000), Usage(input=26_000), Usage(input=8000, cache_read=20_000)) == []
+    assert rebuilt(Usage(input=6000, cache_read=20_000), Usage(input=28_000)) == [20_000]
+    assert rebuilt(Usage(input=6000, cache_read=20_000), Usage(input=28_000), gap=10**6) == [26_000]

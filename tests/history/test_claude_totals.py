@@ -1,5 +1,7 @@
 """Each test also holds the index and the full reader to the same answer."""
 
+import os
+
 import pytest
 
 from inrun.history import load, price_of_request
@@ -9,6 +11,7 @@ from tests.support.histories import (
     SONNET,
     answer,
     append,
+    lines,
     listed,
     record,
     session_id,
@@ -146,3 +149,57 @@ def test_an_unknown_model_is_unpriced_until_the_user_prices_it():
     assert (totals().cost_usd, totals().unpriced_models) == (None, ["homemade"])
     write_settings("[prices.homemade]\ninput = 1\noutput = 2\n")
     assert totals().cost_usd == pytest.approx(120 / 1e6)
+
+
+def sized(message_id, at, tokens, **fields):
+    return answer(message_id, at, usage={"input_tokens": tokens}, **fields)
+
+
+def result(at, call="call", **fields):
+    return user([{"type": "tool_result", "tool_use_id": call, "content": "Done"}], at, **fields)
+
+
+@pytest.mark.parametrize("name", ["relay", "msg_01AlwaysTheSameFromAGateway"])
+def test_answers_that_share_an_id_all_count_and_their_copies_do_not(name):
+    turn = [sized(name, 1, 1000), sized(name, 2, 1000), result(3), sized(name, 4, 2000)]
+    transcript("a", *turn)
+    transcript("b", sized(name, 11, 1000), result(12), sized(name, 13, 2000))
+    assert [entry.usage.input for entry in listed()] == [3000, 3000]
+    transcript("c", record("queue-operation", 20), *turn, result(21), sized(name, 22, 4000))
+    transcript("a", sized(name, 5, 1000), agent="helper")
+    assert [entry.usage.input for entry in listed()] == [4000, 3000, 4000]
+
+
+def test_a_shared_id_is_told_apart_across_scans_of_a_growing_file():
+    path = transcript("a", sized("relay", 1, 1000))
+    for more, expected in (
+        (sized("relay", 2, 2000), 3000),
+        (result(3), 3000),
+        (sized("relay", 4, 2000), 3000),
+        (user("Again", 5), 3000),
+        (sized("relay", 6, 2000), 5000),
+    ):
+        append(path, lines(more))
+        assert totals().usage.input == expected
+
+
+def test_a_count_of_input_that_grows_within_one_answer_is_one_request():
+    name = "msg_01WithAToolOfTheServer"
+    transcript("a", sized(name, 1, 1000), result(2), sized(name, 3, 5000, requestId="req_1"))
+    assert (totals().requests, totals().usage.input) == (1, 5000)
+
+
+@pytest.mark.parametrize("before", [[], [user(at=-200_000)]])
+def test_a_copy_without_a_time_counts_once_at_the_time_of_its_original(before):
+    transcript("b", original := answer("m1"))
+    transcript("a", *before, original | {"timestamp": None})
+    assert [request.at for entry in listed() for request in entry.requests] == [NOON + 1]
+    assert min(entry.started for entry in listed()) > NOON - 300_000
+
+
+def test_an_answer_without_a_time_takes_its_neighbours_or_its_files():
+    transcript("a", answer("m1") | {"timestamp": None}, user(at=5), answer("m2") | {"timestamp": None})
+    os.utime(transcript("b", answer("m3") | {"timestamp": None}), (NOON + 9, NOON + 9))
+    expected = [NOON + 5, NOON + 5, NOON + 9]
+    assert [request.at for entry in listed() for request in entry.requests] == expected
+    assert [request.at for entry in listed() for request in load(entry).each(Request)] == expected

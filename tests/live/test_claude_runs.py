@@ -9,7 +9,7 @@ import pytest
 from inrun.hosts.claude.install import script_path
 from inrun.settings import Folders
 from tests.support.files import source
-from tests.support.server import Server
+from tests.support.server import Server, inrun_json
 from tests.support.simulated_claude import Session
 from tests.support.waiting import eventually
 
@@ -185,3 +185,19 @@ def test_each_client_carries_any_text_and_prints_nothing_for_a_stalled_server(sa
     assert "größe 😀.py" in session.context[0]
     server.stall()
     assert (session.read("größe 😀.py"), len(session.context)) == ("whole", 1)
+
+
+def test_folds_are_counted_in_every_session_behind_a_gateway_that_repeats_its_ids(sandbox, session):
+    subagent = Session(sandbox, session.files)
+    subagent.say()
+    subagent.become_subagent("agent-other.jsonl")
+    subagent.calls = [""] * 10  # So that its calls have other ids.
+    for each in (session, subagent):
+        sizes = iter(range(1000, 9000, 1000))
+        each.answer_fields = lambda sizes=sizes: {"id": "relay", "usage": {"input_tokens": next(sizes)}}
+        assert [each.read(name) for name in ("a.py", "a.py", "b.py")] == ["whole", "folded", "whole"]
+    saved = inrun_json(sandbox, "savings")["sessions"]
+    assert [(row["requests"], row["folds"], row["billed_input_tokens"]) for row in saved] == [
+        (3, 1, 6000)
+    ] * 2
+    assert all(row["billed_tokens_saved"] > 0 for row in saved)

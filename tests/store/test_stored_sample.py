@@ -1,17 +1,23 @@
 """What an earlier release stored opens whole. A sample is never remade: a new format gets one more."""
 
 import re
+import sqlite3
 import sys
 import tarfile
 from contextlib import closing
 
 import pytest
+from msgspec import msgpack
 
+from inrun.history.index import Reading
+from inrun.hosts.sources import whole_file
 from inrun.server.metrics.totals import ExportedTotals
 from inrun.settings import Folders
 from inrun.store import Store
+from inrun.trace.digest import Digest
 from tests.conftest import CHECKOUT
 from tests.support import api
+from tests.support.histories import answer, listed, totals, transcript
 from tests.support.server import Server, inrun, inrun_json
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="The sample has Linux's folders")
@@ -30,10 +36,25 @@ def test_savings_totals_telemetry_and_tuning_outlive_the_transcripts(sandbox):
     saved = inrun_json(sandbox, "savings")["sessions"]
     folded = {each["host"]: each["chars_saved"] for each in saved if each["folds"]}
     assert folded == {"opencode": 6069, "claude-code": 5814}
-    totals = inrun_json(sandbox, "sessions")["totals"]
-    assert (totals["output"], totals["cache_read"], totals["cache_write"]) == (1709, 31_284_958, 530_999)
+    # The sample was made in another home.
+    assert "--all-folders" in inrun(sandbox, "sessions").stdout
+    kept = inrun_json(sandbox, "sessions", "--all-folders")["totals"]
+    assert (kept["output"], kept["cache_read"], kept["cache_write"]) == (1709, 31_284_958, 530_999)
     assert "84,878" in inrun(sandbox, "sources").stdout
     assert inrun_json(sandbox, "tune", "--check")["hosts"][0]["settings"] == ["autoCompactWindow"]
+
+
+def test_the_index_keeps_its_folders_totals_and_reads_files_that_are_still_there_again(sandbox, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", "/tmp/inrun-sample/home/.claude")
+    path = transcript("a", answer("m1"), folder=sandbox.root / "present")
+    source, stamp = whole_file(path, "transcript")
+    # As the release wrote it: up to date by its stamp, and without the file's request.
+    row = msgpack.encode(source), msgpack.encode(Reading(source, stamp, Digest("claude-code")))
+    with closing(sqlite3.connect(Folders.of_user().history)) as db, db:
+        db.execute("INSERT INTO sources VALUES (?, FALSE, ?)", row)
+    assert totals(path).requests == 1
+    assert {entry.host for entry in listed()} == {"claude-code"}
+    assert totals().usage.cache_read > 31_000_000
 
 
 def test_folds_keep_their_notes():

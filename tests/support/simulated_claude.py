@@ -22,6 +22,7 @@ class Session:
         self.tip, self.unwritten = None, b""
         self._writing = threading.Lock()
         self.calls = []  # ids, in order
+        self.answer_fields = dict
         self.context = []  # all that hooks have added
 
     @property
@@ -53,7 +54,7 @@ class Session:
             {"type": "tool_use", "id": call["tool_use_id"], "name": "Read", "input": call["tool_input"]}
             for call in calls
         ]
-        self.record("assistant", message={"id": str(uuid.uuid4()), "content": uses})
+        self.record("assistant", message={"id": str(uuid.uuid4()), "content": uses} | self.answer_fields())
         forms = [self._run(call, *asked) for call, asked in zip(calls, ranges, strict=True)]
         self._hook("PostToolBatch", tool_calls=calls)
         return forms

@@ -10,6 +10,7 @@ from inrun.history.entries import entries_of
 from inrun.history.index import Index
 from inrun.hosts import all_hosts
 from inrun.hosts.executables import fingerprint
+from inrun.hosts.sources import histories
 from inrun.settings import Folders
 
 _SECONDS_KEPT = 3600
@@ -31,10 +32,11 @@ def pointer(folders: Folders) -> str | None:
 
 
 def _kept_or_new(folders: Folders, index: Index) -> str | None:
-    sources, file = index.sources(of_a_host=True), folders.data / "tune-pointer.json"
+    sources, file = index.split()[0], folders.data / "tune-pointer.json"
     settings = [fingerprint(each) for host in all_hosts() for each in host.settings_files() if each.exists()]
+    places = [history.places() for history in histories().values()]
     # It is worked out again at once when a setting changes, or when history has doubled.
-    basis = repr((settings, len(sources).bit_length()))
+    basis = repr((settings, places, len(sources).bit_length()))
     with suppress(FileNotFoundError, DecodeError):
         kept = json.decode(file.read_bytes(), type=_Kept)
         if kept.basis == basis and 0 <= time.time() - kept.at < _SECONDS_KEPT:

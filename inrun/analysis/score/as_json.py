@@ -16,6 +16,7 @@ def score_json(score: Score) -> dict[str, Any]:
         "project": score.project,
         "score": score.value,
         "total": cost_json(score.total),
+        "lower_bound": score.lower_bound,
         "win_back": cost_json(score.win_back),
         "metrics": {name: _metric(metric) for name, metric in score.metrics.items()},
         "left_out": score.left_out,

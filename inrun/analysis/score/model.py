@@ -73,6 +73,7 @@ class Score(Struct, frozen=True):
     total: Cost
     metrics: dict[MetricName, Metric]
     left_out: dict[MetricName, str]
+    lower_bound: bool = False
 
     @property
     def win_back(self) -> Cost:

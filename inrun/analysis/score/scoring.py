@@ -24,6 +24,7 @@ from inrun.analysis.score.rereads import claim_rereads, repeated_lines
 from inrun.analysis.score.retries import blind_retries, times_of_edits
 from inrun.analysis.score.rework import claim_rework
 from inrun.billing import Cost, PriceOf, request_cost
+from inrun.billing.gaps import has_lower_bound
 from inrun.redact import redact
 from inrun.trace import MAIN, Request, Session, ToolCall
 
@@ -66,6 +67,7 @@ def score_of(session: Session, price_of: PriceOf, folded: Container[str] = ()) -
         total=total,
         metrics=metrics,
         left_out={name: why for name, why in _WHY_LEFT_OUT.items() if name not in metrics},
+        lower_bound=has_lower_bound(session, price_of),
     )
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 from inrun.fold import Event, Forget, events_of, label_of_note
 from inrun.hosts import fields
+from inrun.hosts.claude.answers import Answer, Answers
 from inrun.hosts.claude.calls import finish_call, started_call
 from inrun.hosts.claude.records import ContentBlock, Record, TranscriptMessage, text_of
 from inrun.trace import Activity, ToolCall, activity_of
@@ -57,7 +58,7 @@ class _Group:
     parent: "_Group | None" = None
     step: int = 0
     prompt_id: str | None = None
-    message_id: str = ""
+    answer: Answer | None = None
     items: list[tuple[str, Item]] = field(default_factory=list)  # each with its record's uuid
 
 
@@ -70,6 +71,9 @@ class Context:
         self._answered: set[str] = set()
         self._cleared: set[str] = set()
         self._last_request = 0.0
+        self._answers = Answers()
+        # Of the last record, if that was a line of one.
+        self.answer: Answer | None = None
         self.epoch = ""
         self.latest_time = 0.0
         # Goes up whenever the context changes other than by growing.
@@ -94,6 +98,7 @@ class Context:
 
     def add(self, record: Record) -> list[Item]:
         """Returns what the record adds at the end of the context."""
+        self.answer = None
         if record.type == "content-replacement" and isinstance(record.replacements, list):
             self.clear(fields.string(each, "toolUseId") for each in record.replacements)
         if not record.uuid or record.type == "progress" or (record.is_sidechain and not self._is_subagent):
@@ -104,7 +109,8 @@ class Context:
             return []
         message = record.message or TranscriptMessage()
         results = message.blocks("tool_result")
-        group = self._enter(record, message, is_result=bool(results))
+        self.answer = self._answers.take(record)
+        group = self._enter(record, is_result=bool(results))
         if record.type == "assistant":
             self.note_time(record.time)
             self._last_request = record.time
@@ -134,15 +140,15 @@ class Context:
             result.stale = True
             result.cleared |= age >= _KEPT_AFTER_IDLE
 
-    def _enter(self, record: Record, message: TranscriptMessage, is_result: bool) -> _Group:
+    def _enter(self, record: Record, is_result: bool) -> _Group:
         # With a parent that is not known, nothing earlier can be shown to be there.
         group = self._groups.get(record.parent_uuid or "") or _Group()
         if group is not self._tip:
             self.shape += 1
-        if record.type == "assistant" and message.id != group.message_id:
-            group = _Group(group, group.step + 1, group.prompt_id, message.id)
+        if self.answer and self.answer is not group.answer:
+            group = _Group(group, group.step + 1, group.prompt_id, self.answer)
         elif record.type == "user" and not is_result and not record.is_compact_summary:
-            group = _Group(group, group.step, group.prompt_id, group.message_id)
+            group = _Group(group, group.step, group.prompt_id, group.answer)
         group.prompt_id = record.prompt_id or group.prompt_id
         self._groups[record.uuid] = self._tip = group
         return group

@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec import DecodeError, Raw, Struct, field, json
 
 from inrun.hosts.claude import NAME, PROVIDER, extras
+from inrun.hosts.claude.answers import Answer, Answers
 from inrun.hosts.claude.layout import AgentNames, is_subagent_file, session_id_of
 from inrun.hosts.claude.prompts import typed_in
 from inrun.hosts.claude.records import (
@@ -19,13 +20,15 @@ from inrun.hosts.claude.records import (
     unknown_with_usage,
 )
 from inrun.hosts.decoding import decode_json
+from inrun.hosts.fields import string
 from inrun.hosts.jsonl import Bookmark, GrowingFile
-from inrun.trace.digest import Billed, Compaction, Digest
+from inrun.trace.digest import Billed, Compaction, Digest, Run, Turns
 
 
 class _Block(Struct, gc=False):
     type: str
     name: str = ""
+    tool_use_id: str = ""
 
 
 class _Message(Struct, gc=False):
@@ -53,6 +56,7 @@ class _Line(Struct, rename="camel", gc=False):
     uuid: str = ""
     parent_uuid: str | None = None
     timestamp: datetime | None = None
+    request_id: str | None = None
     session_id: str = ""
     cwd: str = ""
     is_sidechain: bool = False
@@ -76,6 +80,10 @@ def skim(
     for lines in file.read_to_end():
         for line in lines:
             skimmer.add(line)
+    if digest.requests and not digest.started:
+        digest.started = digest.ended = digest.opened or path.stat().st_mtime
+    for request in digest.requests:
+        request.at = request.at or digest.started
     digest.session = session_id_of(path, digest.session)
     return digest, file.bookmark
 
@@ -83,7 +91,13 @@ def skim(
 class _Skimmer:
     def __init__(self, digest: Digest) -> None:
         self._digest = digest
-        self._requests = {request.id: request for request in digest.requests}
+        self._requests = {(request.agent, request.id): request for request in digest.requests}
+        self._answers = {agent: Answers(turns) for agent, turns in digest.turns.items()}
+        for request in digest.requests:
+            if not request.side:
+                answer = Answer(request.id, 0 if request.untimed else request.at, request.usage.prompt)
+                self._answers[request.agent].restore(answer)
+        self._runs = {run.call: run for run in digest.runs}
         self._names = AgentNames()
         self._tools: set[str] = set()
 
@@ -109,13 +123,18 @@ class _Skimmer:
                 digest.first_prompt = typed_in(decode_record(text))
         elif line.data and line.data.type == "agent_progress":
             inner = decode_json(_LINE, text := bytes(line.data.message))
+            agent = line.data.agent_id or line.parent_tool_use_id
+            if agent not in self._answers:
+                digest.only_noted.add(agent)
+            if run := self._runs.get(line.parent_tool_use_id):
+                run.agent = agent
             if inner.message:
-                self._message(inner, inner.message, line.data.agent_id or line.parent_tool_use_id, text)
+                self._message(inner, inner.message, agent, text)
         elif line.attachment and line.attachment.type in extras.LISTINGS and not line.is_sidechain:
             digest.offered.update(extras.offered_in(decode_record(text).attachment))
         elif line.subtype == "compact_boundary":
             record = decode_record(text)
-            compaction = Compaction(agent, record.time, is_automatic(record))
+            compaction = Compaction(agent, record.time or digest.ended, is_automatic(record))
             if compaction not in digest.compactions:
                 digest.compactions.append(compaction)
         else:
@@ -123,29 +142,58 @@ class _Skimmer:
 
     def _message(self, line: _Line, message: _Message, agent: str, text: bytes) -> None:
         digest = self._digest
-        at = seconds_of(line.timestamp) if line.timestamp else digest.ended
+        own_time = seconds_of(line.timestamp) if line.timestamp else 0
+        at = own_time or digest.ended
         digest.started = digest.started or at
         if at > digest.ended:
             digest.ended = at
-        if isinstance(message.content, str):
-            digest.used |= extras.skills_typed(message.content)
-        if line.type != "assistant" or message.model == SYNTHETIC:
+        answers = self._answers.get(agent) or self._first_line_of(agent)
+        if isinstance(blocks := message.content, str):
+            digest.used |= extras.skills_typed(blocks)
+            blocks = []
+        if line.type != "assistant":
+            is_result = False
+            for block in blocks:
+                is_result |= block.type == "tool_result"
+                if run := self._runs.get(block.tool_use_id):
+                    run.agent = string(decode_record(text).tool_use_result, "agentId") or run.agent
+            answers.hear(own_time, is_result)
             return
-        for block in () if isinstance(message.content, str) else message.content:
+        if message.model == SYNTHETIC:
+            return
+        tokens = message.usage or TokenUsage()
+        key = answers.of(message.id or line.uuid, own_time, tokens.usage.prompt, line.request_id).name
+        for block in blocks:
+            if block.name in DELEGATING_TOOLS:
+                self._delegate(key, text)
             if block.name == "Skill":
                 digest.used |= extras.skills_called(decode_record(text))
             if block.name and block.name not in self._tools:
                 self._tools.add(block.name)
                 digest.used.add(extras.of_tool(block.name))
                 digest.delegates |= block.name in DELEGATING_TOOLS
-        key = message.id or line.uuid
-        for request_id, model, usage in (message.usage or TokenUsage()).by_request(key, message.model):
-            known = self._requests.get(request_id)
+        for request_id, model, usage in tokens.by_request(key, message.model):
+            known = self._requests.get((agent, request_id))
             if known is None:
                 request = Billed(request_id, agent, at, model, PROVIDER, usage, side=request_id != key)
-                self._requests[request_id] = request
+                request.untimed = not own_time
+                self._requests[agent, request_id] = request
                 digest.requests.append(request)
             elif known.usage != usage:
                 known.usage |= usage
+            if known and known.untimed and own_time:
+                known.at, known.untimed = own_time, False
         if message.usage and (charges := message.usage.charges):
-            self._requests[key].charges = charges
+            self._requests[agent, key].charges = charges
+
+    def _first_line_of(self, agent: str) -> Answers:
+        self._answers[agent] = Answers(self._digest.turns.setdefault(agent, Turns()))
+        return self._answers[agent]
+
+    def _delegate(self, request: str, text: bytes) -> None:
+        message = decode_record(text).message
+        for use in message.blocks("tool_use") if message else ():
+            known = self._runs.get(use.id)
+            if use.name in DELEGATING_TOOLS and not (known and known.request == request):
+                self._runs[use.id] = Run(request, use.id, string(use.input, "resume"))
+                self._digest.runs.append(self._runs[use.id])

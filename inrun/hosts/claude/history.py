@@ -14,11 +14,11 @@ from inrun.hosts.claude import NAME
 from inrun.hosts.claude.delegations import delegations_of
 from inrun.hosts.claude.layout import AgentNames, is_subagent_file
 from inrun.hosts.claude.records import Record, decode_record, is_bad
-from inrun.hosts.claude.timeline import Timeline
+from inrun.hosts.claude.timeline import SessionRequests, Timeline
 from inrun.hosts.fields import field, string
 from inrun.hosts.jsonl import GrowingFile
 from inrun.hosts.unanswered import close_unanswered
-from inrun.trace import MAIN, Agent, Request, Session
+from inrun.trace import MAIN, Agent, Session
 
 # About half of all lines, in the versions that write them. The mark is near a line's start.
 _OTHER_PROGRESS = re.compile(rb'"data":\{"type":"(?:hook|bash|mcp)_progress"')
@@ -45,20 +45,24 @@ class _Reader:
     def __init__(self, session: Session, for_subagents: bool) -> None:
         self._session = session
         self._for_subagents = for_subagents
-        self._requests: dict[str, Request] = {}
+        self._requests = SessionRequests()
         self._timelines = {MAIN: Timeline(Agent(id=MAIN), self._requests, only_delegating=for_subagents)}
         self._names = AgentNames()
         self._progress: list[Record] = []
 
     def records(self, file: Path) -> Iterator[Record]:
+        at = 0.0
         for lines in GrowingFile(file).read_to_end():
             for line in lines:
                 if self._for_subagents and _OTHER_PROGRESS.search(line, 0, _HEAD_BYTES):
                     continue
                 try:
-                    yield decode_record(line)
+                    record = decode_record(line)
                 except DecodeError:
                     self._session.bad_lines += is_bad(line)
+                    continue
+                record.time = at = record.time or at
+                yield record
 
     def add(self, record: Record) -> None:
         session = self._session
@@ -89,7 +93,7 @@ class _Reader:
         except ValidationError:
             self._session.bad_lines += 1
             return
-        record.cwd = progress.cwd
+        record.cwd, record.time = progress.cwd, record.time or progress.time
         timeline = self._timeline(agent_id, partial=True)
         if timeline.agent.partial or record.type == "assistant":
             timeline.add(record)

@@ -1,17 +1,25 @@
 """Which session and agent a transcript, or a line of one, belongs to."""
 
+import os
 import re
 from pathlib import Path
 from typing import Protocol
 
 from inrun.hosts.claude.config import config_folder
+from inrun.hosts.sources import folders_in
 from inrun.trace import MAIN
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
-def transcripts_folder() -> Path:
-    return config_folder() / "projects"
+def transcripts_folders() -> list[Path]:
+    if chosen := folders_in("CLAUDE_CONFIG_DIR"):
+        return [
+            f if f.name == "projects" and not (f / "projects").is_dir() else f / "projects" for f in chosen
+        ]
+    # Some versions wrote under XDG's folder.
+    xdg = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config").absolute()
+    return [config_folder() / "projects", xdg / "claude/projects"]
 
 
 def subagents_folder(transcript: Path) -> Path:

@@ -103,6 +103,7 @@ class Record(Struct, rename="camel"):
     parent_uuid: str | None = None
     timestamp: datetime | None = None
     prompt_id: str | None = None
+    request_id: str | None = None
     cwd: str = ""
     is_sidechain: bool = False
     is_compact_summary: bool = False

@@ -1,12 +1,12 @@
 """Claude Code's history files. The readers are imported late, as most scans find nothing new."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from inrun.hosts.claude.layout import subagents_folder, transcripts_folder
+from inrun.hosts.claude.layout import subagents_folder, transcripts_folders
 from inrun.hosts.jsonl import Bookmark, RewrittenError
-from inrun.hosts.sources import Found, Source, Warn, in_folder, whole_file
+from inrun.hosts.sources import Found, Source, Warn, in_folder, spellings, whole_file
 from inrun.trace import Session, ToolCall
 from inrun.trace.digest import Digest
 
@@ -17,7 +17,14 @@ class Transcripts:
     kinds: Sequence[str] = (_TRANSCRIPT,)
 
     def places(self) -> list[Path]:
-        return [folder for folder in [transcripts_folder()] if folder.is_dir()]
+        return [folder for folder in transcripts_folders() if folder.is_dir()]
+
+    def owner(self) -> Callable[[bytes], bool]:
+        folders = tuple(spelling + b"/" for folder in transcripts_folders() for spelling in spellings(folder))
+        return lambda path: (path + b"/").startswith(folders)
+
+    def kind_of_folder(self, folder: str) -> str | None:
+        return None
 
     def kind_by_name(self, name: str) -> str | None:
         return _TRANSCRIPT if name.endswith(".jsonl") else None

@@ -3,25 +3,45 @@
 from typing import Any
 
 from inrun.hosts.claude import PROVIDER
+from inrun.hosts.claude.answers import Answers
 from inrun.hosts.claude.calls import finish_call, started_call
 from inrun.hosts.claude.prompts import INTERRUPTION, typed_in, typed_text
 from inrun.hosts.claude.records import SYNTHETIC, Record, TranscriptMessage, is_automatic, text_of
 from inrun.hosts.fields import field, items, string
 from inrun.trace import Agent, Failure, Prompt, Removal, Request, ToolCall
+from inrun.trace.identity import KnownRequests, Origin, later_name
 
 # Tools that resume, poll or stop a subagent are of no special kind.
 _ABOUT_SUBAGENTS = ("delegate", "other")
 
 
+class SessionRequests:
+    """Shared by a session's agents, since a fork repeats its parent's."""
+
+    def __init__(self) -> None:
+        self._known: KnownRequests[Request] = KnownRequests()
+        self._names: set[str] = set()
+
+    def original_of(self, request: Request, agent: str) -> Request | None:
+        """None for a new request, which gets a name that no other has."""
+        original = self._known.original_of(request, Origin("", None), agent)
+        if not original:
+            if request.id in self._names:
+                request.id = later_name(request.id, request.at, request.usage.prompt)
+            self._names.add(request.id)
+            self._known.add(request, Origin("", None), agent)
+        return original
+
+
 class Timeline:
-    def __init__(self, agent: Agent, requests: dict[str, Request], *, only_delegating: bool = False) -> None:
-        """`requests` is shared by a session's agents, since a fork repeats its parent's."""
+    def __init__(self, agent: Agent, requests: SessionRequests, *, only_delegating: bool = False) -> None:
         self.agent = agent
         # The host's own object for each result that starts or reports on a subagent.
         self.details: dict[str, Any] = {}
         # Notifications as they were queued. Some are never recorded as delivered.
         self.queued: list[Prompt] = []
-        self._requests = requests
+        self._of_the_session, self._answers = requests, Answers()
+        self._requests: dict[str, Request] = {}
         self._only_delegating = only_delegating
         self._open: dict[str, ToolCall] = {}
         self._ids: set[str] = set()
@@ -31,11 +51,12 @@ class Timeline:
         self._context: list[ToolCall] = []
 
     def add(self, record: Record) -> None:
+        answer = self._answers.take(record)
         if record.uuid in self._step_at:
-            self._raise_usage(record.message)
+            self._raise_usage(record.message, answer.name if answer else "")
             return
-        if record.type == "assistant" and record.message:
-            self._answer(record, record.message)
+        if answer and record.message:
+            self._answer(record, record.message, answer.name)
         elif record.type == "user" and record.message:
             self._user(record, record.message)
         elif record.type == "attachment":
@@ -55,23 +76,24 @@ class Timeline:
         if record.uuid:
             self._step_at[record.uuid] = self._step
 
-    def _answer(self, record: Record, message: TranscriptMessage) -> None:
+    def _answer(self, record: Record, message: TranscriptMessage, key: str) -> None:
         text = message.text
         if message.model == SYNTHETIC:
             if record.is_api_error_message:
                 self.agent.moments.append(Failure(record.time, text))
             return
-        key = message.id or record.uuid
-        if key not in self._requests:
-            self._step += 1
         for request_id, model, usage in message.usages(key):
             if request_id not in self._requests:
                 side = request_id != key
                 request = Request(
                     id=request_id, at=record.time, model=model, provider=PROVIDER, usage=usage, side=side
                 )
-                self._requests[request_id] = request
-                self.agent.moments.append(request)
+                request.untimed = not record.timestamp
+                original = self._of_the_session.original_of(request, self.agent.id)
+                self._requests[request_id] = original or request
+                if not original:
+                    self._step += not side
+                    self.agent.moments.append(request)
             self._requests[request_id].usage |= usage
         request = self._requests[key]
         request.charges = (message.usage and message.usage.charges) or request.charges
@@ -89,8 +111,8 @@ class Timeline:
             self._context.append(call)
             self.agent.moments.append(call)
 
-    def _raise_usage(self, message: TranscriptMessage | None) -> None:
-        for request_id, _, usage in message.usages(message.id) if message else ():
+    def _raise_usage(self, message: TranscriptMessage | None, key: str) -> None:
+        for request_id, _, usage in message.usages(key) if message else ():
             if request := self._requests.get(request_id):
                 request.usage |= usage
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from inrun.hosts import fields
 from inrun.hosts.opencode import NAME
-from inrun.hosts.opencode.history import read_session
+from inrun.hosts.opencode.history import read_session, subagent_of
 from inrun.hosts.opencode.stored import DELEGATING_TOOLS, Message, Part, StoredSession
 from inrun.trace import MAIN, Prompt, Removal, Request, Usage
-from inrun.trace.digest import Billed, Compaction, Digest
+from inrun.trace.digest import Billed, Compaction, Digest, Run
 from inrun.trace.extras import extra
 
 
@@ -34,6 +34,12 @@ def skim(stored: StoredSession) -> Digest:
             Compaction(MAIN, removal.at, removal.automatic)
             for removal in session.each(Removal)
             if removal.cause == "compaction"
+        ],
+        runs=[
+            Run(message.info.request_id, part.call or part.id, subagent_of(part))
+            for message in stored.messages
+            for part in message.parts
+            if part.tool in DELEGATING_TOOLS
         ],
         bad_lines=stored.bad_rows,
         unknown=stored.unknown,

@@ -112,14 +112,18 @@ class _AgentReader:
         if pruned:
             self._pruned.setdefault(pruned, []).append(call.id)
         if call.kind == "delegate":
-            metadata = field(part.state, "metadata")
-            self.agent_of_call[call.id] = string(metadata, "sessionId") or string(metadata, "sessionID")
+            self.agent_of_call[call.id] = subagent_of(part)
         return call
 
     def _prunings_before(self, at: float) -> list[Removal]:
         due = [when for when in self._pruned if when <= at]
         calls = tuple(call for when in due for call in self._pruned.pop(when))
         return [Removal(max(due), "clearing", calls)] if due else []
+
+
+def subagent_of(call: Part) -> str:
+    metadata = field(call.state, "metadata")
+    return string(metadata, "sessionId") or string(metadata, "sessionID")
 
 
 def _failure(error: object, at: float) -> Failure:

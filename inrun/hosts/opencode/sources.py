@@ -1,25 +1,44 @@
 """OpenCode's history files. The readers are imported late, as most scans find nothing new."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from fnmatch import fnmatch
 from pathlib import Path
 
 from inrun.hosts.jsonl import Bookmark
-from inrun.hosts.opencode import exports, storage
+from inrun.hosts.opencode import exports, message_files, storage
 from inrun.hosts.opencode.stored import StoredSession
-from inrun.hosts.sources import Found, Source, Stamp, Warn, whole_file
+from inrun.hosts.sources import Found, Source, Stamp, Warn, spellings, whole_file
 from inrun.trace import Session, ToolCall
 from inrun.trace.digest import Digest
 
-_EXPORT, _DATABASE = "export", "database"
+_EXPORT, _DATABASE, _FILES = "export", "database", "message files"
 _SQLITE = b"SQLite format 3\0"
 
 
 class OpenCodeHistory:
-    kinds: Sequence[str] = (_DATABASE, _EXPORT)
+    kinds: Sequence[str] = (_DATABASE, _EXPORT, _FILES)
 
     def places(self) -> list[Path]:
-        return storage.databases()
+        older = [folder / message_files.MESSAGES for folder in storage.data_folders()]
+        return storage.databases() + ([] if storage.chosen_database() else list(filter(Path.is_dir, older)))
+
+    def owner(self) -> Callable[[bytes], bool]:
+        if chosen := storage.chosen_database():
+            return spellings(chosen).__contains__
+        folders = {spelling for folder in storage.data_folders() for spelling in spellings(folder)}
+        older = tuple(folder + os.fsencode(f"/{message_files.MESSAGES}") for folder in folders)
+
+        def owns(path: bytes) -> bool:
+            folder, name = os.path.split(path)
+            return path.startswith(older) or (
+                folder in folders and fnmatch(os.fsdecode(name), storage.DATABASE_NAMES)
+            )
+
+        return owns
+
+    def kind_of_folder(self, folder: str) -> str | None:
+        return _FILES if folder.rpartition("/")[0].endswith(f"/{message_files.MESSAGES}") else None
 
     def kind_by_name(self, name: str) -> str | None:
         if name.endswith(".json"):
@@ -42,6 +61,8 @@ class OpenCodeHistory:
                     )
                 for session, size, changed in database.changes():
                     yield Source(kind, os.fsencode(path), session), Stamp(size, changed)
+        elif kind == _FILES:
+            yield Source(kind, os.fsencode(path)), message_files.stamp_of(path)
         elif named or exports.looks_like_export(path):
             yield whole_file(path, kind)
 
@@ -52,6 +73,8 @@ class OpenCodeHistory:
 
         if source.kind == _EXPORT:
             return skim(exports.read_export(source.path)), None
+        if source.kind == _FILES:
+            return skim(message_files.read_folder(source.path)), None
         with storage.opened(source.path) as database:
             return skim(database.load(source.session, with_calls=False)), None
 
@@ -82,5 +105,7 @@ def _completeness(stored: StoredSession) -> tuple[int, int]:
 def _stored(source: Source) -> StoredSession | None:
     if source.kind == _EXPORT:
         return exports.read_export(source.path)
+    if source.kind == _FILES:
+        return message_files.read_folder(source.path)
     with storage.opened(source.path) as database:
         return database.load(source.session) if database.holds(source.session) else None

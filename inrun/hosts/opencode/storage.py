@@ -22,8 +22,11 @@ from inrun.hosts.opencode.stored import (
     StoredSession,
 )
 from inrun.hosts.opencode.stored_v2 import RowReader, SessionRecord, name_subagents
+from inrun.hosts.sources import folders_in
 from inrun.limits import RECORD_BYTES
 
+# Each release channel has its own.
+DATABASE_NAMES = "opencode*.db"
 _MESSAGE, _PART = json.Decoder(MessageInfo), json.Decoder(Part)
 _FROM_TOOL_NAME = """substr(data, instr(data, '"tool":"') + 8, 200)"""
 _TOOL_NAME = f"""substr({_FROM_TOOL_NAME}, 1, instr({_FROM_TOOL_NAME}, '"') - 1)"""
@@ -56,15 +59,18 @@ _NAME_OF_HISTORY = re.compile(r"message|(?:^|_)parts?(?:_|$)|^sessions?(?:_?v?\d
 _SIDE_TABLES = frozenset({"session_inbox", "session_input", "session_pending"})
 
 
+def data_folders() -> list[Path]:
+    return folders_in("OPENCODE_DATA_DIR") or [data_folder()]
+
+
+def chosen_database() -> Path | None:
+    return data_folder() / chosen if (chosen := os.environ.get("OPENCODE_DB")) else None
+
+
 def databases() -> list[Path]:
-    """Each release channel has its own."""
-    folder = data_folder()
-    chosen = os.environ.get("OPENCODE_DB")
-    return [
-        path
-        for path in ([folder / chosen] if chosen else sorted(folder.glob("opencode*.db")))
-        if path.is_file()
-    ]
+    chosen = chosen_database()
+    usual = (path for folder in data_folders() for path in sorted(folder.glob(DATABASE_NAMES)))
+    return [path for path in ([chosen] if chosen else usual) if path.is_file()]
 
 
 @contextmanager

@@ -25,6 +25,7 @@ class Listed:
 
 
 def listed_entry(entry: Entry) -> Listed:
+    totals = entry.totals
     row = {
         "id": entry.id,
         "host": entry.host,
@@ -34,7 +35,8 @@ def listed_entry(entry: Entry) -> Listed:
         "ended": entry.ended,
         "agents": entry.agents,
         "requests": len(entry.requests),
-        "cost_usd": entry.cost_usd,
+        "cost_usd": totals.cost_usd,
+        "lower_bound": totals.is_lower_bound,
     }
     edition = f"{entry.size} {entry.ended} {row['requests']} {row['cost_usd']}"
     stamp = partial(stamp_of, entry)

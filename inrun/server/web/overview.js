@@ -3,7 +3,7 @@ import { addressOf } from "./data/link.js";
 import { usePolled } from "./data/server.js";
 import { Empty, gradeOf, Problem, Tile } from "./panels/parts.js";
 import { html, useState } from "./vendor/libraries.js";
-import { baseName, compact, counted, date, dollars, hostName, whole } from "./words.js";
+import { baseName, compact, counted, date, hostName, totalDollars, whole } from "./words.js";
 
 /** @import { Overview, SessionRow, Sessions } from "./types.js" */
 
@@ -36,12 +36,12 @@ export function OverviewPage() {
 /** @param {{sessions: Sessions, overview: Overview}} props */
 function Tiles({ sessions, overview: { savings, processes, optimize } }) {
   const isObserved = !optimize && !savings.folds;
-  const { usd_saved, billed_tokens_saved, folds } = isObserved ? savings.would_have : savings;
+  const { usd_saved, lower_bound, billed_tokens_saved, folds } = isObserved ? savings.would_have : savings;
   const covered = processes.filter((process) => process.covered).length;
   return html`
     <dl class="tiles">
       <${Tile} name="Sessions" value=${whole(sessions.total)} note=${sessions.indexing ? "still reading history" : "on both hosts"} />
-      <${Tile} name=${isObserved ? "Net savings if --optimize were on" : "Net savings"} value=${dollars(usd_saved)}
+      <${Tile} name=${isObserved ? "Net savings if --optimize were on" : "Net savings"} value=${totalDollars(usd_saved, lower_bound)}
         note=${`${compact(billed_tokens_saved)} billed tokens, ${counted(folds, "fold")}`} />
       <${Tile} name="Processes covered" value=${processes.length ? `${covered} of ${processes.length}` : "–"}
         tone=${covered < processes.length ? "bad" : ""} note=${processes.length ? "running now" : "no host is running"} />
@@ -79,7 +79,7 @@ function SessionTable({ rows }) {
             <td>${date(row.ended)}</td>
             <td class="number">${row.agents}</td>
             <td><span class="bar"><i style=${{ width: `${(100 * (row.cost_usd ?? 0)) / dearest}%` }} /></span></td>
-            <td class="number">${dollars(row.cost_usd)}</td>
+            <td class="number">${totalDollars(row.cost_usd, row.lower_bound)}</td>
             <td class="number"><b class=${gradeOf(row.score)}>${row.score ?? (row.scored ? "–" : "…")}</b></td>
           </tr>`,
         )}

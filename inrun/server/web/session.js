@@ -60,7 +60,8 @@ export function SessionPage({ source, session, link, change, theme }) {
         ${source.isLive && !error && html`<span class=${isPast ? "pill" : "pill good"}>${isPast ? "Replay" : "Following"}</span>`}
       </span>
     </div>
-    <${Summary} totals=${totals} lanes=${layout.lanes} loops=${loops} score=${panels?.efficiency.score ?? null} />
+    <${Summary} totals=${totals} lanes=${layout.lanes} loops=${loops} score=${panels?.efficiency.score ?? null}
+      isLowerBound=${panels?.session.lower_bound ?? false} />
     <div class="stage">
       <${SessionMap} layout=${layout} loops=${loops} totals=${totals.byAgent} theme=${theme}
         playhead=${isPast ? (layout.reached[past.length - 1] ?? 0) : null} chosen=${chosen} choose=${choose}>

@@ -51,6 +51,7 @@ export type SessionRow = {
   ended: number;
   agents: number;
   cost_usd: Usd;
+  lower_bound: boolean;
   score: number | null;
   scored?: boolean;
 };
@@ -74,7 +75,7 @@ export type StreamMessage =
   | { type: "events"; items: SessionEvent[] }
   | { type: "error"; error: string };
 export type Sessions = { items: SessionRow[]; total: number; indexing: boolean };
-export type Saved = { folds: number; billed_tokens_saved: number; usd_saved: Usd };
+export type Saved = { folds: number; billed_tokens_saved: number; usd_saved: Usd; lower_bound: boolean };
 export type Overview = {
   savings: Saved & { would_have: Saved };
   processes: { pid: number; host: string; folder: string; covered: boolean; evidence: string; fix: string }[];

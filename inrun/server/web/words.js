@@ -42,6 +42,11 @@ export function dollars(usd) {
   return `${usd < 0 ? "−" : ""}${size && size < 0.001 ? "<$0.001" : `$${size.toFixed(digits)}`}`;
 }
 
+/** @param {number | null | undefined} usd @param {boolean} isLowerBound */
+export function totalDollars(usd, isLowerBound) {
+  return `${isLowerBound && usd != null ? "≥ " : ""}${dollars(usd)}`;
+}
+
 /** @param {number} count @param {string} noun */
 export function counted(count, noun) {
   return `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;

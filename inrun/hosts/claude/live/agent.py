@@ -148,8 +148,8 @@ class ClaudeAgent:
                 self.tally.add(item)
             if isinstance(item, Result):
                 self._settle(item, record.time >= self._since)
-        if record.type == "assistant":
-            self.tally.answered(record, self.context.epoch)
+        if self.context.answer:
+            self.tally.answered(record, self.context)
 
     def _settle(self, result: Result, is_recent: bool) -> None:
         if is_recent and result.activity:

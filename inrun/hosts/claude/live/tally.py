@@ -1,12 +1,13 @@
 """Records each of a Claude Code agent's requests with what inrun had changed in it."""
 
+import time
 from collections.abc import Iterable
 
 from msgspec import structs
 
 from inrun.fold import ASIDE_FRAME_CHARS, label_of_note
 from inrun.hosts.claude import PROVIDER
-from inrun.hosts.claude.context import Aside, Item
+from inrun.hosts.claude.context import Aside, Context, Item
 from inrun.hosts.claude.live.folds import ClaudeFolds
 from inrun.hosts.claude.records import Record
 from inrun.store import Form, Store
@@ -20,7 +21,7 @@ class ClaudeTally:
         self._session, self._store, self._folds, self._since = session, store, folds, since
         self.withheld_block_chars = 0
         self.model = ""
-        self._message_id, self._in_request = "", Carried()
+        self._answer_name, self._in_request = "", Carried()
         self.restart([])
 
     def restart(self, items: Iterable[Item]) -> None:
@@ -53,25 +54,26 @@ class ClaudeTally:
         elif decision:
             self._count("observed_folded", decision.chars)
 
-    def answered(self, record: Record, epoch: str) -> None:
+    def answered(self, record: Record, context: Context) -> None:
         """Takes each line of an answer. Only now is it known that the results before it reached the model."""
-        message = record.message
-        if not (message and message.usage and message.usage.usage.prompt):
+        message, answer = record.message, context.answer
+        if not (answer and message and message.usage and message.usage.usage.prompt):
             return
         self.model = message.model
-        if message.id != self._message_id:
+        if answer.name != self._answer_name:
             for_refetch = bool(self._refetches_since_request) and all(self._refetches_since_request)
-            self._message_id, self._refetches_since_request = message.id, []
+            self._answer_name, self._refetches_since_request = answer.name, []
             self._in_request = structs.replace(
                 self._carried, for_refetch=for_refetch, observed_block=self.withheld_block_chars
             )
             if self._undelivered:
                 self._store.decisions.mark_delivered(self._session.id, self._undelivered, message.model)
                 self._undelivered = []
-        if record.time >= self._since or self._carried != Carried():
+        at = answer.at or context.latest_time or time.time()
+        if (record.time or at) >= self._since or self._carried != Carried():
             usage = message.usage.usage
             request = SentRequest(
-                message.id, record.time, epoch, PROVIDER, message.model, usage, self._in_request
+                answer.name, at, context.epoch, PROVIDER, message.model, usage, self._in_request
             )
             self._store.requests.add(self._session, request)
 

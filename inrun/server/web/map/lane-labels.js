@@ -1,7 +1,7 @@
 // Who each lane is, what it did up to the moment, and its share of the cost.
 import { costOf, noTotals } from "../data/recording.js";
 import { html } from "../vendor/libraries.js";
-import { compact, counted, dollars } from "../words.js";
+import { compact, counted, totalDollars } from "../words.js";
 
 /** @import { Lane, Row, Totals } from "../types.js" */
 
@@ -23,7 +23,7 @@ export function LaneLabels({ lanes, totals, rows, choose }) {
         <span class="share" style=${{ width: `${dearest ? (100 * own[measure]) / dearest : 0}%` }} />
         <span class="row">
           <b class="cut">${agent.label}</b>
-          ${own.last > 0 && html`<span class="figure">${cost === null ? `${compact(own.tokens)} tok` : dollars(cost)}</span>`}
+          ${own.last > 0 && html`<span class="figure">${cost === null ? `${compact(own.tokens)} tok` : totalDollars(cost, own.unpriced > 0)}</span>`}
         </span>
         <span class="row small" hidden=${!placed.length}>
           <span class="cut muted">${work}</span>

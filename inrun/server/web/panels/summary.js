@@ -1,13 +1,13 @@
 // The session in six figures, up to the moment.
 import { costOf, largest } from "../data/recording.js";
 import { html } from "../vendor/libraries.js";
-import { compact, counted, dollars, whole } from "../words.js";
+import { compact, counted, dollars, totalDollars, whole } from "../words.js";
 import { gradeOf, Tile } from "./parts.js";
 
 /** @import { Lane, Loop, Totals } from "../types.js" */
 
-/** @param {{totals: {all: Totals, byAgent: Map<string, Totals>}, lanes: Lane[], loops: Loop[], score: number | null}} props */
-export function Summary({ totals: { all, byAgent }, lanes, loops, score }) {
+/** @param {{totals: {all: Totals, byAgent: Map<string, Totals>}, lanes: Lane[], loops: Loop[], score: number | null, isLowerBound: boolean}} props */
+export function Summary({ totals: { all, byAgent }, lanes, loops, score, isLowerBound }) {
   const fixed = loops.filter(({ passed }) => passed !== null && passed <= all.last).length;
   const costIn = (/** @type {Lane} */ lane) => byAgent.get(lane.agent.id)?.cost ?? 0;
   const [dearest] = byAgent.size > 1 ? largest(lanes, costIn, 1) : [];
@@ -16,9 +16,10 @@ export function Summary({ totals: { all, byAgent }, lanes, loops, score }) {
   );
   const share = dearest && `${Math.round((100 * costIn(dearest)) / all.cost)}% by ${dearest.agent.label}`;
   const unpriced = all.unpriced > 0 && `${counted(all.unpriced, "request")} unpriced`;
+  const unkept = isLowerBound && "some subagent usage was not kept";
   return html`
     <dl class="tiles" aria-label="Summary">
-      <${Tile} name="Cost" value=${dollars(costOf(all))} note=${unpriced || share || `${compact(all.tokens)} tokens in`} />
+      <${Tile} name="Cost" value=${totalDollars(costOf(all), isLowerBound || all.unpriced > 0)} note=${unpriced || unkept || share || `${compact(all.tokens)} tokens in`} />
       <${Tile} name="Agents" value=${whole(started.length)} note=${counted(all.calls, "call")} />
       <${Tile} name="Failures" value=${whole(all.failed)} tone=${all.failed ? "bad" : ""} note=${fixed ? `${counted(fixed, "loop")} ended in a pass` : ""} />
       <${Tile} name="Cache rebuilds" value=${whole(all.rebuilds)} tone=${all.rebuilds ? "warn" : ""} note=${all.rebuildCost ? `cost ${dollars(all.rebuildCost)}` : ""} />
