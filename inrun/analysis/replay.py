@@ -8,6 +8,7 @@ from operator import attrgetter
 from msgspec import structs
 
 from inrun.billing import PriceOf, Rates, chars_per_token, density_sample
+from inrun.billing.gaps import unkept_runs
 from inrun.fold import Arrival, Conversation, Fold, FoldStyle, TrimBatch, TrimPolicy, thinking_tokens
 from inrun.trace import CHARS_PER_TOKEN, Agent, FileLines, Prompt, Removal, Request, Session, ToolCall, Usage
 
@@ -53,7 +54,8 @@ class Replay:
 
 
 def replay(session: Session, levers: Levers, price_of: PriceOf) -> Replay:
-    return sum((AgentReplay(levers, price_of).run(agent) for agent in session.agents), Replay())
+    unkept = Replay(unkept_runs=len(unkept_runs(session)))
+    return sum((AgentReplay(levers, price_of).run(agent) for agent in session.agents), unkept)
 
 
 class AgentReplay:
