@@ -162,7 +162,7 @@ class _Claims:
                     if own.get(first.id) is not first:
                         copies.add(request.id)
                     self._raise(first, request)
-                elif original := self._original_of(request, digest, own):
+                elif original := self._original_of(request, digest, own, number > 0):
                     has_renamed_copies = True
                     if original.id not in own:
                         copies.add(request.id)
@@ -205,12 +205,16 @@ class _Claims:
             unknown=frozenset[str]().union(*(digest.unknown for digest in digests)),
         )
 
-    def _original_of(self, request: Billed, digest: Digest, own: Mapping[str, Billed]) -> Billed | None:
+    def _original_of(
+        self, request: Billed, digest: Digest, own: Mapping[str, Billed], is_a_later_file: bool
+    ) -> Billed | None:
         """Finds a request that was copied under another id, as OpenCode 2 copies those of version 1.
 
         Two agents can make like requests at once. So it must be older than its session, as in a
         fork, or be the same agent's in another file.
         """
+        if request.at >= digest.opened and not is_a_later_file:
+            return None
         twin = self._by_content.get(_content(request))
         if twin and (request.at < digest.opened or (twin.id in own and twin.agent == request.agent)):
             return twin

@@ -82,3 +82,9 @@ def test_totals_are_marked_only_if_they_leave_something_out(write, gap):
     served = listed_entry(listed()[0])
     page = view_of(Folders.of_user(), served.load()[0])
     assert served.row["lower_bound"] == page.row()["lower_bound"] == bool(gap)
+
+
+def test_a_run_that_a_broken_off_request_started_counts_too():
+    call = {"type": "tool", "tool": "task", "callID": "one", "state": {"status": "running"}}
+    opencode_database(opencode_session("a", opencode_answer(), opencode_answer(5, parts=[call], tokens={})))
+    assert listed()[0].totals.unkept_runs == 1

@@ -12,6 +12,7 @@ from inrun.hosts.claude.prompts import typed_in
 from inrun.hosts.claude.records import (
     DELEGATING_TOOLS,
     SYNTHETIC,
+    TYPES_WITH_USAGE,
     TokenUsage,
     decode_record,
     is_automatic,
@@ -137,7 +138,7 @@ class _Skimmer:
             compaction = Compaction(agent, record.time or digest.ended, is_automatic(record))
             if compaction not in digest.compactions:
                 digest.compactions.append(compaction)
-        else:
+        elif line.type not in TYPES_WITH_USAGE:
             digest.unknown |= unknown_with_usage(text)
 
     def _message(self, line: _Line, message: _Message, agent: str, text: bytes) -> None:

@@ -16,7 +16,7 @@ SYNTHETIC = "<synthetic>"
 DELEGATING_TOOLS = ("Agent", "Task")
 _TYPES_READ = ("user", "assistant", "system", "progress", "attachment")
 # In all but an answer and a subagent's progress, usage is a sum of what other lines hold.
-_TYPES_WITH_USAGE = ("assistant", "progress", "user", "attachment", "result")
+TYPES_WITH_USAGE = ("assistant", "progress", "user", "attachment", "result")
 
 
 class CacheWrites(Struct):
@@ -165,7 +165,7 @@ def unknown_with_usage(line: bytes) -> set[str]:
     if b'"input_tokens"' not in line and b'"output_tokens"' not in line:
         return set()
     try:
-        return {decode_json(_ANY_RECORD, line).type}.difference(_TYPES_WITH_USAGE)
+        return {decode_json(_ANY_RECORD, line).type}.difference(TYPES_WITH_USAGE)
     except DecodeError:
         return set()
 

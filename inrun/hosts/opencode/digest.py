@@ -35,16 +35,23 @@ def skim(stored: StoredSession) -> Digest:
             for removal in session.each(Removal)
             if removal.cause == "compaction"
         ],
-        runs=[
-            Run(message.info.request_id, part.call or part.id, subagent_of(part))
-            for message in stored.messages
-            for part in message.parts
-            if part.tool in DELEGATING_TOOLS
-        ],
+        runs=list(_runs(stored)),
         bad_lines=stored.bad_rows,
         unknown=stored.unknown,
         used={name for message in stored.messages for part in message.parts for name in _used(part)},
     )
+
+
+def _runs(stored: StoredSession) -> Iterator[Run]:
+    """A request that broke off has no usage, so its calls go to the one before it."""
+    billed = [message.info.request_id for message in stored.messages if message.info.tokens.usage != Usage()]
+    request = billed[0] if billed else ""
+    for message in stored.messages:
+        if message.info.tokens.usage != Usage():
+            request = message.info.request_id
+        for part in message.parts:
+            if part.tool in DELEGATING_TOOLS:
+                yield Run(request, part.id or part.call, subagent_of(part))
 
 
 def _used(part: Part) -> Iterator[str]:
