@@ -1,12 +1,10 @@
 """Looks a model up in genai-prices, and in the few prices that inrun carries beside it."""
 
-import gc
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, time
 from decimal import Decimal
-from functools import cache
 from typing import TYPE_CHECKING
 
 from inrun.prices.names import LOCAL_PROVIDERS, bedrock_id, claude_name, is_regional
@@ -14,7 +12,6 @@ from inrun.prices.price import CARRIED, LIST, PerMillion, Price
 from inrun.prices.tariff import DAY, Period, Tariff
 
 if TYPE_CHECKING:
-    from genai_prices.data_snapshot import DataSnapshot
     from genai_prices.types import ModelInfo, ModelPrice, TieredPrices
 
 # What the list lacks, as Claude Code 2.1.358 bills it.
@@ -63,28 +60,16 @@ def _places_to_look(model: str, provider: str) -> Iterator[tuple[str, str | None
 
 
 def _tariff(name: str, seller: str | None) -> Tariff:
+    from genai_prices.data_snapshot import get_snapshot
+
     with suppress(LookupError):
-        model = _snapshot().find_provider_model(name, None, seller, None)[1]
+        model = get_snapshot().find_provider_model(name, None, seller, None)[1]
         # The list matches some names by their start, and would take a later version for an earlier one.
         if claude_name(model.id) in (claude_name(name), None):
             return _tariff_of(model)
     if seller == "anthropic" and name in _CARRIED:
         return {"": [Period(0, 0, _CARRIED[name].per_token(name, CARRIED))]}
     return {}
-
-
-@cache
-def _snapshot() -> "DataSnapshot":
-    # The import makes no garbage, but so many objects that the collector would run all the while.
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
-        from genai_prices.data_snapshot import get_snapshot
-
-        return get_snapshot()
-    finally:
-        if was_collecting:
-            gc.enable()
 
 
 def _tariff_of(model: "ModelInfo") -> Tariff:

@@ -92,9 +92,18 @@ def test_claude_code_is_asked_once_for_a_model_that_only_it_knows(sandbox, claud
 
 @pytest.mark.host
 @pytest.mark.parametrize("binary", ["opencode_binary", "opencode2_binary"])
-def test_a_model_that_only_opencode_knows_costs_what_the_host_says(sandbox, model, request, binary):
-    config = {"provider": {"anthropic": {"models": {"invented-1": {"cost": COST}}}}}
-    host = OpenCode(request.getfixturevalue(binary), sandbox, model, model_id="invented-1", config=config)
+@pytest.mark.parametrize("where", ["catalogue", pytest.param("config", marks=pytest.mark.thorough)])
+def test_a_model_that_only_opencode_knows_costs_what_the_host_says(sandbox, model, request, binary, where):
+    entry = {"id": "invented-1", "name": "Invented", "release_date": "2026-01-01", "cost": COST}
+    entry |= {"tool_call": True, "limit": {"context": 200_000, "output": 32_000}}
+    provider = {"id": "scripted", "name": "Scripted", "env": [], "npm": "@ai-sdk/openai-compatible"}
+    config, env = {"provider": {"scripted": {"models": {"invented-1": {"cost": COST}}}}}, {}
+    if where == "catalogue":
+        catalogue = json.dumps({"scripted": {**provider, "models": {"invented-1": entry}}})
+        file = sandbox.write(sandbox.home / ".cache/opencode/models.json", catalogue)
+        config, env = {}, {"OPENCODE_MODELS_PATH": str(file)}
+    executable = request.getfixturevalue(binary)
+    host = OpenCode(executable, sandbox, model, api="openai", model_id="invented-1", config=config, env=env)
     host.run(model.script(Bash("true"), "Done."))
     with closing(sqlite3.connect(data_folder() / "opencode.db")) as db:
         table = "session_v2" if host.major_version > 1 else "session"
