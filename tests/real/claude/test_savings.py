@@ -27,3 +27,10 @@ def test_the_saving_is_the_difference_between_the_bills_and_observing_predicts_i
     assert savings["billed_input_tokens"] == pytest.approx(optimized, rel=0.01)
     assert savings["billed_tokens_saved"] == pytest.approx(plain - optimized, rel=0.05)
     assert observed["would_have"]["billed_tokens_saved"] == pytest.approx(plain - optimized, rel=0.05)
+
+
+def test_the_saving_on_the_default_model_is_in_money(rig, session, file):
+    session.play(Read(file), Read(file))
+    saved = rig.savings(session)
+    assert saved["unpriced_models"] == []
+    assert saved["usd_saved"] > 0
