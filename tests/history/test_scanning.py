@@ -115,7 +115,7 @@ def test_the_index_holds_no_secret_and_no_more_than_the_start_of_a_prompt():
     secret = "ghp_" + "a1" * 18
     transcript("a", user(f"{'x ' * 90}{secret} {'y ' * 500} far-end"), answer("m1"))
     assert "[redacted]" in listed()[0].first_prompt
-    stored = b"".join(file.read_bytes() for file in Folders.of_user().data.iterdir())
+    stored = b"".join(file.read_bytes() for file in Folders.of_user().data.rglob("*") if file.is_file())
     assert b"ghp_" not in stored
     assert b"far-end" not in stored
     assert not Folders.of_user().database.exists()
