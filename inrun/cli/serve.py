@@ -61,8 +61,8 @@ def serve(
                 "When advice is asked for and no local model gives it, --suggest free sends a redacted "
                 "digest off this machine. `inrun score --show-digest` prints one."
             )
-        if options.trim and not options.optimize:
-            tell("Warning: --trim does nothing without --optimize.")
+        if (options.trim or options.trim_all) and not options.optimize:
+            tell(f"Warning: --trim{'-all' if options.trim_all else ''} does nothing without --optimize.")
         mode = _mode(folders, options, served)
 
         def announce(port: Port) -> None:
@@ -123,7 +123,11 @@ def _mode(folders: Folders, options: Options, served: "list[Host]") -> str:
         tell(f"Warning: {warning}")
     if not options.optimize:
         return "observing only; add --optimize to fold"
-    work = "folding re-reads and trimming old results" if options.trim else "folding re-reads"
+    work = "folding re-reads"
+    if options.trim_all:
+        work += " and trimming old results, inputs and thinking"
+    elif options.trim:
+        work += " and trimming old results"
     if not untried:
         return work
     tried = " and ".join(host.title for host in served if host.name not in untried)

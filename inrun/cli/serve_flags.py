@@ -37,6 +37,15 @@ _FLAGS = {
             show_default=False,
         ),
     ],
+    "trim_all": Annotated[
+        bool | None,
+        typer.Option(
+            "--trim-all/--no-trim-all",
+            help="With --optimize, on every host: trim old results, long inputs of old calls, and thinking. "
+            "This is lossy.",
+            show_default=False,
+        ),
+    ],
     "trim_when": Annotated[
         TrimWhen | None,
         typer.Option(

@@ -29,6 +29,13 @@ def test_it_observes_unless_told_to_optimize(sandbox):
     assert "observing" in Server(sandbox).process.stdout
 
 
+def test_it_says_what_trim_all_takes_and_that_it_needs_optimize(sandbox):
+    process = Server(sandbox, "--trim-all").process
+    assert "--trim-all does nothing without --optimize" in process.stderr
+    process.stop()
+    assert "old results, inputs and thinking" in Server(sandbox, "--optimize", "--trim-all").process.stdout
+
+
 def test_a_second_server_says_that_one_is_running(sandbox):
     first = Server(sandbox)
     second = inrun(sandbox, "serve")
