@@ -135,12 +135,12 @@ class OpenCodeServer:
         self.close()
         self._start()
 
-    def new_session(self, title: str | None = "Scripted task") -> "Session":
+    def new_session(self, title: str | None = "Scripted task") -> "OpenCodeSession":
         """Without a title, the host asks the model for one."""
         body = {"title": title} if title else {}
         if self.host.major_version > 1:
-            return _Session2(self, self.request("POST", "/api/session", body)["data"]["id"])
-        return _Session1(self, self.request("POST", "/session", body)["id"])
+            return OpenCode2Session(self, self.request("POST", "/api/session", body)["data"]["id"])
+        return OpenCode1Session(self, self.request("POST", "/session", body)["id"])
 
     def request(self, method: str, path: str, body: Json | None = None) -> Any:
         with closing(HTTPConnection("127.0.0.1", self._port, timeout=_REQUEST_SECONDS)) as connection:
@@ -166,7 +166,7 @@ class OpenCodeServer:
         self.close()
 
 
-class Session(ABC):
+class OpenCodeSession(ABC):
     """One conversation on a server. Messages and tool parts are in the form of the host's own version."""
 
     def __init__(self, server: OpenCodeServer, session_id: str) -> None:
@@ -201,7 +201,7 @@ class Session(ABC):
     def unrevert(self) -> None: ...
 
     @abstractmethod
-    def fork(self, before_message_id: str | None = None) -> "Session": ...
+    def fork(self, before_message_id: str | None = None) -> "OpenCodeSession": ...
 
     @abstractmethod
     def abort(self) -> None: ...
@@ -213,7 +213,7 @@ class Session(ABC):
     def delete_part(self, part: Json) -> None: ...
 
 
-class _Session1(Session):
+class OpenCode1Session(OpenCodeSession):
     """A message is `{"info": ..., "parts": [...]}`."""
 
     def send(self, task: Script | str) -> Json:
@@ -235,9 +235,9 @@ class _Session1(Session):
     def unrevert(self) -> None:
         self._post("unrevert", {})
 
-    def fork(self, before_message_id: str | None = None) -> Session:
+    def fork(self, before_message_id: str | None = None) -> OpenCodeSession:
         forked = self._post("fork", {"messageID": before_message_id} if before_message_id else {})
-        return _Session1(self.server, forked["id"])
+        return OpenCode1Session(self.server, forked["id"])
 
     def abort(self) -> None:
         self._post("abort", {})
@@ -253,7 +253,7 @@ class _Session1(Session):
         return self.server.request("POST", f"/session/{self.id}/{action}", body)
 
 
-class _Session2(Session):
+class OpenCode2Session(OpenCodeSession):
     """A message is flat, with its `type` and, if it is the agent's, its `content`."""
 
     def send(self, task: Script | str) -> Json:
@@ -285,9 +285,9 @@ class _Session2(Session):
     def unrevert(self) -> None:
         self.server.request("DELETE", f"/api/session/{self.id}/revert")
 
-    def fork(self, before_message_id: str | None = None) -> Session:
+    def fork(self, before_message_id: str | None = None) -> OpenCodeSession:
         forked = self._post("fork", {"before": before_message_id} if before_message_id else {})
-        return _Session2(self.server, forked["data"]["id"])
+        return OpenCode2Session(self.server, forked["data"]["id"])
 
     def abort(self) -> None:
         self._post("interrupt", {})
