@@ -63,9 +63,9 @@ def _coverage(process: HostProcess, folders: Folders, callers: Callers) -> Cover
             turned_off=seen.hooks_turned_off,
             reloads=seen.reloads_hooks,
         )
-        # A plugin that loads and calls may still change nothing.
-        if hooks.state != "opted out" and (warning := host.untried(seen.version)):
-            hooks = Hooks("unknown", "an untried major version", warning)
+    # A plugin that loads and calls may still change nothing, and agents may run in other processes.
+    if hooks.state != "opted out" and (warning := host.untried(seen.version)):
+        hooks = Hooks("unknown", "an untried major version", warning)
     # A user may want only the summaries off, and never run the server.
     hooks_unwanted = hooks.state == "not installed" and summaries.state == "off"
     covered = summaries.state in ("off", "n/a") and (

@@ -23,17 +23,18 @@ from inrun.probe.tools import Action, Bash, Call, Edit, Read, Subagent, Write
 
 # Each host keeps its runner in its own folder.
 _RUNNERS = {
-    "ClaudeCode": "claude",
-    "OpenCode": "opencode",
-    "OpenCodeServer": "opencode",
-    "Session": "opencode",
+    "ClaudeCode": ("claude", "ClaudeCode"),
+    "OpenCode": ("opencode", "OpenCode"),
+    "OpenCodeServer": ("opencode", "OpenCodeServer"),
+    "Session": ("opencode", "OpenCode1Session"),
 }
 
 
 def __getattr__(name: str) -> Any:
     if name not in _RUNNERS:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"inrun.hosts.{_RUNNERS[name]}.runner"), name)
+    folder, own_name = _RUNNERS[name]
+    return getattr(import_module(f"inrun.hosts.{folder}.runner"), own_name)
 
 
 __all__ = [
