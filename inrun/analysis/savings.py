@@ -5,8 +5,9 @@ Billed tokens are input tokens weighted by the model's prices for cache reads an
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import astuple, dataclass, replace
+from itertools import pairwise
 
-from inrun.billing import PromptCache, Rates
+from inrun.billing import PromptCache, Rates, chars_per_token, density_sample, tokens_trimmed
 from inrun.prices import Price
 from inrun.trace import CHARS_PER_TOKEN, Carried, SentRequest
 
@@ -81,29 +82,66 @@ def balances(requests: Sequence[SentRequest], price_of: PriceOf) -> list[Balance
 
 def _comparisons(requests: Sequence[SentRequest], price_of: PriceOf) -> Iterator["_Comparison"]:
     has_cache = any(request.usage.cache_read or request.usage.cache_write for request in requests)
-    compacted, cache = 0.0, PromptCache()
+    sizes, compacted, cache = _Sizes(requests), 0.0, PromptCache()
     for before, request in zip([None, *requests], requests, strict=False):
         before = before if before and before.epoch == request.epoch else None
-        compacted = _compacted_by_now(request, requests[0].usage.prompt, compacted if before else 0)
-        rebuilt = _tokens_rebuilt(request, before, cache) if has_cache and before else 0
-        yield _Comparison(request, before, price_of(request), rebuilt, compacted)
+        sizes.follow(request, before)
+        compacted = _compacted_by_now(request, sizes, requests[0].usage.prompt, compacted if before else 0)
+        is_cold = bool(before and before.model != request.model) or cache.has_expired(request.at)
+        rebuilt = (
+            _tokens_rebuilt(request, before, sizes, cache) if has_cache and before and not is_cold else 0
+        )
+        yield _Comparison(request, before, price_of(request), sizes, rebuilt, compacted, is_cold)
         cache.add(request)
 
 
-def _tokens_rebuilt(request: SentRequest, before: SentRequest, cache: PromptCache) -> float:
+class _Sizes:
+    """Turns one agent's characters into tokens, by its model's own usage."""
+
+    def __init__(self, requests: Sequence[SentRequest]) -> None:
+        self._is_measured = any(request.carried.arrived for request in requests)
+        self.chars_per_token = chars_per_token(
+            density_sample(before.usage, request.usage, request.carried.arrived)
+            for before, request in pairwise(requests)
+            if before.epoch == request.epoch and not _changes_the_past(request, before)
+        )
+        # Tokens that the request lacks through trims, and how many more than the one before it lacks in all.
+        self.trimmed = self.newly_left_out = 0.0
+
+    def follow(self, request: SentRequest, before: SentRequest | None) -> None:
+        now = request.carried
+        if before is None:
+            self.trimmed = now.trimmed / CHARS_PER_TOKEN
+            return
+        then, so_far = before.carried, self.trimmed
+        # A trim takes the place of a result's fold.
+        no_longer_folded = max(0, then.folded - now.folded) / self.chars_per_token
+        if now.trimmed <= then.trimmed:
+            self.trimmed *= now.trimmed / max(1, then.trimmed)
+        elif self._is_measured:
+            # Characters cannot size it: thinking goes too, whose text may be only a summary.
+            arrived, chars = now.arrived / self.chars_per_token, now.trimmed - then.trimmed
+            self.trimmed += tokens_trimmed(before.usage, request.usage, arrived, chars) + no_longer_folded
+        else:
+            self.trimmed = now.trimmed / CHARS_PER_TOKEN
+        self.newly_left_out = self.trimmed - so_far - no_longer_folded
+
+
+def _changes_the_past(request: SentRequest, before: SentRequest) -> bool:
+    has_trimmed = request.carried.trimmed > before.carried.trimmed
+    return request.unfolded or request.block_hash != before.block_hash or has_trimmed
+
+
+def _tokens_rebuilt(request: SentRequest, before: SentRequest, sizes: _Sizes, cache: PromptCache) -> float:
     """Tokens that missed a warm cache because inrun changed what it had sent before."""
-    now, then = request.carried, before.carried
-    if not request.unfolded and request.block_hash == before.block_hash and now.trimmed <= then.trimmed:
+    if not _changes_the_past(request, before):
         return 0
-    if before.model != request.model or cache.has_expired(request.at):
-        return 0
-    restored = (max(0, then.folded - now.folded) + then.trimmed - now.trimmed) / CHARS_PER_TOKEN
-    return cache.tokens_rebuilt(request.usage, restored, however_few=True)
+    return cache.tokens_rebuilt(request.usage, -sizes.newly_left_out, however_few=True)
 
 
-def _compacted_by_now(request: SentRequest, prefix: int, so_far: float) -> float:
+def _compacted_by_now(request: SentRequest, sizes: _Sizes, prefix: int, so_far: float) -> float:
     """Tokens that the plain host, with its longer prompt, would have compacted away in this epoch."""
-    left_out = (request.carried.folded + request.carried.trimmed) / CHARS_PER_TOKEN
+    left_out = request.carried.folded / sizes.chars_per_token + sizes.trimmed
     plain = request.usage.prompt + left_out
     overflows = left_out and 0 < request.compacts_at < plain - so_far
     return max(0, plain - prefix - _TOKENS_AFTER_COMPACTION) if overflows else so_far
@@ -117,18 +155,21 @@ class _Comparison:
         request: SentRequest,
         before: SentRequest | None,
         price: Price | None,
+        sizes: _Sizes,
         rebuilt: float,
         compacted: float,
+        is_cold: bool,
     ) -> None:
         self.request, self._before, self._rebuilt = request, before, rebuilt
-        self._compacted = compacted
+        self._chars_per_token, self._trimmed = sizes.chars_per_token, sizes.trimmed
+        self._compacted, self._is_cold = compacted, is_cold
         self.rates = Rates.of(request.usage, before.usage if before else None, price)
 
     def observed(self) -> Balance:
         now, then = self.request.carried, self._earlier()
         return Balance(
-            folds=_carry(self.rates, now.observed_folded, then.observed_folded),
-            block=_carry(self.rates, now.observed_block, then.observed_block),
+            folds=self._carry(self.rates, now.observed_folded, then.observed_folded),
+            block=self._carry(self.rates, now.observed_block, then.observed_block),
         )
 
     def real(self) -> Balance:
@@ -146,16 +187,19 @@ class _Comparison:
         rebuild, has_trimmed = lost * (self.rates.write - self.rates.read), now.trimmed > then.trimmed
         # Where inrun broke the cache, the plain host would have read from it.
         rates = replace(self.rates, hit_share=1) if lost else self.rates
+        if has_trimmed and self._is_cold and self.request.usage.cache_write:
+            # What it read is a system prompt that other sessions kept warm.
+            rates = replace(rates, hit_share=0)
         # What its compaction would have cost the plain host is left out, which errs against inrun.
         spared = self._compacted * rates.read
         return Balance(
-            folds=_carry(rates, now.folded, then.folded) - (0 if now.trimmed else spared),
-            block=_carry(rates, now.block, then.block),
-            refetches=_carry(rates, now.refetched, then.refetched),
+            folds=self._carry(rates, now.folded, then.folded) - (0 if now.trimmed else spared),
+            block=self._carry(rates, now.block, then.block),
+            refetches=self._carry(rates, now.refetched, then.refetched),
             rebuilds=0 if has_trimmed else rebuild,
             # The plain host had all of it in its cache, the latest batch too.
-            trims=_carry(rates, now.trimmed, now.trimmed) - (spared if now.trimmed else 0),
-            trim_refetches=_carry(rates, now.refetched_trims, then.refetched_trims),
+            trims=rates.carry(self._trimmed, self._trimmed) - (spared if now.trimmed else 0),
+            trim_refetches=self._carry(rates, now.refetched_trims, then.refetched_trims),
             trim_rebuilds=rebuild if has_trimmed else 0,
         )
 
@@ -166,6 +210,5 @@ class _Comparison:
         now = self.request.carried
         return Carried(folded=now.folded, trimmed=now.trimmed, observed_folded=now.observed_folded)
 
-
-def _carry(rates: Rates, chars: int, chars_before: int) -> float:
-    return rates.carry(chars, chars_before) / CHARS_PER_TOKEN
+    def _carry(self, rates: Rates, chars: int, chars_before: int) -> float:
+        return rates.carry(chars, chars_before) / self._chars_per_token

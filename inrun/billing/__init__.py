@@ -4,7 +4,7 @@ Every decision and every report takes these from here, so that they cannot disag
 """
 
 from inrun.billing.cache import BilledRequest, PromptCache, has_surely_expired
-from inrun.billing.density import chars_per_token, density_sample
+from inrun.billing.density import chars_per_token, density_sample, tokens_trimmed
 from inrun.billing.rates import (
     UNIT_PRICE,
     Cost,
@@ -29,5 +29,6 @@ __all__ = [
     "has_surely_expired",
     "output_cost",
     "request_cost",
+    "tokens_trimmed",
     "uncached_rate",
 ]

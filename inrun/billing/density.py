@@ -25,3 +25,9 @@ def chars_per_token(samples: Iterable[float | None]) -> float:
         if len(known) >= _FEWEST_SAMPLES
         else CHARS_PER_TOKEN
     )
+
+
+def tokens_trimmed(before: Usage, after: Usage, arrived_tokens: float, trimmed_chars: int) -> float:
+    """What a trim between two requests in a row took out. The prompt may have shrunk for other causes too."""
+    drop = before.prompt + before.output + before.reasoning + arrived_tokens - after.prompt
+    return max(0, min(drop, trimmed_chars / _DENSEST))

@@ -14,6 +14,7 @@ from inrun.live.backlog import Backlog
 from inrun.prices import Price, price_of
 from inrun.store import Store, StoreError
 from inrun.trace import SentRequest
+from inrun.trace.usage import Charges
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +33,7 @@ class _Evidence:
     def __init__(self) -> None:
         self._totals: defaultdict[str, Balance] = defaultdict(Balance)
         self._refetches: Counter[tuple[str, Kind]] = Counter()
-        self._prices: dict[tuple[str, str], Price | None] = {}
+        self._prices: dict[tuple[str, str, Charges | None], Price | None] = {}
 
     def gather(self, store: Store) -> Iterator[None]:
         """Pauses after each session."""
@@ -55,10 +56,10 @@ class _Evidence:
             )
 
     def _price(self, request: SentRequest) -> Price | None:
-        if (key := (request.model, request.provider)) not in self._prices:
+        if (key := (request.model, request.provider, request.charges)) not in self._prices:
             self._prices[key] = None
             with suppress(InrunError):  # A bad price in the settings must not stop the hooks.
-                self._prices[key] = price_of(*key)
+                self._prices[key] = price_of(request.model, request.provider, charges=request.charges)
         return self._prices[key]
 
     def verdict(self) -> Stopped:

@@ -118,5 +118,5 @@ def _time(request: SentRequest) -> datetime:
 
 
 def _price(request: SentRequest) -> Price | None:
-    price = price_of(request.model, request.provider, _time(request))
+    price = price_of(request.model, request.provider, _time(request), request.charges)
     return price and price.for_prompt(request.usage.prompt)

@@ -2,14 +2,15 @@
 
 from msgspec import Struct
 
-from inrun.trace.usage import Usage
+from inrun.trace.usage import Charges, Usage
 
 
 class Carried(Struct, frozen=True, omit_defaults=True):
     """Characters that a request holds, or lacks, because of inrun.
 
     The `observed` ones are what `--optimize` would have done. `for_refetch` marks a request that
-    was made only because the agent asked for folded or trimmed lines.
+    was made only because the agent asked for folded or trimmed lines. `arrived` is the size, as sent,
+    of the results that are new in it, from which follows how many characters make a token.
     """
 
     folded: int = 0
@@ -20,6 +21,7 @@ class Carried(Struct, frozen=True, omit_defaults=True):
     observed_folded: int = 0
     observed_block: int = 0
     for_refetch: bool = False
+    arrived: int = 0
 
 
 class SentRequest(Struct, frozen=True):
@@ -36,3 +38,4 @@ class SentRequest(Struct, frozen=True):
     unfolded: bool = False
     # The size of prompt at which the host compacts; 0 if unknown.
     compacts_at: int = 0
+    charges: Charges | None = None

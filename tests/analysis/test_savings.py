@@ -94,3 +94,27 @@ def test_trimmed_text_is_no_saving_once_the_plain_host_would_have_compacted():
         return balance(*requests).net - balance(*requests[:-1]).net
 
     assert last_request_saves(1_000_000) > 0 > last_request_saves(168_000)
+
+
+def dense_requests(**carried):
+    """Each brings 5,000 characters, which this model takes 2,000 tokens for."""
+    grown = (request(9000 + 2020 * step, 2020, arrived=5000, **carried) for step in range(3))
+    return [request(0, 9000), *grown]
+
+
+def test_text_is_sized_by_the_models_own_usage():
+    assert balance(*dense_requests(folded=5000)).folds == pytest.approx(2000 * (1.25 + 0.1 + 0.1))
+
+
+@pytest.mark.parametrize(("at", "saved", "rebuild"), [(10, 500, 8080 * 1.15), (400, 6250, 0)])
+def test_a_trim_is_sized_by_the_drop_of_the_prompt_and_is_free_on_a_cold_cache(at, saved, rebuild):
+    # 5,000 tokens went, most of them thinking, which was counted at four characters each.
+    trimmed = request(1980, 15_060 + 20 + 2000 - 5000 - 1980, at=at, arrived=5000, trimmed=18_000)
+    result = balance(*dense_requests(), trimmed)
+    assert (result.trims, result.trim_rebuilds) == pytest.approx((saved, rebuild))
+
+
+def test_a_pause_within_an_hours_cache_does_not_make_a_trim_free():
+    hourly = Usage(cache_write=9000, cache_write_1h=9000)
+    first = SentRequest("id", 0, "1", "anthropic", "claude-x", hourly, Carried())
+    assert balance(first, request(2000, 5000, at=400, trimmed=8000)).trim_rebuilds == pytest.approx(5750)

@@ -10,12 +10,14 @@ from inrun.server.recorder.listed import listed_entry
 from inrun.server.view import view_of
 from inrun.settings import Folders
 from tests.support.histories import (
+    SONNET,
     answer,
     listed,
     opencode_answer,
     opencode_database,
     opencode_session,
     record,
+    record_a_saving,
     transcript,
     user,
 )
@@ -88,3 +90,11 @@ def test_a_run_that_a_broken_off_request_started_counts_too():
     call = {"type": "tool", "tool": "task", "callID": "one", "state": {"status": "running"}}
     opencode_database(opencode_session("a", opencode_answer(), opencode_answer(5, parts=[call], tokens={})))
     assert listed()[0].totals.unkept_runs == 1
+
+
+@pytest.mark.parametrize(("models", "shown"), [([SONNET], "  $0.30"), ([SONNET, "homemade"], "≥ $0.30")])
+def test_savings_are_marked_if_a_model_has_no_price(models, shown):
+    record_a_saving(*models)
+    text, data = (CliRunner().invoke(app, ["savings", *flag]).stdout for flag in ([], ["--json"]))
+    assert shown in next(line for line in text.splitlines() if "In all" in line)
+    assert json.loads(data)["totals"]["lower_bound"] == ("≥" in shown)

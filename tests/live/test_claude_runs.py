@@ -201,3 +201,19 @@ def test_folds_are_counted_in_every_session_behind_a_gateway_that_repeats_its_id
         (3, 1, 6000)
     ] * 2
     assert all(row["billed_tokens_saved"] > 0 for row in saved)
+
+
+def test_savings_are_sized_by_the_usage_and_priced_with_its_charges(sandbox, session):
+    prompts = iter(range(10_000, 30_000, 2000))
+    session.answer_fields = lambda: {
+        "model": "claude-opus-4-8",
+        "usage": {"input_tokens": next(prompts), "speed": "fast", "inference_geo": "us"},
+    }
+    for name in ("a.py", "b.py", "c.py", "d.py", "a.py", "e.py"):
+        session.read(name)
+    saved = inrun_json(sandbox, "savings")["totals"]
+    # Each whole read took 2,000 tokens.
+    assert saved["billed_tokens_saved"] == pytest.approx(
+        saved["chars_saved"] / len(source()) * 2000, rel=0.15
+    )
+    assert saved["usd_saved"] == pytest.approx(saved["billed_tokens_saved"] * 5e-6 * 2 * 1.1, rel=0.01)

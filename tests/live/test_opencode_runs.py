@@ -1,11 +1,16 @@
 """The real plugin and server under a simulated host, for what the real host cannot be made to do quickly."""
 
+from contextlib import closing
+
 import pytest
 
+from inrun.settings import Folders
+from inrun.store import Store
 from tests.support.decoder import is_folded
 from tests.support.files import source
 from tests.support.server import inrun_json
 from tests.support.simulated_opencode import Session
+from tests.support.waiting import eventually
 
 HOUR = 3600
 
@@ -189,3 +194,10 @@ def test_only_writing_a_note_that_was_sent_is_refused(session, host, args, refus
     answer = host.call("tool.execute.before", {"sessionID": session.id}, {"args": args})
 
     assert ("Read the file again" in answer.get("error", "")) == refused
+
+
+def test_a_request_is_recorded_with_the_size_of_its_new_results_as_sent(session):
+    sent = [session.read("a.py"), session.read("a.py")]
+    with closing(Store(Folders.of_user().database)) as store:
+        requests = eventually(lambda: (r := store.requests.of(session.id))[-1].carried.folded and r)
+    assert [r.carried.arrived for r in requests[-2:]] == pytest.approx(list(map(len, sent)), abs=10)

@@ -12,7 +12,7 @@ from bench.browser import page_address, post_events
 from inrun.probe import Bash, ClaudeCode, Do, OpenCode, Read, Subagent
 from tests.conftest import first_always, versions_of
 from tests.support.files import source
-from tests.support.histories import NOON, SONNET, answer, transcript, user
+from tests.support.histories import NOON, SONNET, answer, record_a_saving, transcript, user
 from tests.support.server import Server, inrun
 
 MARKUP = "</script><!--<script><img src=x onerror=alert(1)>"
@@ -105,6 +105,17 @@ def test_an_empty_page_takes_up_the_first_run_and_outlives_a_restart(page, serve
     expect(page.get_by_text("Net savings")).to_be_visible()
     page.goto(f"{address}#session=unknown")
     expect(page.get_by_role("alert")).to_contain_text("unknown")
+
+
+def test_totals_that_leave_a_model_out_are_marked(page, address):
+    record_a_saving(SONNET, "homemade")
+    unpriced = {"id": "other", "at": NOON + 9, "type": "request", "model": "homemade", "usage": {"input": 9}}
+    post_events(address, "shop", [*FAIL_FIX_PASS, unpriced])
+    page.goto(address)
+    expect(page.get_by_label("Summary")).to_contain_text("≥ $0.90")
+    page.get_by_role("link", name="All sessions").click()
+    expect(panel(page, "Sessions")).to_contain_text("≥ $0.90")
+    expect(page.get_by_text("≥ $0.30")).to_be_visible()
 
 
 def test_a_report_works_from_a_file_with_markup_as_text_and_no_secret(page, sandbox):

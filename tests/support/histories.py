@@ -9,6 +9,9 @@ from pathlib import Path
 
 from inrun.history import Totals, catalog
 from inrun.settings import Folders
+from inrun.store import Store
+from inrun.store.requests import LiveSession
+from inrun.trace import Carried, SentRequest, Usage
 
 NOON = datetime(2026, 3, 1, 12, tzinfo=UTC).timestamp()
 SONNET = "claude-sonnet-4-5"
@@ -21,6 +24,15 @@ def listed(path=None, filters=None, tell=lambda _: None):
 
 def totals(path=None, filters=None):
     return Totals.of([request for entry in listed(path, filters) for request in entry.requests])
+
+
+def record_a_saving(*models):
+    """A request to each, which a fold has spared 100,000 tokens."""
+    with closing(Store(Folders.of_user().database)) as store, store.transaction():
+        for model in models:
+            carried = Carried(folded=400_000, observed_folded=400_000)
+            request = SentRequest(model, NOON, "", "anthropic", model, Usage(input=100), carried)
+            store.requests.add(LiveSession("s", "claude-code", "/p/shop"), request)
 
 
 def session_id(start):

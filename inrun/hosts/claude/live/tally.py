@@ -29,8 +29,10 @@ class ClaudeTally:
         self._labels: set[str] = set()
         self._undelivered: list[str] = []
         self._refetches_since_request: list[bool] = []
+        self._arrived = 0
         for item in items:
             self.add(item)
+        self._arrived = 0  # Which of them are new is not known.
 
     def add(self, item: Item) -> None:
         if isinstance(item, Aside):
@@ -39,7 +41,9 @@ class ClaudeTally:
                 is_block = item.text.startswith("<inrun-")
                 chars = len(item.text) + ASIDE_FRAME_CHARS
                 self._count("block" if is_block else "folded", chars if is_block else -chars)
+            self._arrived += len(item.text) + ASIDE_FRAME_CHARS
             return
+        self._arrived += item.chars
         is_refetch = item.id in self._folds.refetching
         self._refetches_since_request.append(is_refetch)
         if item.cleared:
@@ -64,16 +68,27 @@ class ClaudeTally:
             for_refetch = bool(self._refetches_since_request) and all(self._refetches_since_request)
             self._answer_name, self._refetches_since_request = answer.name, []
             self._in_request = structs.replace(
-                self._carried, for_refetch=for_refetch, observed_block=self.withheld_block_chars
+                self._carried,
+                for_refetch=for_refetch,
+                observed_block=self.withheld_block_chars,
+                arrived=self._arrived,
             )
+            self._arrived = 0
             if self._undelivered:
                 self._store.decisions.mark_delivered(self._session.id, self._undelivered, message.model)
                 self._undelivered = []
         at = answer.at or context.latest_time or time.time()
         if (record.time or at) >= self._since or self._carried != Carried():
-            usage = message.usage.usage
+            usage, charges = message.usage.usage, message.usage.charges
             request = SentRequest(
-                answer.name, at, context.epoch, PROVIDER, message.model, usage, self._in_request
+                answer.name,
+                at,
+                context.epoch,
+                PROVIDER,
+                message.model,
+                usage,
+                self._in_request,
+                charges=charges,
             )
             self._store.requests.add(self._session, request)
 

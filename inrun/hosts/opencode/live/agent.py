@@ -42,7 +42,7 @@ class OpenCodeAgent:
         self._refetching = set(real_folds.values())
         self._refetched_chars = self._refetched_trim_chars = 0
         self._may_fold = True
-        self._observed_chars = 0
+        self._observed_chars = self._arrived_chars = 0
         self._only_refetched = False
         # Results that have gone out, but are not taken in yet.
         self.put_off: deque[ResultInRequest] = deque()
@@ -56,6 +56,7 @@ class OpenCodeAgent:
             refetched_trims=self._refetched_trim_chars,
             observed_folded=self._observed_chars,
             for_refetch=self._only_refetched,
+            arrived=self._arrived_chars,
         )
 
     def extend(self, calls: list[ResultInRequest], may_fold: bool) -> None:
@@ -63,6 +64,7 @@ class OpenCodeAgent:
         self._may_fold, self.unknown = may_fold, []
         for call in calls:
             self._take(call)
+        self._arrived_chars = sum(self._size_as_sent(call) for call in calls if call.fresh)
         fresh = {call.key for call in calls if call.fresh}
         self._only_refetched = bool(fresh) and fresh <= self._refetching | self.trims.refetching
         self.token = secrets.token_hex(8)
@@ -91,6 +93,11 @@ class OpenCodeAgent:
             self._refetched_chars += len(call.output)
         elif call.key in self.trims.refetching and isinstance(call.output, str):
             self._refetched_trim_chars += len(call.output)
+
+    def _size_as_sent(self, call: ResultInRequest) -> int:
+        decision = self._stored.get(call.key)
+        folded = decision.chars if decision and decision.form is Form.FOLDED else 0
+        return len(call.output) - folded if isinstance(call.output, str) else 0
 
     def _see(self, call: ResultInRequest) -> None:
         made = tool_call(call.key, call.tool, call.state, self._directory, call.step)
