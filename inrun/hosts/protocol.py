@@ -56,6 +56,7 @@ class Host:
     transport: Callable[[web.Application, Serving], None] | None = None
     # Takes in what its hooks left on disk while the server was away.
     read_outbox: Callable[[Store, Folders], None] | None = None
+    copies: Callable[[], Copies] | None = None
     processes: Callable[[], Processes] | None = None
     pricing: Callable[[], Pricing] | None = None
     tuning: Callable[[Version | None], Tuning] | None = None
@@ -114,6 +115,16 @@ class Folding:
     trims_everything: bool = False
     # Whether its history tells how long each cache entry lives.
     records_cache_life: bool = False
+
+
+class Copies(Protocol):
+    """The private copies that are the way back from its folds and trims."""
+
+    # Whether its history holds the notes in place of the text, so that they outlast inrun.
+    NOTES_ARE_STORED: bool
+
+    def in_use(self, store: Store, paths: Collection[Path]) -> Iterator[Collection[Path]]:
+        """Those that a session needs which can still be resumed. Each yield is a pause."""
 
 
 class Pricing(Protocol):

@@ -1,12 +1,12 @@
 """Takes back all that inrun installed."""
 
-import math
 import shutil
 from contextlib import closing, suppress
 from pathlib import Path
 
 from inrun.edits import Editor, Outcome
 from inrun.errors import InrunError
+from inrun.hosts.copies import copies_named_in_history
 from inrun.install import service
 from inrun.settings import Folders
 from inrun.store import Store
@@ -16,9 +16,9 @@ def uninstall(folders: Folders, purge: bool) -> list[Outcome]:
     """Undoes every feature. `purge` also removes inrun's own folders, so stop the server first."""
     outcomes = service.retire(folders) + Editor(folders.data).undo()
     if folders.database.exists():
-        # Nothing would be left to expire them. A damaged store must not stop an uninstall.
+        # A damaged store must not stop an uninstall.
         with suppress(InrunError), closing(Store(folders.database)) as store:
-            store.set_aside.delete_expired(math.inf)
+            outcomes += _delete_copies(store, purge)
     if not purge:
         return outcomes
     if any(outcome.action == "failed" for outcome in outcomes):
@@ -27,6 +27,15 @@ def uninstall(folders: Folders, purge: bool) -> list[Outcome]:
     own_folders = dict.fromkeys([folders.socket.parent, folders.data, folders.config])
     purged = [_remove(folder) for folder in own_folders if folder.exists()]
     return [outcome for outcome in outcomes if outcome.action != "kept" or outcome.path.exists()] + purged
+
+
+def _delete_copies(store: Store, purge: bool) -> list[Outcome]:
+    """Nothing would be left to expire them, except a host that deletes them with their session."""
+    kept = set() if purge else set(filter(Path.exists, copies_named_in_history(store)))
+    for path in set(store.set_aside.paths()) - kept:
+        store.set_aside.delete(path)
+    why = "sessions that can be resumed need the private copies in it; --purge deletes them"
+    return [Outcome(folder, "kept", why) for folder in sorted({path.parent for path in kept})]
 
 
 def _remove(folder: Path) -> Outcome:

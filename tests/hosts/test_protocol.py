@@ -20,6 +20,8 @@ class Logs:
     def places(self): return [Path.home() / "toy"]
     def kind_by_name(self, name): return "toy log" if name.endswith(".toy") else None
     def kind_by_content(self, path): return None
+    def kind_of_folder(self, folder): return None
+    def owner(self): return lambda path: True
     def sources_in(self, path, kind, warn, *, named): yield whole_file(path, kind)
     def result_key(self, call): return call.id
     def skim(self, source, digest, at):

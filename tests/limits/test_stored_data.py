@@ -8,7 +8,7 @@ import pytest
 from inrun.live.savings_report import savings_report
 from inrun.server.upkeep import slices_of_a_sweep
 from inrun.settings import Folders
-from inrun.store import Decision, Form, Store, recordings, set_aside
+from inrun.store import Decision, Form, Store, recordings
 from inrun.store.recordings import FullError, Place, PostedSession, Recordings
 from inrun.store.requests import LiveSession
 from inrun.store.working_sets import WorkingSetBlock
@@ -78,21 +78,11 @@ def test_a_sweep_pauses_after_each_two_hundred_rows(store):
     assert sweep_after(store, 181) == 5
 
 
-def test_the_oldest_of_too_many_whole_outputs_go_early(sandbox, store):
-    files = [sandbox.write(f"whole-{number}", "") for number in range(4)]
-    for number, file in enumerate(files):
-        with file.open("wb") as sparse:
-            sparse.truncate(set_aside.MOST_BYTES // 2)
-        store.set_aside.add(file, time.time() + DAY + number)
-    sweep_after(store, 0)
-    assert [file.exists() for file in files] == [False, False, True, True]
-
-
 def test_an_output_that_is_set_aside_anew_during_a_sweep_stays(sandbox, store):
     first, second = sandbox.write("first", ""), sandbox.write("second", "")
     store.set_aside.add(first, 2)
     store.set_aside.add(second, 1)
-    for _ in store.set_aside.expire(3):
+    for _ in store.set_aside.expire(3, lambda paths: iter(())):
         store.set_aside.add(second, 9)
     assert (first.exists(), second.exists()) == (False, True)
 

@@ -13,6 +13,7 @@ from inrun.cli.app import app
 from inrun.edits.disk import mode_of
 from inrun.probe import Bash, Call, ClaudeCode, Edit, OpenCode, Read, Reply, Write
 from inrun.settings import Folders
+from inrun.store import Store
 from tests.conftest import versions_of
 from tests.support.api import call, fetch, get, streaming
 from tests.support.files import source
@@ -181,16 +182,12 @@ class Audit:
         self.search("posted events", json.dumps(get("/events", session="posted")), "Posted")
 
     def set_aside(self):
-        """The one exception is private, and the server deletes it when its time is up."""
+        """The one exception is private, and is on the list of what goes with its session."""
         files = list(self.sandbox.root.rglob("inrun-whole-*"))
         assert any(self.secrets.leaks_in(file.read_text()) for file in files)
         assert set(map(mode_of, files)) == {0o600}
-        with closing(sqlite3.connect(self.folders.database)) as db, db:
-            expiry = dict(db.execute("SELECT path, expires FROM set_aside"))
-            assert all(expiry[str(file)] <= time.time() + 7 * 24 * 3600 for file in files)
-            db.execute("UPDATE set_aside SET expires = 1")
-        self.server.restart(*FLAGS)
-        eventually(lambda: not any(file.exists() for file in files))
+        with closing(Store(self.folders.database)) as store:
+            assert set(files) <= set(store.set_aside.paths())
 
     def finish(self):
         self.posted()

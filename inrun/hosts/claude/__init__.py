@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
     from inrun.hosts.deployed import DeployedHooks
     from inrun.hosts.executables import Version
-    from inrun.hosts.protocol import Pricing, Summaries, SummariesProof
+    from inrun.hosts.protocol import Copies, Pricing, Summaries, SummariesProof
     from inrun.hosts.running import Processes
     from inrun.hosts.sources import History
     from inrun.hosts.tuning import Tuning
@@ -54,6 +54,12 @@ def _transport(app: web.Application, serving: Serving) -> None:
     from inrun.hosts.claude.live.routes import add_routes
 
     add_routes(app, serving)
+
+
+def _copies() -> Copies:
+    from inrun.hosts.claude import copies
+
+    return copies
 
 
 def _processes() -> Processes:
@@ -126,6 +132,7 @@ HOST = Host(
     folding=_folding,
     hooks=_hooks,
     transport=_transport,
+    copies=_copies,
     processes=_processes,
     pricing=_pricing,
     tuning=_tuning,

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
     from inrun.hosts.deployed import DeployedHooks
     from inrun.hosts.executables import Version
-    from inrun.hosts.protocol import ModelService, Pricing
+    from inrun.hosts.protocol import Copies, ModelService, Pricing
     from inrun.hosts.running import Processes
     from inrun.hosts.sources import History
     from inrun.hosts.tuning import Tuning
@@ -52,6 +52,12 @@ def _transport(app: web.Application, serving: Serving) -> None:
     from inrun.hosts.opencode.live.routes import add_routes
 
     add_routes(app, serving)
+
+
+def _copies() -> Copies:
+    from inrun.hosts.opencode import copies
+
+    return copies
 
 
 def _processes() -> Processes:
@@ -115,6 +121,7 @@ HOST = Host(
     folding=_folding,
     hooks=_hooks,
     transport=_transport,
+    copies=_copies,
     processes=_processes,
     pricing=_pricing,
     tuning=_tuning,

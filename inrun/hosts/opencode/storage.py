@@ -132,6 +132,10 @@ class OpenCodeDatabase:
         quoted = table.replace('"', '""')
         return self._db.execute(f'SELECT 1 FROM "{quoted}" LIMIT 1').fetchone() is not None
 
+    def session_ids(self) -> set[str]:
+        queries = (f"SELECT id FROM {table}" for table in self._session_tables)
+        return {session for query in queries for (session,) in self._db.execute(query)}
+
     def holds(self, session_id: str) -> bool:
         queries = (f"SELECT 1 FROM {table} WHERE id = ?" for table in self._session_tables)
         return any(self._db.execute(query, (session_id,)).fetchone() for query in queries)

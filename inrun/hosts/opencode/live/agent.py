@@ -14,7 +14,7 @@ from inrun.hosts.opencode.payloads import PendingRequest, ResultInRequest, Rewri
 from inrun.hosts.opencode.reads import can_be_cut, cuts_for
 from inrun.hosts.opencode.unknown import unknown_in_result
 from inrun.live import working_set
-from inrun.live.set_aside import set_aside
+from inrun.live.set_aside import make_again, set_aside
 from inrun.store import Decision, Form, Store
 from inrun.trace import Carried, activity_of
 
@@ -119,6 +119,8 @@ class OpenCodeAgent:
         if call.fresh and self._may_fold and call.key not in self._stored:
             self._decide(arrival, made.result)
         fold = self._form_of(call) if arrival.shown else None
+        if fold and fold.whole_at:
+            make_again(self._store, fold.whole_at, made.result)
         self.conversation.add(arrival, fold, self._stored[call.key].chars if fold else 0)
 
     def _decide(self, arrival: Arrival, text: str) -> None:

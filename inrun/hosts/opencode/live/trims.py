@@ -1,13 +1,12 @@
 """The trimmed results of one OpenCode agent: those in the store, and a way back for each new one."""
 
 import os.path
-from pathlib import Path
 
 from inrun.fold import Conversation, Held, TrimBatch, TrimPolicy
 from inrun.hosts.opencode.config import long_outputs_folder
 from inrun.hosts.opencode.live.reports import epoch_name
 from inrun.hosts.opencode.payloads import PendingRequest, ResultInRequest
-from inrun.live.set_aside import set_aside
+from inrun.live.set_aside import make_again, set_aside
 from inrun.prices import price_of
 from inrun.store import Store
 from inrun.store.trims import Trim
@@ -45,9 +44,8 @@ class OpenCodeTrims:
             self.notes[call.key] = trim.note
         elif not call.trimmed:
             return None
-        if trim and trim.whole_at and not os.path.exists(trim.whole_at):  # noqa: PTH110 - it never raises
-            # It expired while the session was not in use.
-            set_aside(self._store, Path(trim.whole_at).parent, call.key, made.result)
+        if trim:
+            make_again(self._store, trim.whole_at, made.result)
         return trim.whole_at if trim else ""
 
     def due(self, request: PendingRequest, policy: TrimPolicy, idle_seconds: float) -> TrimBatch:
