@@ -2,8 +2,9 @@
 # The hook command sources it, which spares a second shell. Whatever fails, it prints nothing.
 # An answer is printed only once it is whole: the host would show half of one to the user, or to the model.
 socket=__INRUN_SOCKET__
-if [ ! -S "$socket" ] || [ "${INRUN_DISABLE:-}" = 1 ]; then
-  cat >/dev/null # The host reports a hook that closes its input early.
+# Where inrun's mod runs, it has put its own process's id in INRUN_MOD_PID.
+if [ "${INRUN_MOD_PID:-none}" = "${CLAUDE_PID:-}" ] || [ ! -S "$socket" ] || [ "${INRUN_DISABLE:-}" = 1 ]; then
+  exec cat >/dev/null # The host reports a hook that closes its input early.
 elif [ -x /usr/bin/perl ] && [ -d /proc/self ]; then
   # With no module, Perl starts in a fifth of curl's time. The numbers and the address's layout are Linux's.
   PERL5OPT= PERL_UNICODE=0 PERLIO=:raw /usr/bin/perl -e '

@@ -94,8 +94,11 @@ def repointed(text: str, paths: dict[str, str], what: str) -> str:
     return text
 
 
-def hook_source(name: str) -> str:
-    """The text of a file in `hooks/`, which is inside the package in a wheel and beside it in a checkout."""
+def hooks_folder() -> Path:
+    """`hooks/` is inside the package in a wheel, and beside it in a checkout."""
     package = Path(__file__).resolve().parents[1]
-    folder = package / "hooks" if (package / "hooks").is_dir() else package.parent / "hooks"
-    return (folder / name).read_text(encoding="utf-8")
+    return package / "hooks" if (package / "hooks").is_dir() else package.parent / "hooks"
+
+
+def hook_source(name: str) -> str:
+    return (hooks_folder() / name).read_text(encoding="utf-8")

@@ -34,6 +34,9 @@ class Requests:
             row = (session.id, session.host, redact(session.project))
             self._db.execute("INSERT OR IGNORE INTO sessions VALUES (?,?,?)", row)
 
+    def has(self, request_id: str) -> bool:
+        return self._db.execute("SELECT 1 FROM requests WHERE id = ?", (request_id,)).fetchone() is not None
+
     def _has_a_namesake(self, session: LiveSession, request: SentRequest) -> bool:
         """Whether its id is that of another request, in another session. A fork's copy keeps the time."""
         query = "SELECT request FROM requests WHERE id = ? AND session != ? AND at != ?"

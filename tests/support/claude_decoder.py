@@ -4,7 +4,7 @@ import json
 import re
 from itertools import groupby
 
-from tests.support.decoder import DELETED, NAME, Sources, shown_lines
+from tests.support.decoder import DELETED, HEADING, NAME, Sources, fact_in, shown_lines
 
 NOTE = re.compile(
     rf'\[inrun view (?P<label>\w+): this Read of (?P<path>".*?") shows only lines '
@@ -54,6 +54,14 @@ def rebuild_all(prompt):
                 sources.add_write(path, call.input["content"])
             elif call.id in notes:
                 sources.add_read(path, lines, notes[call.id]["label"])
+            elif call.tool == "Read" and (heading := HEADING.match(call.result)):
+                # The mod's notes stand among the lines, so only earlier results count.
+                if heading[1] not in told:
+                    rebuilt[call.id] = dict(lines)
+                    for fact in filter(None, map(fact_in, call.result.split("\n"))):
+                        if not DELETED.fullmatch(fact):
+                            rebuilt[call.id] |= sources.skipped(fact, heading[2], path)
+                sources.add_read(path, lines, heading[1])
             elif call.tool == "Read" and lines:
                 sources.add_read(path, lines)
                 rebuilt[call.id] = lines

@@ -51,9 +51,11 @@ def _hooks(folders: Folders) -> DeployedHooks:
 
 
 def _transport(app: web.Application, serving: Serving) -> None:
-    from inrun.hosts.claude.live.routes import add_routes
+    from inrun.hosts.claude.live import routes as of_settings_hooks
+    from inrun.hosts.claude.mod import routes as of_mod
 
-    add_routes(app, serving)
+    of_settings_hooks.add_routes(app, serving)
+    of_mod.add_routes(app, serving)
 
 
 def _copies() -> Copies:

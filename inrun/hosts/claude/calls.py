@@ -28,7 +28,7 @@ _TOOLS: dict[str, tuple[CallKind, str]] = {
     "Skill": ("instructions", "skill"),
 }
 _PADDED_TO = 6
-_EXIT_CODE = re.compile(r"Exit code (-?\d{1,9})")
+_EXIT_CODE = re.compile(r"(?:Exit code |\[inrun view \w+: this really ran just now \(exit code )(-?\d{1,9})")
 _STOPPED = re.compile(
     r"(?:<tool_use_error>)?(?:The user doesn't want to|User rejected|\[Request interrupted"
     r"|Cancelled: |Sibling tool call)"

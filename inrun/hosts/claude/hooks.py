@@ -61,11 +61,7 @@ class Hook(Struct):
         return Path(self.transcript_path).with_suffix("") / "tool-results"
 
     def calls_moved_to_files(self) -> list[str]:
-        """The only trace of results that the host clears when the API reports a full context."""
-        try:
-            return [name.rpartition(".")[0] for name in os.listdir(self.long_outputs_folder)]  # noqa: PTH208
-        except FileNotFoundError:
-            return []
+        return calls_moved_to(self.long_outputs_folder)
 
     def answer(self, context: str = "", output: Any = None) -> Answer | None:
         fields = {"additionalContext": context, "updatedToolOutput": output}
@@ -76,3 +72,11 @@ class Hook(Struct):
 
     def _specific(self, fields: Answer) -> Answer | None:
         return {"hookSpecificOutput": {"hookEventName": self.hook_event_name, **fields}} if fields else None
+
+
+def calls_moved_to(long_outputs_folder: Path) -> list[str]:
+    """The only trace of results that the host clears when the API reports a full context."""
+    try:
+        return [name.rpartition(".")[0] for name in os.listdir(long_outputs_folder)]  # noqa: PTH208
+    except FileNotFoundError:
+        return []

@@ -1,5 +1,6 @@
-"""Deploys the Claude Code hook, and lists it in the user's settings beside any others."""
+"""Deploys the Claude Code mod, and the settings hooks that work where it does not run."""
 
+import json
 import os
 import shlex
 import shutil
@@ -16,7 +17,9 @@ from inrun.hosts.checks import Check, State
 from inrun.hosts.claude import HOST
 from inrun.hosts.claude.config import is_present, read_settings, settings_file
 from inrun.hosts.claude.hooks import EVENTS
+from inrun.hosts.claude.mod.files import PLUGIN, mod_files, mod_folder
 from inrun.hosts.deployed import DISABLE, DeployedHooks, UnmovableError, hook_source, repointed
+from inrun.hosts.fields import field
 from inrun.settings import Folders
 
 if TYPE_CHECKING:
@@ -56,7 +59,7 @@ class ClaudeHooks(DeployedHooks):
             f'f={shlex.quote(str(script))}; if [ -r "$f" ]; then . "$f"; else cat >/dev/null; fi; exit 0'
         )
         hook = {"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS}
-        wanted: list[Change] = [OwnedFile(script, source, signature=socket)]
+        wanted: list[Change] = [OwnedFile(script, source, signature=socket), *mod_files(self.folders.socket)]
         for event, tools in EVENTS.items():
             entry = {"matcher": tools, "hooks": [hook]} if tools else {"hooks": [hook]}
             wanted.append(ListItem(settings_file(), ("hooks", event), entry, marker=_SCRIPT))
@@ -85,7 +88,7 @@ class ClaudeHooks(DeployedHooks):
 
     def remedy(self) -> str:
         with suppress(InrunError):
-            if switches := _off_switches(read_settings()):
+            if switches := _off_switches(read_settings()).keys() - {"enabledPlugins"}:
                 name = _ALL_HOOKS_OFF if _ALL_HOOKS_OFF in switches else DISABLE
                 return f"Remove {name} from {settings_file()}."
         return super().remedy()
@@ -99,11 +102,22 @@ class ClaudeHooks(DeployedHooks):
             settings = read_settings()
         except InrunError as fault:
             raise UnmovableError(f"{settings_file()} cannot be read") from fault
+        self._copy_mod(sandbox, scratch)
         entries = self._entries(settings)
         for event, listed in entries.items():
             for hook in (hook for entry in listed for hook in entry["hooks"]):
                 hook["command"] = repointed(hook["command"], _quoted(self.file, script), f"the {event} hook")
         merge_into_file(sandbox.home / ".claude/settings.json", {"hooks": entries}, _off_switches(settings))
+
+    def _copy_mod(self, sandbox: "Sandbox", scratch: Folders) -> None:
+        sockets = {json.dumps(str(self.folders.socket)): json.dumps(str(scratch.socket))}
+        for file in mod_files(self.folders.socket):
+            copy = mod_folder(sandbox.home / ".claude") / file.path.relative_to(mod_folder())
+            copy.unlink(missing_ok=True)
+            with suppress(OSError):
+                text = file.path.read_text(encoding="utf-8", errors="replace")
+                names_socket = any(socket in file.content for socket in sockets)
+                sandbox.write(copy, repointed(text, sockets, str(file.path)) if names_socket else text)
 
     def _entries(self, settings: Json) -> dict[str, list[Json]]:
         """By event, and without the user's other hooks, which are not verify's to run."""
@@ -122,6 +136,8 @@ def _off_switches(settings: Json) -> Json:
     switches: Json = {_ALL_HOOKS_OFF: True} if settings.get(_ALL_HOOKS_OFF) is True else {}
     if isinstance(env := settings.get("env"), dict) and str(env.get(DISABLE)) == "1":
         switches["env"] = {DISABLE: "1"}
+    if field(settings.get("enabledPlugins"), PLUGIN) is False:
+        switches["enabledPlugins"] = {PLUGIN: False}
     return switches
 
 

@@ -85,3 +85,9 @@ def numbered_lines(result: str) -> tuple[int, list[str]] | None:
             break
         lines.append(text)
     return start, lines
+
+
+def lines_above(result: str) -> int:
+    """How many lines the host has put before the numbered ones."""
+    first = _FIRST_LINE.match(result)
+    return result.count("\n", 0, first.start(1)) if first else 0

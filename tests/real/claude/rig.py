@@ -5,6 +5,7 @@ import os
 import re
 from pathlib import Path
 
+from inrun.hosts.claude.mod.files import PLUGIN
 from inrun.probe import Bash, ClaudeCode, Read, ScriptedModel
 from tests.support.claude_decoder import rebuild
 from tests.support.server import Server, inrun_json
@@ -62,10 +63,16 @@ class WitnessingModel(ScriptedModel):
 
 
 class Rig:
-    def __init__(self, binary, sandbox, model):
+    def __init__(self, binary, sandbox, model, mod=False):
         self.sandbox, self.model = sandbox, model
         self.host = ClaudeCode(binary, sandbox, model)
+        self.use_mod(mod)
         self.inrun = Server(sandbox, *OPTIMIZE)
+
+    def use_mod(self, mod):
+        """From the host's next start. Without the mod, the settings hooks are at work."""
+        self.mod = mod
+        self.host.configure({"enabledPlugins": {PLUGIN: mod}})
 
     def write(self, path, text):
         return self.sandbox.write(path, text)
@@ -121,6 +128,7 @@ class Session:
         self.id, self._args = self.run.session, []
         rig.check(rig.model.requests[earlier:])
         assert script.finished
+        assert not (rig.mod and self.run.process.stderr)
         self.requests += script.requests
         return script
 

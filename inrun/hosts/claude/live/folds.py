@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from inrun.fold import Fold, FoldStyle, Output, Read, shown_range
+from inrun.fold import Fold, FoldStyle, Forget, Output, Read, shown_range
 from inrun.hosts.claude.context import Result
 from inrun.store import Decision, Form, Store
 
@@ -28,20 +28,25 @@ class ClaudeFolds:
 
     def of(self, result: Result) -> Decision | None:
         """The decision that shaped this result. The delivered text tells, as another hook may have won."""
-        if not isinstance(result.event, Read | Output):
+        # A read that the mod has folded begins with its note, so its lines are not known from its text.
+        if not (
+            isinstance(result.event, Read | Output) or (isinstance(result.event, Forget) and result.label)
+        ):
             return None
         if result.id not in self._arrived:
-            self._arrived[result.id] = self._check(result.event, result.label)
+            self._arrived[result.id] = self._check(result)
         return self._arrived[result.id]
 
     def as_planned(self, result: Result) -> tuple[Read | Output, Fold] | None:
         """The whole text behind a folded result, or behind one that is being treated as folded."""
         decision = self.of(result)
-        if not (decision and decision.fold and decision.text and isinstance(result.event, Read | Output)):
+        if not (decision and decision.fold and decision.text):
             return None
         if decision.form not in (Form.FOLDED, self.new_form):
             return None
-        return replace(result.event, text=decision.text), decision.fold
+        if isinstance(result.event, Read | Output):
+            return replace(result.event, text=decision.text), decision.fold
+        return Read(result.id, decision.path, result.step, decision.text), decision.fold
 
     def keep_only(self, result_ids: set[str]) -> None:
         """The others have left the context. The store still has them."""
@@ -52,15 +57,16 @@ class ClaudeFolds:
         if (decision := self._arrived.get(key)) and decision.form is Form.FOLDED:
             self.refetching.add(by)
 
-    def _check(self, delivered: Read | Output, label: str | None) -> Decision | None:
-        self._decisions.inherit(self._agent, [delivered.key])
-        decision = self._decisions.get(self._agent, delivered.key)
+    def _check(self, result: Result) -> Decision | None:
+        self._decisions.inherit(self._agent, [result.id])
+        decision = self._decisions.get(self._agent, result.id)
         if not (decision and decision.fold and decision.text) or decision.form is Form.WHOLE:
             return None
         if decision.form is Form.OBSERVED:
             return decision
-        if isinstance(delivered, Output):
-            arrived = label == decision.fold.label
+        delivered = result.event
+        if result.label == decision.fold.label or not isinstance(delivered, Read):
+            arrived = result.label == decision.fold.label
         else:
             first, last = shown_range(decision.text, decision.fold)
             arrived = (delivered.text.start, delivered.text.exact) == (
@@ -69,5 +75,5 @@ class ClaudeFolds:
             )
         if arrived:
             return decision
-        self._decisions.mark_whole(self._agent, [delivered.key])
+        self._decisions.mark_whole(self._agent, [result.id])
         return None

@@ -6,7 +6,7 @@ from inrun.hosts.claude.live.agent import ClaudeAgent
 from inrun.store import Form
 
 # The host turns a longer context into a file. The rest are told at the next hook.
-_MOST_AT_ONCE = 12
+MOST_AT_ONCE = 12
 
 _View = tuple[Read | Output, Fold]
 
@@ -37,7 +37,7 @@ def notice_after_compaction(agents: list[ClaudeAgent]) -> str:
     for agent in agents:
         last_step = agent.step_of("") - 1
         orphans += _views(agent, [result for result in _results(agent) if result.step == last_step])
-    return _worded(orphans[-_MOST_AT_ONCE:])
+    return worded(orphans[-MOST_AT_ONCE:])
 
 
 def _without_a_source(agent: ClaudeAgent) -> list[_View]:
@@ -67,13 +67,13 @@ def _views(agent: ClaudeAgent, results: list[Result]) -> list[_View]:
 
 
 def _tell(agent: ClaudeAgent, orphans: list[_View]) -> str:
-    newest = orphans[-_MOST_AT_ONCE:]
-    agent.may_have_orphans |= len(orphans) > _MOST_AT_ONCE
+    newest = orphans[-MOST_AT_ONCE:]
+    agent.may_have_orphans |= len(orphans) > MOST_AT_ONCE
     agent.told.update(fold.label for _, fold in newest)
-    return _worded(newest)
+    return worded(newest)
 
 
-def _worded(orphans: list[_View]) -> str:
+def worded(orphans: list[_View]) -> str:
     return (
         orphan_notice([(fold.whole_at or event.subject, fold) for event, fold in orphans]) if orphans else ""
     )

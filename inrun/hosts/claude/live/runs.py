@@ -1,15 +1,13 @@
 """Answers Claude Code's hooks."""
 
-import re
 import time
 
-from inrun.fold import label_of_note
 from inrun.hosts.claude.context import Result
+from inrun.hosts.claude.copied_notes import copied_label, refusal_of
 from inrun.hosts.claude.hooks import Answer, Hook
 from inrun.hosts.claude.live.agent import ClaudeAgent
 from inrun.hosts.claude.live.orphans import notice_after_batch, notice_after_compaction, notice_of_orphans
 from inrun.hosts.claude.live.shortening import can_be_shortened, has_a_fold, shortened
-from inrun.hosts.fields import string
 from inrun.live.backoff import Backoff
 from inrun.live.passed import PassedThrough
 from inrun.live.recent import RecentAgents
@@ -19,7 +17,6 @@ from inrun.store import Form, Store
 
 # No hook follows an agent's last answer, so its transcript is watched for this long after each one.
 _WATCHED_SECONDS = 15 * 60
-_SHELL_WRITE = re.compile(r"<<|\btee\b|>(?![&>]|\s*/dev/null)")
 _COMPACTIONS_KEPT = 1000
 
 
@@ -97,15 +94,11 @@ class ClaudeRuns:
 
 
 def _refuse_copied_note(agent: ClaudeAgent, hook: Hook) -> Answer | None:
-    command = string(hook.tool_input, "command")
-    written = string(hook.tool_input, "content") or string(hook.tool_input, "new_string")
-    label = label_of_note(written or (command if _SHELL_WRITE.search(command) else ""))
-    if label is None or label == label_of_note(string(hook.tool_input, "old_string")):
+    label = copied_label(hook.tool_input)
+    if label is None:
         return None
     # Only what this agent was sent: a file may well be about inrun's notes.
     decisions = (agent.folds.of(item) for item in agent.items() if isinstance(item, Result))
     if any(d and d.fold and d.form is Form.FOLDED and d.fold.label == label for d in decisions):
-        return hook.refusal(
-            f'"[inrun view {label}: ...]" is a note from inrun, not text of the file. Read the file again.'
-        )
+        return hook.refusal(refusal_of(label))
     return None

@@ -12,16 +12,17 @@ from inrun.hosts.claude.live.folds import ClaudeFolds
 from inrun.hosts.claude.records import Record
 from inrun.store import Form, Store
 from inrun.store.requests import LiveSession
-from inrun.trace import Carried, SentRequest
+from inrun.trace import Carried, SentRequest, Usage
 
 
 class ClaudeTally:
     def __init__(self, session: LiveSession, store: Store, folds: ClaudeFolds, since: float) -> None:
         """A request from before `since` is recorded only if inrun had a part in it."""
-        self._session, self._store, self._folds, self._since = session, store, folds, since
+        self.session, self._store, self._folds, self._since = session, store, folds, since
         self.withheld_block_chars = 0
         self.model = ""
         self._answer_name, self._in_request = "", Carried()
+        self._is_the_mods = False
         self.restart([])
 
     def restart(self, items: Iterable[Item]) -> None:
@@ -63,10 +64,20 @@ class ClaudeTally:
         message, answer = record.message, context.answer
         if not (answer and message and message.usage and message.usage.usage.prompt):
             return
-        self.model = message.model
         if answer.name != self._answer_name:
+            # The mod does not learn a message's id, and records a request under that of its first line.
+            self._is_the_mods = self._store.requests.has(record.uuid)
+        at = answer.at or context.latest_time or time.time()
+        request = self.sent(answer.name, at, context.epoch, message.model, message.usage.usage)
+        if ((record.time or at) >= self._since or self._carried != Carried()) and not self._is_the_mods:
+            self._store.requests.add(self.session, structs.replace(request, charges=message.usage.charges))
+
+    def sent(self, name: str, at: float, epoch: str, model: str, usage: Usage) -> SentRequest:
+        """The request that held all that was added so far."""
+        self.model = model
+        if name != self._answer_name:
             for_refetch = bool(self._refetches_since_request) and all(self._refetches_since_request)
-            self._answer_name, self._refetches_since_request = answer.name, []
+            self._answer_name, self._refetches_since_request = name, []
             self._in_request = structs.replace(
                 self._carried,
                 for_refetch=for_refetch,
@@ -75,22 +86,9 @@ class ClaudeTally:
             )
             self._arrived = 0
             if self._undelivered:
-                self._store.decisions.mark_delivered(self._session.id, self._undelivered, message.model)
+                self._store.decisions.mark_delivered(self.session.id, self._undelivered, model)
                 self._undelivered = []
-        at = answer.at or context.latest_time or time.time()
-        if (record.time or at) >= self._since or self._carried != Carried():
-            usage, charges = message.usage.usage, message.usage.charges
-            request = SentRequest(
-                answer.name,
-                at,
-                context.epoch,
-                PROVIDER,
-                message.model,
-                usage,
-                self._in_request,
-                charges=charges,
-            )
-            self._store.requests.add(self._session, request)
+        return SentRequest(name, at, epoch, PROVIDER, model, usage, self._in_request)
 
     def _count(self, name: str, chars: int) -> None:
         self._carried = structs.replace(self._carried, **{name: getattr(self._carried, name) + chars})

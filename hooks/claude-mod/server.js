@@ -1,0 +1,62 @@
+// The one way to inrun's server. Dead, slow or wrong, it gives undefined.
+
+/** @import { Host } from "./host.js" */
+
+const SOCKET = "__INRUN_SOCKET__";
+const DEADLINE_MS = 1000;
+
+let pid = "";
+
+/**
+ * Names this process to the server, and to inrun's settings hooks, which then stand aside.
+ * A Claude Code that a tool starts inherits the variable, but has another id.
+ * @param {Host} $
+ */
+export async function takeOver($) {
+  try {
+    pid ||= (await $.process.run(["/bin/sh", "-c", "echo $PPID"])).stdout.trim();
+    await $.env.set("INRUN_MOD_PID", pid);
+  } catch {
+    pid = ""; // The settings hooks do the work, and the mod none.
+  }
+}
+
+/**
+ * @param {Host} $
+ * @param {string} route
+ * @param {object} body
+ * @returns {Promise<any>}
+ */
+export async function call($, route, body, deadlineMs = DEADLINE_MS) {
+  let timer;
+  try {
+    if (!pid) await takeOver($);
+    if (!pid || (await $.env.get("INRUN_DISABLE")) === "1") return undefined;
+    const answered = $.http.fetch(`http://inrun/claude/mod/1/${route}`, {
+      method: "POST",
+      headers: { "Inrun-Pid": pid },
+      body: JSON.stringify(body, wellFormed),
+      socketPath: SOCKET,
+      timeoutMs: deadlineMs,
+    });
+    // 2.1.312 ignores `timeoutMs`.
+    const late = new Promise((resolve) => {
+      timer = setTimeout(() => resolve(undefined), deadlineMs);
+    });
+    const response = await Promise.race([answered, late]);
+    return response?.status === 200 ? JSON.parse(response.text) : undefined;
+  } catch {
+    return undefined;
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/**
+ * Half of a surrogate pair, as a tool's cut leaves one, is not valid JSON to the server.
+ * @param {string} _key
+ * @param {unknown} value
+ */
+function wellFormed(_key, value) {
+  return typeof value === "string" ? value.toWellFormed() : value;
+}

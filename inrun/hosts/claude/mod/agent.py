@@ -1,0 +1,124 @@
+"""One Claude Code agent's context, as the host shows it to the mod."""
+
+import re
+from collections import deque
+from dataclasses import replace
+
+from msgspec import structs
+
+from inrun.fold import Arrival, Conversation, Fold, FoldStyle, Output, Read, labels_in_notice
+from inrun.hosts import claude
+from inrun.hosts.claude.calls import finish_call, mod_can_shorten, started_call
+from inrun.hosts.claude.context import Aside, Result
+from inrun.hosts.claude.live.folds import ClaudeFolds
+from inrun.hosts.claude.live.tally import ClaudeTally
+from inrun.hosts.claude.mod.payloads import Answered, Asked, SeenCall, View
+from inrun.store import Form, Store
+from inrun.store.requests import LiveSession
+from inrun.trace import SentRequest, ToolCall
+
+_OWN_WORDS = re.compile(r"<(inrun-[\w-]+)>.*?</\1>|\[inrun: the text of .*?\.\]", re.DOTALL)
+
+FoldedView = tuple[Read | Output, Fold]
+
+
+class ModAgent:
+    """Lives for as long as the context only grows. When a result leaves or changes, a new one is built."""
+
+    def __init__(self, asked: Asked, view: View, store: Store, optimize: bool, moved: set[str]) -> None:
+        """`moved` has the results that the host has replaced with a file's name."""
+        self.name, self.project, self.token = asked.agent, asked.project, ""
+        self.long_outputs_folder = asked.long_outputs_folder
+        self.moved, self._store, self._shift = moved, store, view.shift
+        self.folds = ClaudeFolds(self.name, store, optimize)
+        self.tally = ClaudeTally(LiveSession(self.name, claude.NAME, self.project), store, self.folds, 0)
+        self.conversation = Conversation(FoldStyle.INLINE_TABBED, self.folds.outcomes())
+        self.results: dict[str, Result] = {}
+        # Labels of views that the agent was told to read again.
+        self.told: set[str] = set()
+        self.may_have_orphans = True
+        self._said: set[str] = set()
+        # A result can arrive before the usage of the request that it followed.
+        self._not_yet_sent: deque[Result] = deque()
+        self._epoch, self._chars_trimmed = "", 0
+        # Of the latest answer.
+        self.step = 0
+        self._recall(store.requests.of(self.name))
+        self.hear(view.said)
+        # What has happened and is not taken in yet, in its order. Meanwhile nothing is folded.
+        self.put_off: deque[SeenCall | Answered] = deque(view.calls)
+
+    @property
+    def model(self) -> str:
+        return self.tally.model
+
+    def hear(self, texts: list[str]) -> None:
+        for words in {found[0] for text in texts for found in _OWN_WORDS.finditer(text)} - self._said:
+            self._said.add(words)
+            self.told.update(labels_in_notice(words))
+            self.tally.add(Aside(words))
+
+    def in_own_steps(self, news: SeenCall) -> SeenCall:
+        return structs.replace(news, step=news.step + self._shift)
+
+    def catch_up_by_one(self) -> None:
+        news = self.put_off.popleft()
+        if isinstance(news, Answered):
+            self._answered(news)
+        else:
+            self._take(news)
+
+    def add(self, arrival: Arrival, result: Result, fold: Fold | None = None, chars_saved: int = 0) -> None:
+        """Takes a result in the form in which it is sent."""
+        self.conversation.add(arrival.cleared() if result.cleared else arrival, fold, chars_saved)
+        if isinstance(result.event, Output):
+            result.event = replace(result.event, printed=frozenset())
+        result.activity = []
+        self.results[result.id] = result
+        self._not_yet_sent.append(result)
+
+    def folded_views(self, results: list[Result]) -> list[FoldedView]:
+        """Those that really went out folded."""
+        planned = ((self.folds.of(result), self.folds.as_planned(result)) for result in results)
+        return [view for decision, view in planned if decision and view and decision.form is Form.FOLDED]
+
+    def _take(self, seen: SeenCall) -> None:
+        """A result whose form is fixed already."""
+        call = call_of(seen)
+        result = Result.of(call)
+        result.cleared |= seen.id in self.moved
+        decision, planned = self.folds.of(result), self.folds.as_planned(result)
+        if decision and planned:
+            # Whatever has become of its sources: here a note cannot be taken back.
+            self.add(Arrival(call.id, [planned[0]], call), result, planned[1], decision.chars)
+        else:
+            self.add(Arrival(call.id, [result.event] if result.event else [], call), result)
+
+    def _answered(self, answer: Answered) -> None:
+        self.step = answer.step + self._shift
+        while self._not_yet_sent and self._not_yet_sent[0].step < self.step:
+            self.tally.add(self._not_yet_sent.popleft())
+        self._epoch = answer.id if answer.was_summarized else self._epoch
+        usage = answer.usage
+        if usage.usage.prompt and not self._store.requests.has(answer.id):
+            sent = self.tally.sent(answer.id, answer.at, self._epoch, usage.model or "", usage.usage)
+            self._store.requests.add(self.tally.session, sent)
+            self._follow_cache(sent)
+
+    def _recall(self, requests: list[SentRequest]) -> None:
+        if requests:
+            self._epoch, self.tally.model = requests[-1].epoch, requests[-1].model
+        for sent in requests:
+            if sent.epoch == self._epoch:
+                self._follow_cache(sent)
+
+    def _follow_cache(self, sent: SentRequest) -> None:
+        self.conversation.answered(sent, after_a_trim=sent.carried.trimmed > self._chars_trimmed)
+        self._chars_trimmed = sent.carried.trimmed
+
+
+def call_of(seen: SeenCall) -> ToolCall:
+    call = started_call(seen.id, seen.tool, seen.input, seen.cwd, seen.step)
+    finish_call(call, seen.text, seen.details, seen.failed)
+    call.foldable = seen.plain and mod_can_shorten(call)
+    return call

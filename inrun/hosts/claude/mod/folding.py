@@ -1,0 +1,81 @@
+"""Folds a result as the mod is about to append it, which is the only time that it can be."""
+
+from dataclasses import replace
+
+from msgspec import structs
+
+from inrun.fold import Arrival, Cut, Fold, Output, Read, apply_cuts, inline_cuts
+from inrun.hosts.claude import reads
+from inrun.hosts.claude.calls import file_of
+from inrun.hosts.claude.context import Result
+from inrun.hosts.claude.mod.agent import ModAgent, call_of
+from inrun.hosts.claude.mod.payloads import NewCall, SeenCall
+from inrun.live import working_set
+from inrun.live.set_aside import set_aside
+from inrun.store import Decision, Form, Store
+
+
+def fold_result(agent: ModAgent, seen: SeenCall, store: Store, may_fold: bool) -> str | None:
+    """The text to send in the result's place, if any."""
+    call = call_of(seen)
+    result = Result.of(call)
+    working_set.observe(store, agent.project, result.activity)
+    event = result.event
+    if isinstance(event, Output) and not seen.failed:
+        # The host passes some failures, such as that of `diff`, as successes, and does not give the code.
+        event = replace(event, exit_code=None)
+    arrival = Arrival(call.id, [event] if event else [], call)
+    if key := agent.conversation.count_refetch(arrival):
+        agent.folds.refetched(key, call.id)
+    fold = agent.conversation.fold_for(arrival) if may_fold and not result.cleared else None
+    if fold and isinstance(event, Output) and agent.folds.new_form is Form.FOLDED:
+        folder = agent.long_outputs_folder
+        path = folder and set_aside(store, folder, event.key, seen.text)
+        fold = structs.replace(fold, whole_at=path) if path else None
+    if fold and isinstance(event, Read | Output):
+        text = _with_notes(seen.text, event, fold)
+        # Against what the host would have sent, which may be its own stub.
+        chars = (seen.stub_chars or len(seen.text)) - len(text)
+        decision = Decision(call.id, agent.folds.new_form, event.subject, fold, [], chars, event.text)
+        if store.decisions.add(agent.name, decision):
+            is_sent = decision.form is Form.FOLDED
+            if is_sent:
+                result.label, result.chars = fold.label, len(text)
+            agent.add(arrival, result, fold, chars)
+            return text if is_sent else None
+    if seen.stub_chars:
+        _count_as_refetch(agent, result, seen.stub_chars)
+    agent.add(arrival, result)
+    return None
+
+
+def stub_hides_text(agent: ModAgent, stubbed: NewCall) -> bool:
+    """A stub points at the file's last read, which may be folded, or out of date despite the mtime."""
+    path = file_of(stubbed.input, stubbed.cwd)
+    last = _last_read(agent, path)
+    if last and agent.folded_views([last]):
+        return True
+    if not (last and isinstance(last.event, Read) and agent.folds.new_form is Form.FOLDED):
+        return False
+    now = reads.read_again(path, last.event.text, stubbed.input)
+    return now is not None and now.text.exact != last.event.text.exact
+
+
+def _last_read(agent: ModAgent, path: str) -> Result | None:
+    for result in reversed(agent.results.values()):
+        event = planned[0] if (planned := agent.folds.as_planned(result)) else result.event
+        if isinstance(event, Read) and event.path == path:
+            return result
+    return None
+
+
+def _count_as_refetch(agent: ModAgent, result: Result, stub_chars: int) -> None:
+    """The plain host would have sent only its stub, so the rest is inrun's cost."""
+    result.chars -= stub_chars
+    agent.folds.refetching.add(result.id)
+
+
+def _with_notes(text: str, event: Read | Output, fold: Fold) -> str:
+    """What the host has put above and below a file's lines stays."""
+    shift = reads.lines_above(text) + 1 - event.text.start if isinstance(event, Read) else 0
+    return apply_cuts(text, [Cut(cut.first + shift, cut.count, cut.note) for cut in inline_cuts(fold, event)])

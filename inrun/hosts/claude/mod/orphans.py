@@ -1,0 +1,27 @@
+"""A note cannot be taken back. When its source leaves, the agent is told what to read again."""
+
+from inrun.hosts.claude.live.orphans import MOST_AT_ONCE, worded
+from inrun.hosts.claude.mod.agent import ModAgent
+
+
+def notice_of_orphans(agent: ModAgent) -> str:
+    """For the views that the mod has not reported a notice of. Only a new agent can have any."""
+    if agent.put_off or not agent.may_have_orphans:
+        return ""
+    there = {key for key, result in agent.results.items() if not result.cleared}
+    orphans = [
+        (event, fold)
+        for event, fold in agent.folded_views(
+            [result for result in agent.results.values() if not result.cleared]
+        )
+        if fold.label not in agent.told and any(span.source.key not in there for span in fold.spans)
+    ]
+    agent.may_have_orphans = bool(orphans)
+    return worded(orphans[-MOST_AT_ONCE:])
+
+
+def notice_after_compaction(agent: ModAgent) -> str:
+    """The host keeps the last answer's results, and makes its next request before it shows them."""
+    last_step = max((result.step for result in agent.results.values()), default=0)
+    kept = [result for result in agent.results.values() if result.step == max(last_step, agent.step)]
+    return worded(agent.folded_views(kept)[-MOST_AT_ONCE:])

@@ -1,0 +1,102 @@
+"""What the mod sends."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from inrun.hosts.claude.records import TokenUsage
+from inrun.hosts.decoding import TokenCount
+from inrun.trace import Usage
+
+Step = Annotated[int, Meta(ge=-(2**31), le=2**31)]
+
+
+class SeenCall(Struct, rename="camel"):
+    """A finished call, with its result as the model gets it. `details` is the host's own object for it.
+
+    `plain` says that `text` is the whole result. `stub_chars` is the size of the "unchanged" stub
+    that the host would have sent in its place.
+    """
+
+    id: str
+    tool: str
+    step: Step
+    text: str
+    input: Any = None
+    details: Any = None
+    cwd: str = ""
+    plain: bool = True
+    failed: bool = False
+    stub_chars: int = 0
+
+
+class View(Struct):
+    """All that an agent can see. `said` has texts in which inrun's own words may stand.
+
+    Its steps count from the first answer in it, and the mod's own are behind by `shift`.
+    """
+
+    calls: list[SeenCall] = []
+    said: list[str] = []
+    shift: Step = 0
+
+
+class StepUsage(TokenUsage):
+    ephemeral_1h_input_tokens: TokenCount = 0
+
+    @property
+    def usage(self) -> Usage:
+        told = super().usage
+        for_an_hour = min(told.cache_write, self.ephemeral_1h_input_tokens)
+        return Usage(told.input, told.output, told.cache_read, told.cache_write, for_an_hour)
+
+
+class Answered(Struct, rename="camel"):
+    """`id` is that of the answer's first row in the transcript, and `at` the time of its request."""
+
+    id: str
+    step: Step
+    at: float
+    usage: StepUsage
+    was_summarized: bool = False
+
+
+class About(Struct, rename="camel", kw_only=True):
+    session: str
+    project: str
+    agent_id: str | None = None
+
+    @property
+    def agent(self) -> str:
+        """The name that it has under the settings hooks too."""
+        return f"{self.session}/{self.agent_id}" if self.agent_id else self.session
+
+
+class Start(About, kw_only=True):
+    source: str
+
+
+class Asked(About, kw_only=True):
+    """What has happened since the call that got `token`, or else a `view`."""
+
+    transcript: str = ""
+    token: str | None = None
+    view: View | None = None
+    answers: list[Answered] = []
+    said: list[str] = []
+    withheld_chars: int = 0
+
+    @property
+    def long_outputs_folder(self) -> Path | None:
+        return Path(self.transcript.removesuffix(".jsonl"), "tool-results") if self.transcript else None
+
+
+class NewResult(Asked, kw_only=True):
+    result: SeenCall
+
+
+class NewCall(Asked, kw_only=True):
+    tool: str
+    input: Any
+    cwd: str
