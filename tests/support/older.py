@@ -15,7 +15,7 @@ def older_inrun(sandbox):
     package = sandbox.root / "older/inrun"
     shutil.copytree(CHECKOUT / "inrun", package)
     shutil.copytree(CHECKOUT / "hooks", package / "hooks")
-    for file in [*package.glob("hosts/*/live/routes.py"), *(package / "hooks").iterdir()]:
+    for file in [*package.glob("hosts/*/live/routes.py"), *(package / "hooks").rglob("*.*s*")]:
         file.write_text(re.sub(r"/(opencode|claude)/\d+/", r"/\1/0/", file.read_text()) + "\n")
     version = package / "__init__.py"
     version.write_text(version.read_text().replace(__version__, OLDER_VERSION))

@@ -1,6 +1,7 @@
 """Deploys the OpenCode plugin."""
 
 import json
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,15 @@ from inrun.settings import Folders
 
 if TYPE_CHECKING:
     from inrun.probe import Sandbox
+
+
+# What ties the modules together, which one file does without.
+_LINKS = re.compile(r'^(?:import \{[^}]*\} from "\./\w+\.js"|export \{[^}]*\});\n', re.MULTILINE)
+
+
+def _joined_source() -> str:
+    """OpenCode takes every file in its folder for a plugin, and every export for a hook."""
+    return "\n".join(_LINKS.sub("", hook_source(f"opencode/{name}.js")) for name in ("shared", "v1", "v2"))
 
 
 def plugin_path() -> Path:
@@ -31,7 +41,7 @@ class OpenCodePlugin(DeployedHooks):
 
     def wanted(self) -> list[Change]:
         socket, outbox = json.dumps(str(self.folders.socket)), json.dumps(str(self.folders.outbox))
-        source = hook_source("opencode-plugin.js")
+        source = _joined_source()
         source = source.replace('"__INRUN_SOCKET__"', socket).replace('"__INRUN_OUTBOX__"', outbox)
         return [OwnedFile(self.file, source, signature=socket)]
 

@@ -10,6 +10,6 @@ _LENGTH = 22
 
 
 def result_key(call: ToolCall) -> str:
-    """As hooks/opencode-plugin.js makes it."""
+    """As hooks/opencode/shared.js makes it."""
     named = f"{call.id} {round(call.at * 1000)} {string(call.input, 'content')}\0{call.result}"
     return urlsafe_b64encode(sha256(named.encode(errors="replace")).digest()).decode()[:_LENGTH]

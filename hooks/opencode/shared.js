@@ -1,0 +1,256 @@
+// inrun's OpenCode plugin. `inrun serve` writes this file and `inrun uninstall` removes it.
+// The server decides; this file applies its cuts and remembers them, so that they outlive the server.
+// It is joined from three modules: what both major versions share, OpenCode 1's hooks, and OpenCode 2's.
+import { createHash } from "node:crypto";
+import { appendFileSync, statSync } from "node:fs";
+import { request } from "node:http";
+
+const SOCKET = "__INRUN_SOCKET__";
+const OUTBOX = "__INRUN_OUTBOX__";
+const OUTBOX_BYTES = 16 * 1024 * 1024;
+const DEADLINE_MS = 1000;
+const SESSION_LIFE_MS = 24 * 60 * 60 * 1000;
+const NOTE = /\[inrun(?: view \w+: |: skipped (?:lines )?\d|: \d+ lines? deleted here).*?\]/;
+
+/**
+ * @typedef {{cuts: {first: number, count: number, note: string}[], needs: Record<string, boolean>}} Fold
+ *
+ * @typedef {object} Call One result in a request.
+ * @property {string} key
+ * @property {number} step
+ * @property {boolean} fresh No request has carried it yet.
+ * @property {{tool: string, output?: any} & Record<string, unknown>} result As the server takes it.
+ * @property {any} part The host's object that holds it.
+ * @property {any} message
+ *
+ * @typedef {object} Session
+ * @property {Map<string, Fold | null>} forms How each result was first sent; null is whole.
+ * @property {Map<string, string>} trims
+ * @property {string[]} keys Of the latest request.
+ * @property {number} usedAt
+ * @property {number} [epoch]
+ * @property {string} [token]
+ * @property {string} [block] The working set.
+ * @property {unknown} [tally]
+ * @property {unknown} [limit]
+ * @property {{earlier: string[], whole: string[], kept: () => string[], since?: number}} [turn] Not yet reported.
+ * @property {boolean} [compacting] OpenCode 1 only.
+ * @property {{block?: string, shortened: Map<string, string>}} [changes] OpenCode 1 only.
+ * @property {number} [thinkingFrom] OpenCode 1 only. Older thinking is left out.
+ * @property {import("./v2.js").Stored} [stored] OpenCode 2 only.
+ * @property {string[]} [sentThinking] OpenCode 2 only. The ids of the messages that held some.
+ * @property {Set<string>} [refusedThinking] OpenCode 2 only.
+ * @property {number} [warmedAt] OpenCode 2 only.
+ */
+
+// OpenCode 2 loads this file anew for each project and whenever it changes, so the process keeps what
+// was sent. The number in the name must change with any change to `Session` that old entries would break.
+const STATE = Symbol.for(`inrun 1 ${SOCKET}`);
+const processWide = /** @type {any} */ (globalThis);
+processWide[STATE] ??= { sessions: new Map(), loadedAt: Date.now() };
+/** @type {{sessions: Map<string, Session>, loadedAt: number}} */
+const { sessions, loadedAt } = processWide[STATE];
+/** @type {Set<Promise<unknown>>} */
+const reports = new Set();
+let besideAPruner = false;
+
+/** @type {(route: string, body: unknown) => Promise<any>} Resolves to undefined on any failure. */
+const post = (route, body) =>
+  new Promise((resolve) => {
+    // The server's parser refuses half a surrogate pair, which the host leaves when it cuts a line.
+    const json = JSON.stringify(body, (_, value) =>
+      typeof value === "string" ? value.toWellFormed() : value,
+    );
+    const headers = { "Inrun-Pid": process.pid };
+    const call = request(
+      { socketPath: SOCKET, path: `/opencode/1/${route}`, method: "POST", headers },
+      (response) => {
+        /** @type {Buffer[]} */
+        const chunks = [];
+        response.on("data", (chunk) => chunks.push(chunk)).on("error", () => end());
+        response.on("end", () =>
+          end(response.statusCode === 200 ? Buffer.concat(chunks).toString() : undefined),
+        );
+      },
+    );
+    const timer = setTimeout(() => {
+      end();
+      call.destroy();
+    }, DEADLINE_MS);
+    /** @type {(reply?: string) => void} */
+    const end = (reply) => {
+      clearTimeout(timer);
+      resolve(reply);
+    };
+    call.on("error", () => end()).end(json);
+  })
+    .then((reply) => reply && JSON.parse(reply))
+    .catch(() => undefined);
+
+/** @param {string} id @returns {Session} */
+function open(id) {
+  const usedAt = Date.now();
+  const known = sessions.get(id);
+  if (known) return Object.assign(known, { usedAt });
+  // A service runs for weeks. The cache of these is long gone, and the server has their folds.
+  for (const [old, session] of sessions) if (usedAt - session.usedAt > SESSION_LIFE_MS) sessions.delete(old);
+  const session = { forms: new Map(), trims: new Map(), keys: [], usedAt };
+  sessions.set(id, session);
+  return session;
+}
+
+/** The same in a fork and after a restart. result_keys.py makes it too.
+ * @param {string} callID @param {number} start @param {string | undefined} text */
+const keyOf = (callID, start, text) =>
+  createHash("sha256").update(`${callID} ${start} ${text}`).digest("base64url").slice(0, 22);
+
+/** Whether no request can have carried a result of the newest step. A fork shares results with its parent.
+ * @param {string} key @param {number} end */
+const isUnsent = (key, end) => end >= loadedAt && ![...sessions.values()].some(({ forms }) => forms.has(key));
+
+/** @param {Call} call @param {Session} session */
+function describe({ key, step, fresh, result }, { forms, trims }) {
+  const folded = forms.has(key) ? forms.get(key) !== null : undefined;
+  return { key, step, fresh, folded, trimmed: trims.has(key), ...result };
+}
+
+/** Fixes the form of each new result, and the working set. Returns the keys that went whole for want of an answer.
+ * @param {Call[]} calls @param {Session} session
+ * @param {{session: string, directory: string, epoch: number, model: unknown, lastRequest: unknown}} about */
+async function decide(calls, session, about) {
+  const { forms } = session;
+  const { epoch, lastRequest } = about;
+  const ask = (/** @type {boolean} */ continues) =>
+    post("request", {
+      ...about,
+      block: session.block,
+      besideAPruner,
+      token: continues ? session.token : undefined,
+      calls: calls.slice(continues ? session.keys.length : 0).map((call) => describe(call, session)),
+    });
+  const grew = session.epoch === epoch && session.keys.every((key, index) => calls[index]?.key === key);
+  let reply = await ask(grew && Boolean(session.token));
+  if (reply?.resend) reply = await ask(false);
+
+  const undecided = calls.filter(({ key }) => !forms.has(key) || reply?.folds[key] === null);
+  // A fork keeps its parent's epoch, and must keep its folds and block even if the server cannot say so.
+  const parent = !reply && lastRequest ? [...sessions.values()].find((s) => s.epoch === epoch) : undefined;
+  for (const { key } of undecided) forms.set(key, reply?.folds[key] ?? parent?.forms.get(key) ?? null);
+  const inherited = undecided.length === calls.length ? (parent?.trims ?? []) : [];
+  for (const [key, note] of reply ? Object.entries(reply.trims) : inherited) session.trims.set(key, note);
+  session.block = reply?.block ?? session.block ?? parent?.block ?? "";
+  Object.assign(session, { epoch, token: reply?.token, keys: calls.map(({ key }) => key) });
+  session.tally = reply?.tally ?? session.tally ?? parent?.tally;
+  // The server may hold a fold for these: it must learn that they went out whole.
+  const unanswered = reply
+    ? []
+    : undecided.filter((c) => !forms.get(c.key) && !session.trims.has(c.key) && (session.tally || !c.fresh));
+  return [...(session.turn?.whole ?? []), ...unanswered.map(({ key }) => key)];
+}
+
+/** Each result that is not trimmed, with its `short` text if it has a fold whose sources are there.
+ * @param {Call[]} calls @param {Session} session */
+function foldsInForce(calls, { forms, trims }) {
+  /** @type {Map<string, {call: Call, short?: string}>} */
+  const sent = new Map();
+  const isAsNeeded = (/** @type {[string, boolean]} */ [key, folded]) =>
+    sent.has(key) && (sent.get(key)?.short !== undefined) === folded;
+  for (const call of calls.filter(({ key }) => !trims.has(key))) {
+    const fold = forms.get(call.key);
+    if (!fold || !Object.entries(fold.needs).every(isAsNeeded)) {
+      sent.set(call.key, { call });
+      continue;
+    }
+    const lines = call.result.output.split("\n");
+    for (const { first, count, note } of fold.cuts.toReversed()) lines.splice(first, count, note);
+    sent.set(call.key, { call, short: lines.join("\n") });
+  }
+  return sent;
+}
+
+/** Tells the server what a finished request really held. @param {any} message @param {string} directory */
+function report({ id, sessionID, providerID, modelID, time, tokens, summary }, directory) {
+  const session = sessions.get(sessionID);
+  if (!session?.turn || !tokens || summary || !time.completed || session.turn.earlier.includes(id)) return;
+  const { epoch, block, tally, limit, turn } = session;
+  session.turn = undefined;
+  const info = { id, sessionID, providerID, modelID, time, tokens };
+  const trimmed = session.keys.filter((key) => session.trims.has(key));
+  const body = {
+    directory,
+    epoch,
+    info,
+    limit,
+    trimmed,
+    whole: turn.whole,
+    folded: turn.kept(),
+    block,
+    tally,
+  };
+  const keep = () =>
+    (statSync(OUTBOX, { throwIfNoEntry: false })?.size ?? 0) < OUTBOX_BYTES &&
+    appendFileSync(OUTBOX, `${JSON.stringify(body)}\n`, { mode: 0o600 });
+  const delivery = post("sent", body)
+    .then((reply) => reply || !(tally || turn.whole.length) || keep())
+    .catch(() => {})
+    .finally(() => reports.delete(delivery));
+  reports.add(delivery);
+}
+
+/** The note that a call would write into a file, if any. @param {any} call @param {any} args */
+function copiedNote({ sessionID }, { content, newString, oldString, patchText, command }) {
+  const written = content ?? newString ?? patchText?.replace(/^[^+\n].*/gm, "");
+  const shellWrites = /<<|\btee\b|>>?(?!&|\s*\/dev\/null)/.test(command);
+  const note = NOTE.exec(written ?? (shellWrites ? command : ""))?.[0];
+  const folds =
+    note && !oldString?.includes(note) ? [...(sessions.get(sessionID)?.forms.values() ?? [])] : [];
+  // Only what this agent was sent: a file may well be about inrun's notes.
+  return folds.some((fold) => fold?.cuts.some((cut) => cut.note === note)) ? note : undefined;
+}
+
+/** The host ends the turn when a hook throws. @template {any[]} A @template R @param {(...args: A) => R} hook */
+const guarded =
+  (hook) =>
+  async (/** @type {A} */ ...args) => {
+    try {
+      return await hook(...args);
+    } catch (error) {
+      post("unknown", `The plugin could not read it: ${error}`); // For `inrun status`.
+      return undefined;
+    }
+  };
+
+/** On both versions, a throw refuses the call and tells the model why. @param {any} call @param {any} args */
+async function refuseACopiedNote(call, args) {
+  const note = await guarded(copiedNote)(call, args ?? {});
+  if (note)
+    throw new Error(`Not run: ${note} is a note from inrun, not text of the file. Read the file again.`);
+}
+
+/** @param {unknown[]} plugins Their names or paths. */
+function noticePlugins(plugins) {
+  besideAPruner = plugins.some((name) => /dcp|prun(e|ing)/i.test(`${name}`.replace(/.*\//, "")));
+}
+
+/** Lets `inrun status` see that the plugin is loaded. False if the user has switched it off. */
+function greet() {
+  if (process.env.INRUN_DISABLE === "1") return false;
+  post("hello", {});
+  return true;
+}
+
+export {
+  decide,
+  foldsInForce,
+  greet,
+  guarded,
+  isUnsent,
+  keyOf,
+  loadedAt,
+  noticePlugins,
+  open,
+  refuseACopiedNote,
+  report,
+  reports,
+  sessions,
+};
