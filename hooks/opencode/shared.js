@@ -11,6 +11,9 @@ const OUTBOX_BYTES = 16 * 1024 * 1024;
 const DEADLINE_MS = 1000;
 const SESSION_LIFE_MS = 24 * 60 * 60 * 1000;
 const NOTE = /\[inrun(?: view \w+: |: skipped (?:lines )?\d|: \d+ lines? deleted here).*?\]/;
+const INPUT_NOTE = /\[inrun: trimmed this old input[,.\] ][^\]]*\]?/;
+// Marks thinking that only its provider can read or check.
+const SEALED = /signature|encrypted|itemId|reasoning_details/i;
 
 /**
  * @typedef {{cuts: {first: number, count: number, note: string}[], needs: Record<string, boolean>}} Fold
@@ -22,10 +25,21 @@ const NOTE = /\[inrun(?: view \w+: |: skipped (?:lines )?\d|: \d+ lines? deleted
  * @property {{tool: string, output?: any} & Record<string, unknown>} result As the server takes it.
  * @property {any} part The host's object that holds it.
  * @property {any} message
+ * @property {any} [asked] OpenCode 2 only. The part that holds the arguments.
+ *
+ * @typedef {object} Thought The thinking of one answer in a request.
+ * @property {string} key
+ * @property {number} step
+ * @property {boolean} inThisTurn No message of the user's follows it.
+ * @property {boolean} isRemovable Or else it must leave a stub.
+ * @property {any[]} parts
+ * @property {any} message
+ * @property {() => {tokens: unknown, otherChars: number}} size Of the whole answer.
  *
  * @typedef {object} Session
  * @property {Map<string, Fold | null>} forms How each result was first sent; null is whole.
- * @property {Map<string, string>} trims
+ * @property {Map<string, string>} trims Notes, by the key of a result, of its input or of a thought.
+ * @property {string[]} [thoughts] The keys of those in the latest request.
  * @property {string[]} keys Of the latest request.
  * @property {number} usedAt
  * @property {number} [epoch]
@@ -108,17 +122,82 @@ const keyOf = (callID, start, text) =>
  * @param {string} key @param {number} end */
 const isUnsent = (key, end) => end >= loadedAt && ![...sessions.values()].some(({ forms }) => forms.has(key));
 
+const inputKey = (/** @type {string} */ key) => `${key}/input`;
+const isThinking = (/** @type {any} */ { type }) => type === "reasoning";
+
+/** An answer's thinking, unless its provider may insist on it. Claude takes a request without any.
+ * @param {any} message @param {any[]} content
+ * @param {{step: number, inThisTurn: boolean, model?: string, created: number, tokens: unknown}} answer
+ * @returns {Thought[]} */
+function thoughtOf(message, content, { step, inThisTurn, model, created, tokens }) {
+  const parts = content.filter(isThinking);
+  const isRemovable = /claude/i.test(model ?? "");
+  const isSealed = (/** @type {any} */ { text, ...rest }) => !text || SEALED.test(JSON.stringify(rest));
+  if (!parts.length || (!isRemovable && parts.some(isSealed))) return [];
+  const key = `${keyOf("thinking", created, parts[0].text?.slice(0, 100))}/thinking`;
+  const said = (/** @type {any} */ part) =>
+    part.text ?? JSON.stringify(part.state?.input ?? part.input) ?? "";
+  const size = () => ({
+    tokens,
+    otherChars: content
+      .filter((part) => !isThinking(part))
+      .map(said)
+      .join("").length,
+  });
+  return [{ key, step, inThisTurn, isRemovable, parts, message, size }];
+}
+
+/** Some providers refuse a tool call whose plain thinking is missing or empty.
+ * @param {Thought[]} thoughts @param {Session} session @param {string} field The message's list of parts. */
+function trimThinking(thoughts, { trims }, field) {
+  for (const { isRemovable, parts, message } of thoughts.filter(({ key }) => trims.has(key)))
+    if (isRemovable) message[field] = message[field].filter((/** @type {any} */ part) => !isThinking(part));
+    else for (const part of parts) part.text = "...";
+}
+
+/** A call's arguments as they go out. `with_notes` in fold/trim.py does the same.
+ * @param {Call} call @param {Session} session */
+function inputAsSent({ key, result }, { trims }) {
+  const notes = trims.get(inputKey(key));
+  if (!notes) return result.input;
+  const input = { .../** @type {any} */ (result.input) };
+  for (const { argument, note, keeps_first_line } of JSON.parse(notes))
+    input[argument] = keeps_first_line ? `${`${input[argument]}`.split("\n", 1)[0]}\n${note}` : note;
+  return input;
+}
+
 /** @param {Call} call @param {Session} session */
 function describe({ key, step, fresh, result }, { forms, trims }) {
   const folded = forms.has(key) ? forms.get(key) !== null : undefined;
-  return { key, step, fresh, folded, trimmed: trims.has(key), ...result };
+  return {
+    key,
+    step,
+    fresh,
+    folded,
+    trimmed: trims.has(key),
+    inputTrimmed: trims.has(inputKey(key)),
+    ...result,
+  };
+}
+
+/** @param {Thought} thought @param {Session} session */
+function describeThought({ key, step, inThisTurn, parts, size }, { thoughts, trims }) {
+  const trimmed = trims.has(key) || (thoughts?.includes(key) ? false : undefined);
+  return {
+    key,
+    step,
+    inThisTurn,
+    trimmed,
+    chars: parts.map(({ text }) => text || " ").join("").length,
+    ...size(),
+  };
 }
 
 /** Fixes the form of each new result, and the working set. Returns the keys that went whole for want of an answer.
- * @param {Call[]} calls @param {Session} session
- * @param {{session: string, directory: string, epoch: number, model: unknown, lastRequest: unknown}} about */
-async function decide(calls, session, about) {
-  const { forms } = session;
+ * @param {Call[]} calls @param {Thought[]} thoughts @param {Session} session
+ * @param {{major: number, session: string, directory: string, epoch: number, model: unknown, lastRequest: unknown}} about */
+async function decide(calls, thoughts, session, about) {
+  const { forms, thoughts: sentThoughts = [] } = session;
   const { epoch, lastRequest } = about;
   const ask = (/** @type {boolean} */ continues) =>
     post("request", {
@@ -127,8 +206,14 @@ async function decide(calls, session, about) {
       besideAPruner,
       token: continues ? session.token : undefined,
       calls: calls.slice(continues ? session.keys.length : 0).map((call) => describe(call, session)),
+      thoughts: thoughts
+        .slice(continues ? sentThoughts.length : 0)
+        .map((each) => describeThought(each, session)),
     });
-  const grew = session.epoch === epoch && session.keys.every((key, index) => calls[index]?.key === key);
+  const grew =
+    session.epoch === epoch &&
+    session.keys.every((key, index) => calls[index]?.key === key) &&
+    sentThoughts.every((key, index) => thoughts[index]?.key === key);
   let reply = await ask(grew && Boolean(session.token));
   if (reply?.resend) reply = await ask(false);
 
@@ -140,22 +225,24 @@ async function decide(calls, session, about) {
   for (const [key, note] of reply ? Object.entries(reply.trims) : inherited) session.trims.set(key, note);
   session.block = reply?.block ?? session.block ?? parent?.block ?? "";
   Object.assign(session, { epoch, token: reply?.token, keys: calls.map(({ key }) => key) });
+  session.thoughts = thoughts.map(({ key }) => key);
   session.tally = reply?.tally ?? session.tally ?? parent?.tally;
   // The server may hold a fold for these: it must learn that they went out whole.
   const unanswered = reply
     ? []
     : undecided.filter((c) => !forms.get(c.key) && !session.trims.has(c.key) && (session.tally || !c.fresh));
-  return [...(session.turn?.whole ?? []), ...unanswered.map(({ key }) => key)];
+  const resumed = unanswered.some(({ fresh }) => !fresh) ? thoughts : [];
+  return [...(session.turn?.whole ?? []), ...[...unanswered, ...resumed].map(({ key }) => key)];
 }
 
-/** Each result that is not trimmed, with its `short` text if it has a fold whose sources are there.
+/** Each result of a call that is not trimmed, with its `short` text if it has a fold whose sources are there.
  * @param {Call[]} calls @param {Session} session */
 function foldsInForce(calls, { forms, trims }) {
   /** @type {Map<string, {call: Call, short?: string}>} */
   const sent = new Map();
   const isAsNeeded = (/** @type {[string, boolean]} */ [key, folded]) =>
     sent.has(key) && (sent.get(key)?.short !== undefined) === folded;
-  for (const call of calls.filter(({ key }) => !trims.has(key))) {
+  for (const call of calls.filter(({ key }) => !trims.has(key) && !trims.has(inputKey(key)))) {
     const fold = forms.get(call.key);
     if (!fold || !Object.entries(fold.needs).every(isAsNeeded)) {
       sent.set(call.key, { call });
@@ -168,15 +255,19 @@ function foldsInForce(calls, { forms, trims }) {
   return sent;
 }
 
-/** Tells the server what a finished request really held. @param {any} message @param {string} directory */
-function report({ id, sessionID, providerID, modelID, time, tokens, summary }, directory) {
+/** Tells the server what a finished request really held.
+ * @param {any} message @param {string} directory @param {number} major */
+function report({ id, sessionID, providerID, modelID, time, tokens, summary }, directory, major) {
   const session = sessions.get(sessionID);
   if (!session?.turn || !tokens || summary || !time.completed || session.turn.earlier.includes(id)) return;
   const { epoch, block, tally, limit, turn } = session;
   session.turn = undefined;
   const info = { id, sessionID, providerID, modelID, time, tokens };
-  const trimmed = session.keys.filter((key) => session.trims.has(key));
+  const trimmed = [...session.keys, ...session.keys.map(inputKey), ...(session.thoughts ?? [])].filter(
+    (key) => session.trims.has(key),
+  );
   const body = {
+    major,
     directory,
     epoch,
     info,
@@ -208,6 +299,14 @@ function copiedNote({ sessionID }, { content, newString, oldString, patchText, c
   return folds.some((fold) => fold?.cuts.some((cut) => cut.note === note)) ? note : undefined;
 }
 
+/** A model may take a shortened input for a pattern, and make up a note of its own.
+ * @param {any} call @param {any} args */
+function copiedInputNote({ sessionID }, { content, newString, oldString, patchText, command }) {
+  const note = INPUT_NOTE.exec([content, newString, oldString, patchText, command].join("\n"))?.[0];
+  const trimmed = note ? [...(sessions.get(sessionID)?.trims.keys() ?? [])] : [];
+  return trimmed.some((key) => key.endsWith(inputKey(""))) ? note : undefined;
+}
+
 /** The host ends the turn when a hook throws. @template {any[]} A @template R @param {(...args: A) => R} hook */
 const guarded =
   (hook) =>
@@ -225,6 +324,10 @@ async function refuseACopiedNote(call, args) {
   const note = await guarded(copiedNote)(call, args ?? {});
   if (note)
     throw new Error(`Not run: ${note} is a note from inrun, not text of the file. Read the file again.`);
+  if (await guarded(copiedInputNote)(call, args ?? {}))
+    throw new Error(
+      "Not run: this call holds a note that inrun put in place of an old input. Give the full text.",
+    );
 }
 
 /** @param {unknown[]} plugins Their names or paths. */
@@ -244,6 +347,9 @@ export {
   foldsInForce,
   greet,
   guarded,
+  inputAsSent,
+  inputKey,
+  isThinking,
   isUnsent,
   keyOf,
   loadedAt,
@@ -253,4 +359,6 @@ export {
   report,
   reports,
   sessions,
+  thoughtOf,
+  trimThinking,
 };

@@ -4,6 +4,9 @@ import {
   foldsInForce,
   greet,
   guarded,
+  inputAsSent,
+  inputKey,
+  isThinking,
   isUnsent,
   keyOf,
   noticePlugins,
@@ -11,6 +14,8 @@ import {
   refuseACopiedNote,
   report,
   reports,
+  thoughtOf,
+  trimThinking,
 } from "./shared.js";
 
 /** @import {Call, Session} from "./shared.js" */
@@ -30,6 +35,9 @@ function resultOfPart({ type, text, tool, state }) {
   return { ...shown, tool, status, input, metadata: { exit, filediff, files } };
 }
 
+/** The host drops a message with such an error, after us. @param {any} error */
+const isDropped = (error) => error && error.name !== "MessageAbortedError";
+
 /** The results in a request, oldest first. @param {any[]} messages */
 function callsOfV1(messages) {
   // No request has carried the newest answer's results, nor what the user has attached since.
@@ -41,7 +49,7 @@ function callsOfV1(messages) {
   for (const message of messages) {
     const { role, error, time } = message.info;
     if (role === "assistant") step += 1;
-    if (error && error.name !== "MessageAbortedError") continue; // The host drops these after us.
+    if (isDropped(error)) continue;
     for (const part of message.parts) {
       const attached =
         part.type === "text" && part.synthetic && !part.ignored && part.text.startsWith("<path>");
@@ -53,6 +61,24 @@ function callsOfV1(messages) {
     }
   }
   return calls;
+}
+
+/** @param {any[]} messages */
+function thoughtsOfV1(messages) {
+  const turn = messages.findLastIndex(({ info }) => info.role === "user");
+  let step = 0;
+  return messages.flatMap((message, index) => {
+    const { role, error, modelID: model, time, tokens } = message.info;
+    if (role === "assistant") step += 1;
+    if (isDropped(error)) return [];
+    return thoughtOf(message, message.parts, {
+      step,
+      inThisTurn: index > turn,
+      model,
+      created: time.created,
+      tokens,
+    });
+  });
 }
 
 /** A plugin that runs after this one may remove a source, so look again whenever the text is taken.
@@ -94,7 +120,10 @@ function rewriteV1(calls, messages, session) {
       : [wholeTexts.get(key), textOf(part)];
     return now === text || (typeof now === "string" && now.includes(text));
   };
-  for (const { key, part } of calls) if (session.trims.has(key)) part.state.output = session.trims.get(key);
+  for (const call of calls) {
+    if (session.trims.has(call.key)) call.part.state.output = session.trims.get(call.key);
+    if (session.trims.has(inputKey(call.key))) call.part.state.input = inputAsSent(call, session);
+  }
   for (const [key, { call, short }] of sent) {
     const sources = Object.keys(session.forms.get(key)?.needs ?? {});
     if (short) shorten(call.part, short, () => sources.every(intact));
@@ -114,7 +143,9 @@ const refusesStaleThinking = ({ provider, agent }, model) =>
 function dropStaleThinking(calls, messages, session) {
   const { block, changes, trims, token } = session;
   const sent = foldsInForce(calls, session);
-  const shortened = new Map(calls.map(({ key }) => [key, trims.get(key) ?? sent.get(key)?.short ?? ""]));
+  const shortened = new Map(
+    calls.map(({ key }) => [key, trims.get(inputKey(key)) ?? trims.get(key) ?? sent.get(key)?.short ?? ""]),
+  );
   // What another process sent is unknown, unless the server says that it has changed nothing.
   const hasChanged = changes
     ? changes.block !== block ||
@@ -124,7 +155,7 @@ function dropStaleThinking(calls, messages, session) {
   session.changes = { block, shortened };
   for (const message of messages)
     if (message.info.time.created < (session.thinkingFrom ?? 0))
-      message.parts = message.parts.filter((/** @type {any} */ { type }) => type !== "reasoning");
+      message.parts = message.parts.filter((/** @type {any} */ part) => !isThinking(part));
 }
 
 /** @param {any[]} messages @param {Session} session @param {string} directory @param {any} config */
@@ -136,7 +167,16 @@ async function prepareV1(messages, session, directory, config) {
   const epoch = (summary ?? messages[0].info).time.created;
   const lastRequest = replies.findLast((info) => !info.summary && info.time.created >= epoch)?.time;
   const model = messages.findLast(({ info }) => info.role === "user")?.info.model;
-  const whole = await decide(calls, session, { session: id, directory, epoch, model, lastRequest });
+  const thoughts = thoughtsOfV1(messages);
+  const whole = await decide(calls, thoughts, session, {
+    major: 1,
+    session: id,
+    directory,
+    epoch,
+    model,
+    lastRequest,
+  });
+  trimThinking(thoughts, session, "parts");
   if (refusesStaleThinking(config, model)) dropStaleThinking(calls, messages, session);
   session.turn = { earlier: replies.map(({ id }) => id), whole, kept: rewriteV1(calls, messages, session) };
 }
@@ -170,7 +210,7 @@ export const Inrun = async ({ directory }) => {
     "tool.execute.before": (/** @type {any} */ call, /** @type {any} */ output) =>
       refuseACopiedNote(call, output?.args),
     event: guarded(
-      ({ event }) => event.type === "message.updated" && report(event.properties.info, directory),
+      ({ event }) => event.type === "message.updated" && report(event.properties.info, directory, 1),
     ),
     dispose: guarded(() => Promise.all(reports)),
   };

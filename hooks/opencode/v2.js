@@ -5,6 +5,9 @@ import {
   foldsInForce,
   greet,
   guarded,
+  inputAsSent,
+  inputKey,
+  isThinking,
   isUnsent,
   keyOf,
   loadedAt,
@@ -14,16 +17,18 @@ import {
   report,
   reports,
   sessions,
+  thoughtOf,
+  trimThinking,
 } from "./shared.js";
 import { Inrun } from "./v1.js";
 
-/** @import {Call, Session} from "./shared.js" */
+/** @import {Call, Session, Thought} from "./shared.js" */
 
 /**
  * A request's messages lack times, usage and tools' metadata. These come from the stored history once,
  * and from then on from events.
  * @typedef {{start: number, end?: number, metadata?: unknown}} ToolRun
- * @typedef {{model: any, time: {created: number, completed?: number}, tools: Map<string, ToolRun>}} Step
+ * @typedef {{model: any, time: {created: number, completed?: number}, tools: Map<string, ToolRun>, tokens?: unknown}} Step
  * @typedef {{firstID: string, epoch: number, steps: Map<string, Step>}} Stored
  */
 
@@ -36,7 +41,7 @@ const metadataOf = (/** @type {any} */ { exit, timeout, signal, files } = {}) =>
 
 /** @param {string} sessionID @param {string} id @param {Step} step @param {unknown} tokens @param {string} directory */
 const reportStep = (sessionID, id, { model, time }, tokens, directory) =>
-  report({ id, sessionID, providerID: model.providerID, modelID: model.id, time, tokens }, directory);
+  report({ id, sessionID, providerID: model.providerID, modelID: model.id, time, tokens }, directory, 2);
 
 /** @param {any} event @param {string} directory */
 function followEvent({ type, created, data, location }, directory) {
@@ -49,6 +54,7 @@ function followEvent({ type, created, data, location }, directory) {
   const run = step?.tools.get(data.id);
   if (step && (type === "session.step.ended" || type === "session.step.failed")) {
     step.time.completed = created;
+    step.tokens = data.tokens;
     reportStep(data.sessionID, id, step, data.tokens, directory);
   } else if (run && (type === "session.tool.success" || type === "session.tool.failed"))
     Object.assign(run, { end: created, metadata: metadataOf(data.metadata) });
@@ -73,6 +79,7 @@ async function storedFor(host, { sessionID, messages }, session) {
   for (const { id, model, time, content, tokens } of rows.filter(({ type }) => type === "assistant")) {
     const step = {
       model,
+      tokens,
       time: { created: time.created, completed: time.completed ?? time.created },
       tools: new Map(),
     };
@@ -145,6 +152,7 @@ function callsOfV2(messages, { epoch, steps }) {
           result,
           message,
           part,
+          asked,
         });
       }
     }
@@ -152,11 +160,36 @@ function callsOfV2(messages, { epoch, steps }) {
   return calls;
 }
 
+/** @param {any[]} messages @param {Stored} stored */
+function thoughtsOfV2(messages, { steps }) {
+  const turn = messages.findLastIndex(({ role }) => role === "user");
+  let step = 0;
+  return messages.flatMap((message, index) => {
+    if (message.role !== "assistant") return [];
+    step += 1;
+    const made = steps.get(message.id);
+    if (!made) return [];
+    const { model, time, tokens } = made;
+    return thoughtOf(message, message.content, {
+      step,
+      inThisTurn: index > turn,
+      model: model?.id,
+      created: time.created,
+      tokens,
+    });
+  });
+}
+
 /** Trims, folds and adds the working set. Returns the keys of the folded results.
- * @param {Call[]} calls @param {any[]} messages @param {Session} session */
-function rewriteV2(calls, messages, session) {
+ * @param {Call[]} calls @param {Thought[]} thoughts @param {{messages: any[]}} event @param {Session} session */
+function rewriteV2(calls, thoughts, event, session) {
   const sent = foldsInForce(calls, session);
-  for (const { key, part } of calls) {
+  trimThinking(thoughts, session, "content");
+  const emptied = new Set(thoughts.map(({ message }) => message).filter(({ content }) => !content.length));
+  if (emptied.size) event.messages = event.messages.filter((message) => !emptied.has(message));
+  for (const call of calls) {
+    const { key, part, asked } = call;
+    if (session.trims.has(inputKey(key))) asked.input = inputAsSent(call, session);
     const text = session.trims.get(key) ?? sent.get(key)?.short;
     if (text === undefined) continue;
     const media =
@@ -168,7 +201,7 @@ function rewriteV2(calls, messages, session) {
       : { type: "text", value: text };
   }
   // As the last system block it would take the cache mark that lets sessions share the host's own prompt.
-  const first = session.block && messages.find(({ role }) => role === "user");
+  const first = session.block && event.messages.find(({ role }) => role === "user");
   if (first) first.content = [{ type: "text", text: session.block }, ...first.content];
   return [...sent].filter(([, { short }]) => short).map(([key]) => key);
 }
@@ -185,7 +218,6 @@ function retryWithoutThinking(event) {
 
 /** @param {{messages: {id: string, content: any[]}[]}} event @param {Session} session */
 function dropRefusedThinking(event, session) {
-  const isThinking = (/** @type {any} */ { type }) => type === "reasoning";
   const refused = event.messages.filter(({ id }) => session.refusedThinking?.has(id));
   for (const message of refused) message.content = message.content.filter((part) => !isThinking(part));
   if (refused.length) event.messages = event.messages.filter(({ content }) => content.length);
@@ -201,9 +233,10 @@ async function prepareV2(host, event, kind) {
   const stored = await storedFor(host, event, session);
   const calls = callsOfV2(messages, stored);
   dropRefusedThinking(event, session);
+  const thoughts = thoughtsOfV2(messages, stored);
   // A summary or a warming request repeats the session's latest request, to hit its cache.
   if (kind !== "context" && session.epoch === stored.epoch) {
-    rewriteV2(calls, messages, session);
+    rewriteV2(calls, thoughts, event, session);
     if (kind === "generate") session.warmedAt = Date.now();
     return;
   }
@@ -211,14 +244,15 @@ async function prepareV2(host, event, kind) {
     .filter((/** @type {any} */ { role }) => role === "assistant")
     .map((/** @type {any} */ { id }) => id);
   const time = stored.steps.get(earlier.at(-1))?.time;
-  const whole = await decide(calls, session, {
+  const whole = await decide(calls, thoughts, session, {
+    major: 2,
     session: sessionID,
     directory: host.location.directory,
     epoch: stored.epoch,
     model: { providerID: model.providerID, modelID: model.id },
     lastRequest: time && { ...time, completed: Math.max(time.completed ?? 0, session.warmedAt ?? 0) },
   });
-  const folded = rewriteV2(calls, messages, session);
+  const folded = rewriteV2(calls, thoughts, event, session);
   session.turn = { earlier, whole, kept: () => folded, since: Date.now() };
 }
 

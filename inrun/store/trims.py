@@ -1,4 +1,4 @@
-"""The old results that were replaced by a line."""
+"""The old results and inputs that were replaced by a line, and the thinking that was left out."""
 
 import sqlite3
 from collections.abc import Iterable
@@ -21,6 +21,13 @@ class Trim:
 
 
 _COLUMNS = "key, note, whole_at, chars, refetched_by, model"
+# Thinking has no way back, so it would water down the share of refetches.
+_COUNTED = "NOT inherited AND key NOT LIKE '%/thinking'"
+
+
+def input_key(key: str) -> str:
+    """Of the row for a call's input."""
+    return f"{key}/input"
 
 
 class Trims:
@@ -59,13 +66,13 @@ class Trims:
         return int(self._db.execute(f"SELECT total(chars) FROM trims {where}", values).fetchone()[0])
 
     def count(self, session: str) -> int:
-        query = "SELECT count(model) FROM trims WHERE session = ? AND NOT inherited"
+        query = f"SELECT count(model) FROM trims WHERE session = ? AND {_COUNTED}"
         return int(self._db.execute(query, (session,)).fetchone()[0])
 
     def counts_by_model(self) -> dict[str, tuple[int, int]]:
         """How many reached each model, and how many of those it refetched."""
         rows = self._db.execute(
             "SELECT model, count(*), count(refetched_by) FROM trims "
-            "WHERE model NOT NULL AND NOT inherited GROUP BY model"
+            f"WHERE model NOT NULL AND {_COUNTED} GROUP BY model"
         )
         return {model: (count, refetches) for model, count, refetches in rows}

@@ -114,6 +114,17 @@ def test_a_read_of_a_file_that_has_since_changed_is_set_aside_again_if_that_expi
     assert file.read_text() == session.originals[0]
 
 
+@pytest.mark.parametrize("changed", [False, True])
+def test_a_file_is_its_own_way_back_only_if_no_command_has_changed_it(session, sandbox, changed):
+    sandbox.write("a.py", source().replace("value_060", "other") if changed else source())
+    session.read("a.py")
+    grow_old(session)
+
+    named = re.search('".*"', session.calls[0].result)
+    assert trimmed(session) == [True]
+    assert (named and Path(json.loads(named[0])).read_text()) == (session.originals[0] if changed else None)
+
+
 def test_printing_a_trimmed_file_is_a_refetch(session, sandbox):
     session.read("a.py")
     grow_old(session)

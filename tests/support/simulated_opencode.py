@@ -50,13 +50,14 @@ class Session:
         self.id = f"ses_{next(ids)}"
         self.messages, self.calls, self.system = [], [], []
         self.seconds_ago = seconds_ago
+        self.model, self.thoughts = MODEL, []
         self.say()
 
     def path(self, name):
         return str(self.host.sandbox.project / name)
 
     def say(self, parts=()):
-        self._add("user", [{"type": "text", "text": "Go on."}, *parts], model=MODEL)
+        self._add("user", [{"type": "text", "text": "Go on."}, *parts], model=self.model)
         self.request()
 
     def read(self, name, offset=1, limit=2000):
@@ -108,7 +109,7 @@ class Session:
         return {"type": "tool", "tool": tool, "callID": f"call_{next(ids)}", "state": state}
 
     def use(self, *parts):
-        self._add("assistant", list(parts))
+        self._add("assistant", list(parts), **self.model)
         self.request()
         return self.calls[-1].result
 
@@ -136,8 +137,10 @@ class Session:
             "system"
         ]
         self.calls = visible_calls(sent["messages"])
+        parts = (part for message in sent["messages"] for part in message["parts"])
+        self.thoughts = [part["text"] for part in parts if part["type"] == "reasoning"]
         tokens = {"input": 1 + sum(len(seen.result) for seen in self.calls) // 4, "output": 10}
-        info = {**self._info("assistant"), **MODEL, "tokens": tokens}
+        info = {**self._info("assistant"), **self.model, "tokens": tokens}
         call("event", {"event": {"type": "message.updated", "properties": {"info": info}}})
         call("dispose")
 

@@ -33,6 +33,14 @@ class HourlyWrites:
                 self._known[model, v2] = self._is_hourly(model, v2)
         return structs.replace(usage, cache_write_1h=usage.cache_write) if self._known[model, v2] else usage
 
+    def shows_the_life(self, provider: str, model: str, v2: bool) -> bool:
+        """Whether the config asks for an hour, or no config has a word on it, which means five minutes."""
+        with suppress(InrunError, OSError):
+            if provider == _PROVIDER and all(file.stat().st_mtime <= self._began for file in config_files()):
+                stronger = (other for _, other in stronger_configs(self._project, above_repository=v2))
+                return self._is_hourly(model, v2) or "'1h'" not in str([read_config(), *stronger])
+        return False
+
     def _is_hourly(self, model: str, v2: bool) -> bool:
         changed = tuple((file, file.stat().st_mtime) for file in config_files())
         if not changed or any(at > self._began for _, at in changed):

@@ -11,7 +11,7 @@ from inrun.trace import Carried
 _MOST_OUTPUT_RESERVED = 32_000
 
 
-class ResultInRequest(Struct, frozen=True):
+class ResultInRequest(Struct, frozen=True, rename="camel"):
     """One result in a request.
 
     `fresh`: it is about to be sent for the first time. `folded`: how this host process first sent
@@ -29,10 +29,26 @@ class ResultInRequest(Struct, frozen=True):
     fresh: bool = False
     folded: bool | None = None
     trimmed: bool = False
+    input_trimmed: bool = False
 
     @property
     def state(self) -> dict[str, Any]:
         return {"status": self.status, "input": self.input, "output": self.output, "metadata": self.metadata}
+
+
+class Thought(Struct, frozen=True, rename="camel"):
+    """The thinking of one answer in a request. `trimmed` is None if this host process has not sent it.
+
+    `tokens` are the whole answer's, and `other_chars` those of its words and calls.
+    """
+
+    key: str
+    step: int
+    chars: int
+    other_chars: int = 0
+    tokens: Tokens | None = None
+    in_this_turn: bool = False
+    trimmed: bool | None = None
 
 
 class Model(Struct, frozen=True, rename={"provider": "providerID", "id": "modelID"}):
@@ -43,9 +59,10 @@ class Model(Struct, frozen=True, rename={"provider": "providerID", "id": "modelI
 class PendingRequest(Struct, frozen=True, rename="camel"):
     """A request that the host is about to make.
 
-    With a `token`, `calls` continue the request that was answered with it. `epoch` is the time of
-    the latest summary or else of the first message, which a fork keeps. `last_request` is the
+    With a `token`, `calls` and `thoughts` continue the request that was answered with it. `epoch` is the
+    time of the latest summary or else of the first message, which a fork keeps. `last_request` is the
     latest one of this epoch, and `block` the working set that this host process last sent.
+    A plugin that does not say its host's `major` version can trim only results.
     """
 
     session: str
@@ -57,6 +74,8 @@ class PendingRequest(Struct, frozen=True, rename="camel"):
     block: str | None = None
     token: str | None = None
     beside_a_pruner: bool = False
+    thoughts: list[Thought] = []
+    major: int = 0
 
 
 class Rewrite(Struct, frozen=True):
@@ -69,7 +88,7 @@ class Rewrite(Struct, frozen=True):
 class PluginReply(Struct, frozen=True):
     """A key that maps to None goes out whole from now on. `tally` comes back in the report.
 
-    Without a tally, the plugin keeps its last one.
+    `trims` has notes by the keys of the `trims` table. Without a tally, the plugin keeps its last one.
     """
 
     token: str
@@ -115,3 +134,9 @@ class SentReport(Struct, frozen=True):
     limit: Limit = Limit()
     block: str = ""
     tally: Carried = Carried()
+    major: int = 0
+
+    @property
+    def is_of_v2(self) -> bool:
+        """An older plugin shows its host's version only by its limit."""
+        return self.major >= 2 if self.major else self.limit.reserved > 0

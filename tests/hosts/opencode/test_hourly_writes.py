@@ -43,13 +43,17 @@ def test_writes_cost_an_hours_price_where_the_config_had_asked_for_it(
 
 
 @pytest.mark.parametrize(
-    ("key", "reserved", "hourly"), [("cacheControl", 0, 900), ("cache", 0, 0), ("cache", 16_000, 900)]
+    ("key", "major", "reserved", "hourly"),
+    # An older plugin does not say the version.
+    [("cacheControl", 1, 0, 900), ("cache", 1, 0, 0), ("cache", 2, 0, 900), ("cache", 0, 16_000, 900)],
 )
-def test_a_live_request_is_stored_with_the_life_that_its_version_obeys(sandbox, key, reserved, hourly):
+def test_a_live_request_is_stored_with_the_life_that_its_version_obeys(sandbox, key, major, reserved, hourly):
     sandbox.write(Path.home() / ".config/opencode/opencode.json", config({key: {"ttl": "1h"}}))
     tokens = msgspec.convert({"cache": {"write": 900}}, Tokens)
     info = AnswerInfo("a", "ses_a", "anthropic", SONNET, Times(created=1000 * (time.time() + 1)), tokens)
     store = Store(Folders.of_user().database)
-    record_report(store, SentReport(str(sandbox.project), 1, info, [], [], limit=Limit(reserved=reserved)))
+    record_report(
+        store, SentReport(str(sandbox.project), 1, info, [], [], limit=Limit(reserved=reserved), major=major)
+    )
     [[request]] = store.requests.latest_by_session(9)
     assert request.usage.cache_write_1h == hourly

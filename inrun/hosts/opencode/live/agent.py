@@ -106,8 +106,9 @@ class OpenCodeAgent:
             if not call.cleared and (unknown := unknown_in_result(made)):
                 self.unknown.append(unknown)
         arrival = Arrival.of(made)
-        if (trimmed_to := self.trims.see(call, made)) is not None:
-            self.conversation.add(arrival, trimmed_to=trimmed_to)
+        trimmed_to, input_trimmed_to = self.trims.see(call, made)
+        if trimmed_to is not None or input_trimmed_to is not None:
+            self.conversation.add(arrival, trimmed_to=trimmed_to, input_trimmed_to=input_trimmed_to)
             return
         # Of a call that did not complete, the host may send other text than its error.
         if call.cleared or (isinstance(arrival.shown, Output) and call.status != "completed"):

@@ -1,5 +1,6 @@
 """An answer from the store alone: for a project that has opted out, or a very long resume."""
 
+from inrun.hosts.opencode.live.trims import notes_to_resume
 from inrun.hosts.opencode.payloads import PendingRequest, PluginReply, Rewrite
 from inrun.store import Form, Store
 from inrun.trace import Carried
@@ -35,7 +36,4 @@ def forms_already_sent(
         and decision.form is Form.FOLDED
         and decision.fold
     }
-    trims = {
-        key: trim.note for key, trim in store.trims.of(request.session).items() if trim.model is not None
-    }
-    return folds, trims
+    return folds, notes_to_resume(store.trims.of(request.session), request)

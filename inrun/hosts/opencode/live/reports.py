@@ -14,6 +14,7 @@ from inrun.hosts.opencode.payloads import SentReport
 from inrun.settings.opt_out import opted_out_by
 from inrun.store import Store
 from inrun.store.requests import LiveSession
+from inrun.store.trims import input_key
 from inrun.store.working_sets import WorkingSetBlock
 from inrun.trace import SentRequest
 
@@ -26,7 +27,8 @@ def record_report(store: Store, report: SentReport) -> None:
     info, epoch = report.info, epoch_name(report.epoch)
     with store.transaction():
         unfolded = store.decisions.mark_whole(info.session, report.whole)
-        unfolded |= store.trims.drop(info.session, report.whole)
+        whole = {*report.whole, *map(input_key, report.whole)}.difference(report.trimmed)
+        unfolded |= store.trims.drop(info.session, list(whole))
         block = WorkingSetBlock(report.block, report.tally.observed_block)
         store.working_sets.set_block(info.session, epoch, report.directory, block)
         # A request that failed has no usage, and has saved nothing.
@@ -37,7 +39,7 @@ def record_report(store: Store, report: SentReport) -> None:
         folded = store.decisions.mark_delivered(info.session, report.folded, info.model)
         trimmed = store.trims.mark_delivered(info.session, report.trimmed, info.model)
         hourly = HourlyWrites(report.directory, info.time.created / 1000)
-        usage = hourly.marked(info.tokens.usage, info.provider, info.model, v2=report.limit.reserved > 0)
+        usage = hourly.marked(info.tokens.usage, info.provider, info.model, v2=report.is_of_v2)
         store.requests.add(
             LiveSession(info.session, opencode.NAME, report.directory),
             SentRequest(

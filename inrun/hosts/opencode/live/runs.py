@@ -20,6 +20,7 @@ from inrun.live.recent import RecentAgents
 from inrun.live.working_set import current_block
 from inrun.settings import Options, WorkingSetMode
 from inrun.store import Store
+from inrun.store.trims import input_key
 from inrun.store.working_sets import WorkingSetBlock
 
 # Characters of results. So few are taken in within milliseconds; so many might outlast the plugin's patience.
@@ -62,6 +63,7 @@ class OpenCodeRuns:
     def _answer(self, request: PendingRequest, agent: OpenCodeAgent) -> PluginReply | None:
         may_fold = self._backoff.allows(request.model.id, "folds")
         with self._store.transaction():
+            agent.trims.see_thoughts(request.thoughts)
             agent.extend(request.calls, may_fold)
             self._count_unknown(agent)
             due = self._due_trims(agent, request)
@@ -73,7 +75,7 @@ class OpenCodeRuns:
 
     def _reply(self, request: PendingRequest, agent: OpenCodeAgent, due: TrimBatch) -> PluginReply:
         if due:
-            agent.trims.trim(due, request.calls)
+            agent.trims.trim(due, request)
         block = self._block(request)
         tally = structs.replace(agent.tally, observed_block=block.withheld_chars)
         reply = PluginReply(agent.token, agent.rewrites, block.text, tally, agent.trims.notes)
@@ -94,10 +96,13 @@ class OpenCodeRuns:
             block = self._block(request)
             resumed = _resumed_keys(request)
             folds, trims = forms_already_sent(self._store, request) if resumed else ({}, {})
-        trims = {key: note for key, note in trims.items() if key in resumed}
+        agent.trims.see_thoughts(request.thoughts)
         agent.extend_later(
             structs.replace(
-                call, folded=call.folded or call.key in folds, trimmed=call.trimmed or call.key in trims
+                call,
+                folded=call.folded or call.key in folds,
+                trimmed=call.trimmed or call.key in trims,
+                input_trimmed=call.input_trimmed or input_key(call.key) in trims,
             )
             for call in request.calls
         )
@@ -124,9 +129,11 @@ class OpenCodeRuns:
 
     def _due_trims(self, agent: OpenCodeAgent, request: PendingRequest) -> TrimBatch:
         options = self._options
-        if not (options.optimize and options.trim and self._backoff.allows(request.model.id, "trims")):
+        is_on = options.optimize and (options.trim or options.trim_all)
+        if not (is_on and self._backoff.allows(request.model.id, "trims")):
             return TrimBatch()
-        return agent.trims.due(request, TrimPolicy(options.trim_when), self._idle_seconds(request))
+        policy = TrimPolicy(options.trim_when, everything=options.trim_all and request.major > 0)
+        return agent.trims.due(request, policy, self._idle_seconds(request))
 
     def repeat(self, request: PendingRequest) -> PluginReply:
         """For a project that has opted out."""
