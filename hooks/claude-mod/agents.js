@@ -32,6 +32,7 @@ export class Agent {
   step = 0;
   /** The first row of the latest answer. */
   answerId = "";
+  isAnswering = false;
   wasSummarized = false;
   last = { at: 0, messages: 0, prompt: 0 };
   /** @type {Promise<unknown>} */
@@ -135,6 +136,7 @@ export function beforeRequest(agent, step) {
   if (wasIdle || step.messageCount <= agent.last.messages) doubt(agent);
   Object.assign(agent.last, { at: now, messages: step.messageCount });
   agent.answerId = "";
+  agent.isAnswering = true;
   agent.running.clear();
 }
 
@@ -155,6 +157,7 @@ export function answerBegins(agent, rowId) {
  * @param {StepAnswer} answer
  */
 export async function afterAnswer($, agent, { usage, toolUses }) {
+  agent.isAnswering = false;
   // The host drops the results of an answer that broke off.
   if (!usage || !agent.answerId) return doubt(agent);
   const prompt = usage.input_tokens + usage.cache_read_input_tokens + usage.cache_creation_input_tokens;

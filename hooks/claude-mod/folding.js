@@ -7,6 +7,8 @@ import { madeBy, seen, textOf, withoutBulk } from "./view.js";
 /** @import { Agent } from "./agents.js" */
 /** @import { Appended, Block, Call, Classic, ClassicAnswer, Host, Next } from "./host.js" */
 
+const FILE_TOOLS = ["Read", "Write", "Edit"];
+
 /**
  * @param {Host} $
  * @param {Agent} agent
@@ -46,7 +48,10 @@ async function folded($, agent, block) {
     return block;
   }
   const result = seen(made, block);
-  const text = (await ask($, agent, "result", { result }))?.text;
+  const toCome = [...agent.running.values()]
+    .filter(({ id, tool }) => id !== made.id && !FILE_TOOLS.includes(tool))
+    .map(({ tool, input }) => ({ tool, input }));
+  const text = (await ask($, agent, "result", { result, toCome, isAnswering: agent.isAnswering }))?.text;
   agent.running.delete(made.id);
   agent.known.push(mark({ id: made.id, text: text ?? result.text }));
   if (typeof text !== "string") return block;
@@ -73,6 +78,13 @@ export async function runTool($, agent, use, next) {
   if (mustRead) {
     // 2.1.312 stubs a repeat of the last range. The host reads, so that the user's hooks see the text.
     await next({ ...use, limit: use.limit === 1 ? 2 : 1 });
+    outcome = await next(use);
+  }
+  const isStale =
+    outcome.isError && FILE_TOOLS.includes(tool) && outcome.text?.includes("modified since read");
+  if (isStale && !agentId && (await ask($, agent, "stale", { tool, input, cwd }))?.isUnchanged) {
+    // After a resume the host takes a folded read for the file's text, until it has read the file again.
+    await $.tool.call({ tool: "Read", file_path: use.file_path }).catch(() => {});
     outcome = await next(use);
   }
   const facts = { cwd, details: withoutBulk(outcome.result), stubChars: mustRead ? stub.length : 0 };

@@ -43,6 +43,7 @@ export type Host = {
       },
     ): Promise<{ status: number; text: string }>;
   };
+  tool: { call(use: { tool: string; file_path: unknown }): Promise<Outcome> };
   process: { run(command: string[]): Promise<{ stdout: string }> };
   session: {
     id(): Promise<string>;
@@ -59,7 +60,7 @@ export type ClassicAnswer = { additionalContext?: string[] };
 
 /** The tool's arguments stand beside these. */
 export type Call = { tool: string; tool_use_id: string; agentId?: string; [argument: string]: unknown };
-export type Outcome = { deny?: string; result?: unknown; text?: string };
+export type Outcome = { deny?: string; result?: unknown; text?: string; isError?: true };
 
 export type Appended = { message: { content: Block[] }; door: string; uuid: string; agentId?: string };
 

@@ -50,9 +50,10 @@ def _report() -> dict[str, Any]:
     try:
         server = ask(folders, "GET", "/status")
         callers = server and {int(pid): at for pid, at in server.pop("callers").items()}
+        routes = server and {int(pid): route for pid, route in server.pop("routes", {}).items()}
     except InrunError as error:
-        server, callers = {"error": str(error)}, None
-    rows = scan(folders, callers)
+        server, callers, routes = {"error": str(error)}, None, None
+    rows = scan(folders, callers, routes)
     return {
         "server": {"running": callers is not None, **(server or {})},
         "verified": {

@@ -65,6 +65,14 @@ class DeployedHooks(ABC):
             return Check(self.kind.name, "hooks", State.FAIL, " ".join(faults), self._reinstall)
         return Check(self.kind.name, "hooks", State.PASS, f"{self.file} is in place and current.")
 
+    def caller_of(self, route: str) -> str:
+        """Which kind of hooks calls this route, on a host that has several."""
+        return ""
+
+    def author_of(self, folded_read: str) -> str:
+        """Which kind of hooks sends a read in this form, on a host that has several."""
+        return ""
+
     def remedy(self) -> str:
         """For hooks that did not fold."""
         if os.environ.get(DISABLE) == "1":

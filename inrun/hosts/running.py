@@ -52,3 +52,5 @@ class Coverage:
     covered: bool
     evidence: str
     fix: str
+    # On a host that has several kinds of hooks.
+    at_work: str = ""

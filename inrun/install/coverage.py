@@ -46,15 +46,22 @@ def hooks_in(
     return Hooks("unknown", "no hook call since the server started")
 
 
-def scan(folders: Folders, callers: Callers = None) -> list[Coverage]:
-    return [_coverage(process, folders, callers) for process in host_processes()]
+def scan(
+    folders: Folders, callers: Callers = None, routes: Mapping[int, str] | None = None
+) -> list[Coverage]:
+    """`routes` has the one that each pid last called."""
+    return [
+        _coverage(process, folders, callers, (routes or {}).get(process.pid, ""))
+        for process in host_processes()
+    ]
 
 
-def _coverage(process: HostProcess, folders: Folders, callers: Callers) -> Coverage:
+def _coverage(process: HostProcess, folders: Folders, callers: Callers, route: str) -> Coverage:
     host = host_named(process.host)
     assert host.processes  # It has just found the process.
     seen = host.processes().inspect(process, folders)
     summaries, hooks = seen.summaries, Hooks("n/a", seen.why)
+    at_work = ""
     if seen.runs_agents and host.hooks:
         hooks = hooks_in(
             process,
@@ -63,6 +70,8 @@ def _coverage(process: HostProcess, folders: Folders, callers: Callers) -> Cover
             turned_off=seen.hooks_turned_off,
             reloads=seen.reloads_hooks,
         )
+        if hooks.state == "live" and (at_work := host.hooks(folders).caller_of(route)):
+            hooks = Hooks("live", f"inrun's {at_work} called the server")
     # A plugin that loads and calls may still change nothing, and agents may run in other processes.
     if hooks.state != "opted out" and (warning := host.untried(seen.version)):
         hooks = Hooks("unknown", "an untried major version", warning)
@@ -75,7 +84,16 @@ def _coverage(process: HostProcess, folders: Folders, callers: Callers) -> Cover
     fix = "" if covered else summaries.fix or hooks.fix
     states = summaries.state, hooks.state
     return Coverage(
-        process.pid, host.name, seen.role, seen.version, process.folder, *states, covered, evidence, fix
+        process.pid,
+        host.name,
+        seen.role,
+        seen.version,
+        process.folder,
+        *states,
+        covered,
+        evidence,
+        fix,
+        at_work,
     )
 
 

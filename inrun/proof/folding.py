@@ -40,7 +40,7 @@ def check_folding(hooks: DeployedHooks, progress: Progress) -> Findings:
                 [hooks.check_files(), untried, *_cannot_tell(kind, f"Not run on {host}.", "")], host
             )
         progress(f"{host}: reading a file twice with a copy of your hooks...")
-        observed = _judge(host, _run(host, hooks), hooks.remedy())
+        observed = _judge(host, _run(host, hooks), hooks)
     except UnmovableError as reason:
         observed = _cannot_tell(kind, f"Not run, as {reason}.", hooks.remedy())
     except InrunError as failure:
@@ -65,8 +65,9 @@ def _run(host: InstalledHost, hooks: DeployedHooks) -> list[Prompt]:
         return [request.prompt for request in model.requests_of("turn")]
 
 
-def _judge(host: InstalledHost, turns: list[Prompt], remedy: str) -> list[Check]:
-    return [_fold(host, turns[-1], remedy), _prefix(host, turns, remedy)]
+def _judge(host: InstalledHost, turns: list[Prompt], hooks: DeployedHooks) -> list[Check]:
+    remedy, at_work = hooks.remedy(), hooks.author_of(turns[-1].results[-1])
+    return [_fold(host, turns[-1], remedy, at_work), _prefix(host, turns, remedy)]
 
 
 def _cannot_tell(kind: Host, evidence: str, fix: str) -> list[Check]:
@@ -76,7 +77,7 @@ def _cannot_tell(kind: Host, evidence: str, fix: str) -> list[Check]:
     ]
 
 
-def _fold(host: InstalledHost, last: Prompt, remedy: str) -> Check:
+def _fold(host: InstalledHost, last: Prompt, remedy: str, at_work: str = "") -> Check:
     read, reread = last.results[0], last.results[-1]
     if len(reread) > len(read) / 2:
         fault = "the re-read was sent whole"
@@ -95,6 +96,8 @@ def _fold(host: InstalledHost, last: Prompt, remedy: str) -> Check:
     if fault:
         return Check(host.kind.name, "fold", State.FAIL, f"On {host}, {fault}.", remedy, details)
     evidence = f"On {host}, a re-read was sent as {len(reread):,} characters in place of {len(read):,}."
+    if at_work:
+        evidence, details["at_work"] = f"{evidence} inrun's {at_work} did that.", at_work
     return Check(host.kind.name, "fold", State.PASS, evidence, "", details)
 
 

@@ -26,7 +26,8 @@ class Port:
 class Status:
     def __init__(self, options: Options, port: Port, passed: PassedThrough) -> None:
         self._options, self._port, self._passed = options, port, passed
-        self._callers: dict[str, float] = {}
+        # By pid: when it last called, and which route.
+        self._callers: dict[str, tuple[float, str]] = {}
 
     @web.middleware
     async def note_caller(self, request: web.Request, handler: Handler) -> web.StreamResponse:
@@ -34,7 +35,7 @@ class Status:
         pid = request.headers.get(_PID_HEADER, "")
         if pid.isascii() and pid.isdigit():
             self._callers.pop(pid, None)
-            self._callers[pid] = time.time()
+            self._callers[pid] = time.time(), request.path
             if len(self._callers) > _CALLERS_KEPT:
                 del self._callers[next(iter(self._callers))]
         return response
@@ -42,5 +43,9 @@ class Status:
     async def report(self, request: web.Request) -> web.Response:
         server = {"pid": os.getpid(), "version": __version__, "optimize": self._options.optimize}
         port = {"port": self._port.number, "port_error": self._port.error}
-        seen = {"passed_through": self._passed.as_json(), "callers": self._callers}
+        seen = {
+            "passed_through": self._passed.as_json(),
+            "callers": {pid: at for pid, (at, _) in self._callers.items()},
+            "routes": {pid: route for pid, (_, route) in self._callers.items()},
+        }
         return web.json_response({**server, **port, **seen})

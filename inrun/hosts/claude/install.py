@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING, Any
 
 from inrun.edits import Change, ListItem, OwnedFile
 from inrun.errors import InrunError
+from inrun.fold import label_of_note
 from inrun.hosts.checks import Check, State
 from inrun.hosts.claude import HOST
 from inrun.hosts.claude.config import is_present, read_settings, settings_file
 from inrun.hosts.claude.hooks import EVENTS
-from inrun.hosts.claude.mod.files import PLUGIN, mod_files, mod_folder
+from inrun.hosts.claude.mod.files import PLUGIN, ROUTES, is_switched_off, mod_files, mod_folder
 from inrun.hosts.deployed import DISABLE, DeployedHooks, UnmovableError, hook_source, repointed
-from inrun.hosts.fields import field
 from inrun.settings import Folders
 
 if TYPE_CHECKING:
@@ -30,6 +30,7 @@ Json = dict[str, Any]
 
 _SCRIPT = "inrun-claude-hook.sh"
 _ALL_HOOKS_OFF = "disableAllHooks"
+_MOD, _SETTINGS_HOOKS = "mod", "settings hooks"
 _PERL = "/usr/bin/perl"
 # Past the script's own deadline, so that the host never has to end it.
 _TIMEOUT_SECONDS = 10
@@ -84,7 +85,17 @@ class ClaudeHooks(DeployedHooks):
         if edited := [item.keys[-1] for item in items if entries[item.keys[-1]] != [item.item]]:
             evidence = f"inrun's entry in {settings_file()} was edited for {', '.join(edited)}."
             return replace(check, state=State.WARN, evidence=evidence, fix=f"Delete it. {self._reinstall}")
-        return replace(check, evidence=f"{self.file} and its entries in {settings_file()} are current.")
+        return replace(
+            check,
+            evidence=f"{mod_folder()}, {self.file} and its entries in {settings_file()} are current.",
+        )
+
+    def caller_of(self, route: str) -> str:
+        return route and (_MOD if route.startswith(ROUTES) else _SETTINGS_HOOKS)
+
+    def author_of(self, folded_read: str) -> str:
+        # Settings hooks can only put their note beside the result.
+        return _MOD if label_of_note(folded_read) else _SETTINGS_HOOKS
 
     def remedy(self) -> str:
         with suppress(InrunError):
@@ -136,7 +147,7 @@ def _off_switches(settings: Json) -> Json:
     switches: Json = {_ALL_HOOKS_OFF: True} if settings.get(_ALL_HOOKS_OFF) is True else {}
     if isinstance(env := settings.get("env"), dict) and str(env.get(DISABLE)) == "1":
         switches["env"] = {DISABLE: "1"}
-    if field(settings.get("enabledPlugins"), PLUGIN) is False:
+    if is_switched_off(settings):
         switches["enabledPlugins"] = {PLUGIN: False}
     return switches
 

@@ -35,6 +35,10 @@ class ClaudeTally:
             self.add(item)
         self._arrived = 0  # Which of them are new is not known.
 
+    def were_sent_before(self) -> None:
+        """None of what was added is new in the next request."""
+        self._arrived, self._refetches_since_request = 0, []
+
     def add(self, item: Item) -> None:
         if isinstance(item, Aside):
             # The note of a fold that arrived is already in that fold's figure.

@@ -29,7 +29,7 @@ class ModAgent:
         """`moved` has the results that the host has replaced with a file's name."""
         self.name, self.project, self.token = asked.agent, asked.project, ""
         self.long_outputs_folder = asked.long_outputs_folder
-        self.moved, self._store, self._shift = moved, store, view.shift
+        self._moved, self._store, self._shift = moved, store, view.shift
         self.folds = ClaudeFolds(self.name, store, optimize)
         self.tally = ClaudeTally(LiveSession(self.name, claude.NAME, self.project), store, self.folds, 0)
         self.conversation = Conversation(FoldStyle.INLINE_TABBED, self.folds.outcomes())
@@ -57,6 +57,9 @@ class ModAgent:
             self._said.add(words)
             self.told.update(labels_in_notice(words))
             self.tally.add(Aside(words))
+
+    def has_lost_any_of(self, moved: set[str]) -> bool:
+        return any(not self.results[key].cleared for key in moved if key in self.results)
 
     def in_own_steps(self, news: SeenCall) -> SeenCall:
         return structs.replace(news, step=news.step + self._shift)
@@ -86,7 +89,7 @@ class ModAgent:
         """A result whose form is fixed already."""
         call = call_of(seen)
         result = Result.of(call)
-        result.cleared |= seen.id in self.moved
+        result.cleared |= seen.id in self._moved
         decision, planned = self.folds.of(result), self.folds.as_planned(result)
         if decision and planned:
             # Whatever has become of its sources: here a note cannot be taken back.
@@ -96,14 +99,22 @@ class ModAgent:
 
     def _answered(self, answer: Answered) -> None:
         self.step = answer.step + self._shift
-        while self._not_yet_sent and self._not_yet_sent[0].step < self.step:
-            self.tally.add(self._not_yet_sent.popleft())
+        if self._tally_before(self.step - 1):
+            self.tally.were_sent_before()
+        self._tally_before(self.step)
         self._epoch = answer.id if answer.was_summarized else self._epoch
         usage = answer.usage
         if usage.usage.prompt and not self._store.requests.has(answer.id):
             sent = self.tally.sent(answer.id, answer.at, self._epoch, usage.model or "", usage.usage)
             self._store.requests.add(self.tally.session, sent)
             self._follow_cache(sent)
+
+    def _tally_before(self, step: int) -> bool:
+        """Whether there were results of earlier steps."""
+        count = len(self._not_yet_sent)
+        while self._not_yet_sent and self._not_yet_sent[0].step < step:
+            self.tally.add(self._not_yet_sent.popleft())
+        return len(self._not_yet_sent) < count
 
     def _recall(self, requests: list[SentRequest]) -> None:
         if requests:

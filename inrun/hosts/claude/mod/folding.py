@@ -4,19 +4,21 @@ from dataclasses import replace
 
 from msgspec import structs
 
-from inrun.fold import Arrival, Cut, Fold, Output, Read, apply_cuts, inline_cuts
+from inrun.fold import Arrival, Cut, Fold, Output, Read, apply_cuts, events_of, inline_cuts
 from inrun.hosts.claude import reads
-from inrun.hosts.claude.calls import file_of
+from inrun.hosts.claude.calls import file_of, started_call
 from inrun.hosts.claude.context import Result
 from inrun.hosts.claude.mod.agent import ModAgent, call_of
-from inrun.hosts.claude.mod.payloads import NewCall, SeenCall
+from inrun.hosts.claude.mod.payloads import NewCall, NewResult
 from inrun.live import working_set
 from inrun.live.set_aside import set_aside
 from inrun.store import Decision, Form, Store
+from inrun.trace import ToolCall
 
 
-def fold_result(agent: ModAgent, seen: SeenCall, store: Store, may_fold: bool) -> str | None:
+def fold_result(agent: ModAgent, new: NewResult, store: Store, may_fold: bool) -> str | None:
     """The text to send in the result's place, if any."""
+    seen = agent.in_own_steps(new.result)
     call = call_of(seen)
     result = Result.of(call)
     working_set.observe(store, agent.project, result.activity)
@@ -28,6 +30,8 @@ def fold_result(agent: ModAgent, seen: SeenCall, store: Store, may_fold: bool) -
     if key := agent.conversation.count_refetch(arrival):
         agent.folds.refetched(key, call.id)
     fold = agent.conversation.fold_for(arrival) if may_fold and not result.cleared else None
+    if fold and _may_lose_a_name(fold, call, new):
+        fold = None
     if fold and isinstance(event, Output) and agent.folds.new_form is Form.FOLDED:
         folder = agent.long_outputs_folder
         path = folder and set_aside(store, folder, event.key, seen.text)
@@ -44,7 +48,7 @@ def fold_result(agent: ModAgent, seen: SeenCall, store: Store, may_fold: bool) -
             agent.add(arrival, result, fold, chars)
             return text if is_sent else None
     if seen.stub_chars:
-        _count_as_refetch(agent, result, seen.stub_chars)
+        _count_as_refetch(agent, call.target, result, seen.stub_chars)
     agent.add(arrival, result)
     return None
 
@@ -61,6 +65,25 @@ def stub_hides_text(agent: ModAgent, stubbed: NewCall) -> bool:
     return now is not None and now.text.exact != last.event.text.exact
 
 
+def is_as_last_read(agent: ModAgent, refused: NewCall) -> bool:
+    """Whether a file that the host calls modified still holds the whole text behind its folded read."""
+    path = file_of(refused.input, refused.cwd)
+    last = _last_read(agent, path)
+    for event, _ in agent.folded_views([last] if last else []):
+        now = reads.read_again(path, replace(event.text, total=event.text.last), None)
+        return now is not None and event.text.start == 1 and now.text.exact == event.text.exact
+    return False
+
+
+def _may_lose_a_name(fold: Fold, call: ToolCall, new: NewResult) -> bool:
+    """To another call of the same answer: two searches in different folders have one name."""
+    others = (
+        started_call("", each.tool, each.input, "", 0) for each in new.to_come if each.input != call.input
+    )
+    names = {event.subject for other in others for event in events_of(other) if isinstance(event, Output)}
+    return (new.is_answering and call.kind == "search") or any(s.source.subject in names for s in fold.spans)
+
+
 def _last_read(agent: ModAgent, path: str) -> Result | None:
     for result in reversed(agent.results.values()):
         event = planned[0] if (planned := agent.folds.as_planned(result)) else result.event
@@ -69,10 +92,12 @@ def _last_read(agent: ModAgent, path: str) -> Result | None:
     return None
 
 
-def _count_as_refetch(agent: ModAgent, result: Result, stub_chars: int) -> None:
+def _count_as_refetch(agent: ModAgent, path: str, result: Result, stub_chars: int) -> None:
     """The plain host would have sent only its stub, so the rest is inrun's cost."""
     result.chars -= stub_chars
     agent.folds.refetching.add(result.id)
+    if (last := _last_read(agent, path)) and agent.folded_views([last]):
+        agent.folds.refetched(last.id, result.id)
 
 
 def _with_notes(text: str, event: Read | Output, fold: Fold) -> str:

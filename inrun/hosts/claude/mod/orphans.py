@@ -5,7 +5,7 @@ from inrun.hosts.claude.mod.agent import ModAgent
 
 
 def notice_of_orphans(agent: ModAgent) -> str:
-    """For the views that the mod has not reported a notice of. Only a new agent can have any."""
+    """The same each time, until the mod says that the agent has heard it."""
     if agent.put_off or not agent.may_have_orphans:
         return ""
     there = {key for key, result in agent.results.items() if not result.cleared}

@@ -92,8 +92,17 @@ class Asked(About, kw_only=True):
         return Path(self.transcript.removesuffix(".jsonl"), "tool-results") if self.transcript else None
 
 
+class AwaitedCall(Struct):
+    tool: str
+    input: Any = None
+
+
 class NewResult(Asked, kw_only=True):
+    """`to_come` are other calls of its answer. While the model `is_answering`, there may be more."""
+
     result: SeenCall
+    to_come: list[AwaitedCall] = []
+    is_answering: bool = False
 
 
 class NewCall(Asked, kw_only=True):

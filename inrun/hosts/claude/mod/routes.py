@@ -12,7 +12,8 @@ from inrun.hosts import claude
 from inrun.hosts.claude.copied_notes import copied_label, refusal_of
 from inrun.hosts.claude.hooks import calls_moved_to
 from inrun.hosts.claude.mod.agent import ModAgent
-from inrun.hosts.claude.mod.folding import fold_result, stub_hides_text
+from inrun.hosts.claude.mod.files import ROUTES
+from inrun.hosts.claude.mod.folding import fold_result, is_as_last_read, stub_hides_text
 from inrun.hosts.claude.mod.orphans import notice_after_compaction, notice_of_orphans
 from inrun.hosts.claude.mod.payloads import Asked, NewCall, NewResult, Start, View
 from inrun.hosts.claude.unknown import unknown_in_result
@@ -22,7 +23,7 @@ from inrun.live.serving import Serving
 from inrun.live.working_set import current_block
 from inrun.settings.opt_out import opted_out_by
 
-PREFIX = "/claude/mod/1"
+PREFIX = f"{ROUTES}1"
 # Characters of results. So few are taken in within milliseconds; so many might outlast the mod's patience.
 _QUICK_REBUILD_CHARS, _SLOW_REBUILD_CHARS = 30_000, 5_000_000
 _SLICE_SECONDS = 0.002
@@ -37,6 +38,7 @@ def add_routes(app: web.Application, serving: Serving) -> None:
     routes.add("sync", Asked, lambda agent, _: {})
     routes.add("result", NewResult, routes.result)
     routes.add("call", NewCall, _refuse_copied_note)
+    routes.add("stale", NewCall, lambda agent, call: {"isUnchanged": is_as_last_read(agent, call)})
     routes.add("stub", NewCall, lambda agent, call: {"mustRead": stub_hides_text(agent, call)})
 
 
@@ -64,14 +66,14 @@ class ModRoutes:
         return _json({"text": text, "withheldChars": block.withheld_chars})
 
     def result(self, agent: ModAgent, new: NewResult) -> Reply:
-        seen = agent.in_own_steps(new.result)
+        seen = new.result
         if seen.details is not None and (unknown := unknown_in_result(seen.tool, seen.details)):
             self._serving.passed.count(claude.NAME, Cause.UNKNOWN_OUTPUT, unknown)
         if agent.put_off:
-            agent.put_off.append(seen)
+            agent.put_off.append(agent.in_own_steps(seen))
             return {}
         may_fold = self._serving.backoff.allows(agent.model, "folds")
-        return {"text": fold_result(agent, seen, self._store, may_fold)}
+        return {"text": fold_result(agent, new, self._store, may_fold)}
 
     def _answer(self, asked: Body, handler: Callable[[ModAgent, Body], Reply]) -> Reply:
         agent = self._agents.take(asked.agent)
@@ -81,12 +83,12 @@ class ModRoutes:
         with self._store.transaction():
             if asked.view is not None:
                 agent = self._rebuilt(asked, asked.view, moved)
-            elif not agent or agent.token != asked.token or (moved - agent.moved) & agent.results.keys():
+            elif not agent or agent.token != asked.token or agent.has_lost_any_of(moved):
                 return {"needsView": True}
             is_behind = bool(agent.put_off)
             agent.put_off += asked.answers
             agent.hear(asked.said)
-            agent.moved, agent.tally.withheld_block_chars = moved, asked.withheld_chars
+            agent.tally.withheld_block_chars = asked.withheld_chars
             while agent.put_off and not is_behind:
                 agent.catch_up_by_one()
             reply = handler(agent, asked)
