@@ -81,10 +81,13 @@ export async function runTool($, agent, use, next) {
     outcome = await next(use);
   }
   const isStale =
-    outcome.isError && FILE_TOOLS.includes(tool) && outcome.text?.includes("modified since read");
-  if (isStale && !agentId && (await ask($, agent, "stale", { tool, input, cwd }))?.isUnchanged) {
-    // After a resume the host takes a folded read for the file's text, until it has read the file again.
-    await $.tool.call({ tool: "Read", file_path: use.file_path }).catch(() => {});
+    outcome.isError &&
+    FILE_TOOLS.includes(tool) &&
+    /not been read yet|modified since read/.test(outcome.text ?? "");
+  const range = isStale && !agentId && (await ask($, agent, "stale", { tool, input, cwd }))?.range;
+  if (range) {
+    // After a resume the host does not count a folded read as a read. The model does not get this one.
+    await $.tool.call({ tool: "Read", file_path: use.file_path, ...range }).catch(() => {});
     outcome = await next(use);
   }
   const facts = { cwd, details: withoutBulk(outcome.result), stubChars: mustRead ? stub.length : 0 };

@@ -47,6 +47,7 @@ export type Host = {
   process: { run(command: string[]): Promise<{ stdout: string }> };
   session: {
     id(): Promise<string>;
+    version(): Promise<{ version: string }>;
     root(): Promise<string>;
     cwd(): Promise<string>;
     messages(which: { as: "api"; agentId?: string }): Promise<ApiMessage[] | Denied>;

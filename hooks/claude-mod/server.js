@@ -3,6 +3,7 @@
 /** @import { Host } from "./host.js" */
 
 const SOCKET = "__INRUN_SOCKET__";
+const OLDEST_HOST = "2.1.312";
 const DEADLINE_MS = 1000;
 
 let pid = "";
@@ -14,6 +15,8 @@ let pid = "";
  */
 export async function takeOver($) {
   try {
+    const { version } = await $.session.version();
+    if (version.localeCompare(OLDEST_HOST, "en", { numeric: true }) < 0) return;
     pid ||= (await $.process.run(["/bin/sh", "-c", "echo $PPID"])).stdout.trim();
     await $.env.set("INRUN_MOD_PID", pid);
   } catch {

@@ -65,14 +65,18 @@ def stub_hides_text(agent: ModAgent, stubbed: NewCall) -> bool:
     return now is not None and now.text.exact != last.event.text.exact
 
 
-def is_as_last_read(agent: ModAgent, refused: NewCall) -> bool:
-    """Whether a file that the host calls modified still holds the whole text behind its folded read."""
+def unchanged_range(agent: ModAgent, refused: NewCall) -> dict[str, int] | None:
+    """As a Read's arguments, if the agent's last sight of a file was folded and is still true."""
     path = file_of(refused.input, refused.cwd)
-    last = _last_read(agent, path)
+    last = _last_read(agent, path, unless_changed=True)
     for event, _ in agent.folded_views([last] if last else []):
-        now = reads.read_again(path, replace(event.text, total=event.text.last), None)
-        return now is not None and event.text.start == 1 and now.text.exact == event.text.exact
-    return False
+        text, now = event.text, reads.read_again(path, event.text, None)
+        if now and (now.text.exact, now.total_lines) == (text.exact, text.total):
+            if text.start == 1 and text.reaches_the_end:
+                return {}
+            # A write would also replace lines that may have changed unseen.
+            return {"offset": text.start, "limit": len(text)} if refused.tool == "Edit" else None
+    return None
 
 
 def _may_lose_a_name(fold: Fold, call: ToolCall, new: NewResult) -> bool:
@@ -84,11 +88,13 @@ def _may_lose_a_name(fold: Fold, call: ToolCall, new: NewResult) -> bool:
     return (new.is_answering and call.kind == "search") or any(s.source.subject in names for s in fold.spans)
 
 
-def _last_read(agent: ModAgent, path: str) -> Result | None:
+def _last_read(agent: ModAgent, path: str, unless_changed: bool = False) -> Result | None:
     for result in reversed(agent.results.values()):
         event = planned[0] if (planned := agent.folds.as_planned(result)) else result.event
         if isinstance(event, Read) and event.path == path:
             return result
+        if unless_changed and event and not isinstance(event, Output) and event.path == path:
+            return None
     return None
 
 

@@ -13,7 +13,7 @@ from inrun.hosts.claude.copied_notes import copied_label, refusal_of
 from inrun.hosts.claude.hooks import calls_moved_to
 from inrun.hosts.claude.mod.agent import ModAgent
 from inrun.hosts.claude.mod.files import ROUTES
-from inrun.hosts.claude.mod.folding import fold_result, is_as_last_read, stub_hides_text
+from inrun.hosts.claude.mod.folding import fold_result, stub_hides_text, unchanged_range
 from inrun.hosts.claude.mod.orphans import notice_after_compaction, notice_of_orphans
 from inrun.hosts.claude.mod.payloads import Asked, NewCall, NewResult, Start, View
 from inrun.hosts.claude.unknown import unknown_in_result
@@ -38,7 +38,7 @@ def add_routes(app: web.Application, serving: Serving) -> None:
     routes.add("sync", Asked, lambda agent, _: {})
     routes.add("result", NewResult, routes.result)
     routes.add("call", NewCall, _refuse_copied_note)
-    routes.add("stale", NewCall, lambda agent, call: {"isUnchanged": is_as_last_read(agent, call)})
+    routes.add("stale", NewCall, lambda agent, call: {"range": unchanged_range(agent, call)})
     routes.add("stub", NewCall, lambda agent, call: {"mustRead": stub_hides_text(agent, call)})
 
 
