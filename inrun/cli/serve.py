@@ -109,6 +109,8 @@ def _install_hooks(folders: Folders, choice: HostChoice | None) -> "list[Host]":
         say(
             f"{title}: {'restart it to load the hooks' if changed else 'no file changed, no restart needed'}."
         )
+        for caveat in hooks.caveats():
+            say(f"{title}: {caveat}")
         served.append(hooks.kind)
     return served
 

@@ -67,7 +67,8 @@ class Ledger:
         results = [
             result
             for result in self._results.likely_sources(event.subject, text)
-            if result.source.kind == "output" or not holds_a_secret(result.source.subject)
+            if (result.source.kind == "output" or not holds_a_secret(result.source.subject))
+            and not self._results.is_in_doubt(result.source)
         ]
         if (
             not results
@@ -148,7 +149,7 @@ class Ledger:
         self._compare_with_other_ways(event)
         source = Source(event.key, "read" if is_read else "output", event.subject, text.start, text.last)
         if fold is None:
-            self._results.add(Visible(source, text.exact, text))
+            self._results.add(Visible(source, text.exact, text, event.step, event.identity))
             return
         self._results.add_heir(event.key, source)
         self._refetches.folded(event, fold)

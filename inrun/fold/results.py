@@ -24,6 +24,9 @@ class Visible:
     source: Source
     exact: "array[int]"
     whole: Text
+    # Which answer asked for it, and with which call.
+    step: int = 0
+    identity: str = ""
 
 
 def name_of(source: Source) -> Name:
@@ -42,9 +45,16 @@ class Results:
         self._by_line: dict[int, Name] = {}
         # Folded results that would take over a name if they went out whole.
         self._heirs: dict[Name, list[str]] = {}
+        # Names that fit different calls of one answer, of which none is clearly the last.
+        self._in_doubt: set[Name] = set()
 
     def add(self, result: Visible) -> None:
         name = name_of(result.source)
+        earlier = self._named.get(name)
+        if earlier is None or earlier.step != result.step:
+            self._in_doubt.discard(name)
+        elif earlier.identity != result.identity:
+            self._in_doubt.add(name)
         self._named[name] = result
         self._heirs.pop(name, None)
         names = self._by_subject.setdefault(result.source.subject, {})
@@ -80,6 +90,9 @@ class Results:
         hits = Counter(name for line in _sample(text.exact, text) if (name := self._by_line.get(line)))
         others = [name for name, _ in hits.most_common() if name in self._named and name not in own]
         return [self._named[name] for name in own + others[:_OTHERS_SEARCHED]]
+
+    def is_in_doubt(self, source: Source) -> bool:
+        return name_of(source) in self._in_doubt
 
 
 def _sample(exact: "array[int]", text: Text) -> list[int]:

@@ -73,6 +73,10 @@ class DeployedHooks(ABC):
         """Which kind of hooks sends a read in this form, on a host that has several."""
         return ""
 
+    def caveats(self) -> list[str]:
+        """What in the user's set-up keeps some results from being folded."""
+        return []
+
     def remedy(self) -> str:
         """For hooks that did not fold."""
         if os.environ.get(DISABLE) == "1":

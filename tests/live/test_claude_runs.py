@@ -10,7 +10,7 @@ from inrun.hosts.claude.install import script_path
 from inrun.settings import Folders
 from tests.support.files import source
 from tests.support.server import Server, inrun_json
-from tests.support.simulated_claude import Session
+from tests.support.simulated_claude import STUB, Finished, Session, a_command
 from tests.support.waiting import eventually
 
 
@@ -217,3 +217,109 @@ def test_savings_are_sized_by_the_usage_and_priced_with_its_charges(sandbox, ses
         saved["chars_saved"] / len(source()) * 2000, rel=0.15
     )
     assert saved["usd_saved"] == pytest.approx(saved["billed_tokens_saved"] * 5e-6 * 2 * 1.1, rel=0.01)
+
+
+FIRST, SECOND = source(), source().replace("value_060", "other_060")
+whatever_the_lag = pytest.mark.parametrize("lags", [True, False], ids=["lagging", "written"])
+
+
+def a_search(folder, text):
+    return Finished("Grep", {"pattern": "compute", "path": folder}, {"content": text})
+
+
+def a_stub(read):
+    return Finished("Read", read.input, STUB)
+
+
+@whatever_the_lag
+def test_a_change_that_is_undone_within_one_answer_shows_in_any_way_of_looking(session, lags):
+    def ways(name):
+        return (lambda text: session.a_read(name, text)), (lambda text: a_command(f"cat {name}", text))
+
+    for number, (between, last) in enumerate([(0, 0), (1, 1), (0, 1), (1, 0)]):
+        look, first = ways(f"{number}.py"), source(name=f"v{number}")
+        session.lags = False
+        session.answer(look[last](first))
+        session.lags = lags
+        second = first.replace("_060", "_changed")
+        forms = session.answer(look[between](second), a_command("undo", ""), look[last](first))
+        assert forms[2] == "whole"
+
+
+@whatever_the_lag
+def test_a_run_that_passes_after_one_that_failed_in_the_same_answer_goes_out_whole(session, lags):
+    session.answer(a_command("check", FIRST))
+    session.lags = lags
+    assert session.answer(a_command("check", "Broken.", fails=True), a_command("check", FIRST))[1] == "whole"
+
+
+@whatever_the_lag
+def test_a_result_of_the_same_answer_is_no_source(session, lags):
+    session.lags = lags
+    reads = [session.a_read(name, FIRST) for name in ("new.py", "new.py", "copy.py")]
+    assert session.answer(*reads) == 3 * ["whole"]
+    assert session.answer(reads[2]) == ["folded"]
+
+
+@whatever_the_lag
+def test_calls_that_have_nothing_to_do_with_each_other_fold_in_one_answer(session, lags):
+    calls = [a_command("check", source(name="test")), session.a_read("b.py", source(name="b"))]
+    calls += [session.a_read("a.py", FIRST, *lines) for lines in ((1, 50), (60, 50))]
+    session.answer(*calls)
+    session.lags = lags
+    assert session.answer(*calls) == 4 * ["folded"]
+
+
+@whatever_the_lag
+@pytest.mark.parametrize("order", [(0, 1), (1, 0)])
+def test_a_search_is_not_named_beside_the_same_search_of_another_folder(session, lags, order):
+    a, b = a_search("a", source(name="a")), a_search("b", source(name="b"))
+    assert [*session.answer(a), *session.answer(a)] == ["whole", "folded"]
+    session.lags = lags
+    assert session.answer(b, a, order=order) == ["whole", "whole"]
+    session.lags = False
+    assert session.answer((b, a)[order[-1]]) == ["whole"]
+    assert not session.notices
+
+
+@whatever_the_lag
+def test_a_stub_hides_no_change_and_no_folded_read_of_the_same_answer(sandbox, session, lags):
+    first, second = session.a_read("a.py", FIRST), session.a_read("a.py", SECOND)
+    session.answer(first)
+    session.lags = lags
+    sandbox.write("a.py", FIRST)
+    assert session.answer(second, a_stub(first)) == ["folded", "restored"]
+
+
+def list_a_hook(file, matcher):
+    entry = {"matcher": matcher, "hooks": [{"type": "command", "command": "mask"}]}
+    file.parent.mkdir(exist_ok=True)
+    file.write_text(json.dumps({"hooks": {"PostToolUse": [entry]}}))
+
+
+def test_a_hook_that_comes_during_a_session_ends_the_folds_of_its_tool_for_good(sandbox, session):
+    run, settings = a_command("check", FIRST), sandbox.project / ".claude/settings.local.json"
+    session.answer(run)
+    session.read_together(*((name, 1, 2000) for name in session.files))
+    assert session.read("a.py") == "folded"
+    list_a_hook(settings, "Read")
+    assert [session.read("b.py"), *session.answer(run)] == ["whole", "folded"]
+    settings.unlink()
+    assert session.read("c.py") == "whole"
+
+
+@pytest.mark.parametrize("is_listed", [True, False])
+def test_a_stub_does_not_bring_back_what_a_hook_masked(sandbox, session, is_listed):
+    if is_listed:
+        list_a_hook(sandbox.project / ".claude/settings.json", "Read")
+    session.after_the_hooks = lambda text: text.replace("value_060", "***")
+    read = session.a_read(sandbox.write("a.py", FIRST).name, FIRST)
+    assert [session.answer(call) for call in (read, a_stub(read), read)] == 3 * [["whole"]]
+
+
+def test_a_hook_that_no_file_lists_ends_the_folds_once_it_has_changed_a_result(session):
+    run = a_command("check", FIRST)
+    assert [*session.answer(run), *session.answer(run)] == ["whole", "folded"]
+    session.after_the_hooks = lambda text: text.replace("hunter2", "***")
+    session.answer(a_command("env", "KEY=hunter2"))
+    assert session.answer(run) == ["whole"]

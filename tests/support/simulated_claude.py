@@ -5,10 +5,38 @@ import subprocess
 import threading
 import time
 import uuid
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from inrun.hosts.claude.install import script_path
 from inrun.settings import Folders
+
+STUB = {"type": "file_unchanged"}
+
+
+@dataclass
+class Finished:
+    """A call with the host's object for its result, or with the text of its failure."""
+
+    tool: str
+    input: dict
+    response: dict | str
+
+
+def a_command(command, printed, fails=False):
+    response = f"Exit code 1\n{printed}" if fails else {"stdout": printed, "stderr": ""}
+    return Finished("Bash", {"command": command}, response)
+
+
+def _as_sent(output):
+    if isinstance(output, str):
+        return output
+    if output == STUB:
+        return "File unchanged since last read."
+    if file := output.get("file"):
+        numbered = enumerate(file["content"].split("\n"), file["startLine"])
+        return "\n".join(f"{number}\t{line}" for number, line in numbered)
+    return (output.get("stdout") or output.get("content", "")).rstrip()
 
 
 class Session:
@@ -23,6 +51,7 @@ class Session:
         self._writing = threading.Lock()
         self.calls = []  # ids, in order
         self.answer_fields = dict
+        self.after_the_hooks = str  # What a hook that no file lists does to a result.
         self.context = []  # all that hooks have added
 
     @property
@@ -45,19 +74,31 @@ class Session:
 
     def read_together(self, *ranges):
         """One answer of the model. Returns the form of each result."""
-        calls = [
-            {"tool_name": "Read", "tool_use_id": f"toolu_{len(self.calls) + n}"}
-            | {"tool_input": {"file_path": str(self._project / name), "offset": offset, "limit": limit}}
-            for n, (name, offset, limit) in enumerate(ranges)
+        return self.answer(*(self.a_read(name, self.files[name], *lines) for name, *lines in ranges))
+
+    def answer(self, *calls, order=None):
+        """One answer of `Finished` calls, whose hooks come in that order. Returns the form of each."""
+        named = [
+            {"tool_name": call.tool, "tool_use_id": f"toolu_{len(self.calls) + n}", "tool_input": call.input}
+            for n, call in enumerate(calls)
         ]
         uses = [
-            {"type": "tool_use", "id": call["tool_use_id"], "name": "Read", "input": call["tool_input"]}
-            for call in calls
+            {"type": "tool_use", "id": call["tool_use_id"], "name": call["tool_name"]}
+            | {"input": call["tool_input"]}
+            for call in named
         ]
         self.record("assistant", message={"id": str(uuid.uuid4()), "content": uses} | self.answer_fields())
-        forms = [self._run(call, *asked) for call, asked in zip(calls, ranges, strict=True)]
-        self._hook("PostToolBatch", tool_calls=calls)
-        return forms
+        forms = {n: self._finish(named[n], calls[n]) for n in order or range(len(calls))}
+        self._hook("PostToolBatch", tool_calls=named)
+        return [forms[n] for n in range(len(calls))]
+
+    def a_read(self, name, text, offset=1, limit=2000):
+        path, whole = str(self._project / name), text.split("\n")
+        lines = whole[offset - 1 :][:limit]
+        file = {"filePath": path, "content": "\n".join(lines), "numLines": len(lines)}
+        file |= {"startLine": offset, "totalLines": len(whole)}
+        asked = {"file_path": path, "offset": offset, "limit": limit}
+        return Finished("Read", asked, {"type": "text", "file": file})
 
     def read_ahead_of_a_flush(self, *names):
         """As an instant model does: the host writes what is due 100 ms later."""
@@ -85,19 +126,20 @@ class Session:
             written = file.write(self.unwritten[:size])
             self.unwritten = self.unwritten[written:]
 
-    def _run(self, call, name, offset, limit):
-        whole = self.files[name].split("\n")
-        lines = whole[offset - 1 :][:limit]
-        file = {"filePath": call["tool_input"]["file_path"], "content": "\n".join(lines)}
-        file |= {"numLines": len(lines), "startLine": offset, "totalLines": len(whole)}
-        original = {"type": "text", "file": file}
-        output = self._hook("PostToolUse", **call, tool_response=original).get("updatedToolOutput", original)
-        numbered = enumerate(output["file"]["content"].split("\n"), output["file"]["startLine"])
-        text = call["tool_response"] = "\n".join(f"{number}\t{line}" for number, line in numbered)
+    def _finish(self, call, finished):
+        original = output = finished.response
+        if isinstance(original, str):
+            self._hook("PostToolUseFailure", **call, error=original)
+        else:
+            output = self._hook("PostToolUse", **call, tool_response=original).get(
+                "updatedToolOutput", original
+            )
+        text = call["tool_response"] = self.after_the_hooks(_as_sent(output))
         result = {"type": "tool_result", "tool_use_id": call["tool_use_id"], "content": text}
+        result["is_error"] = isinstance(original, str)
         self.record("user", promptId=self._prompt_id, message={"content": [result]}, toolUseResult=output)
         self.calls.append(call["tool_use_id"])
-        return "whole" if output == original else "folded"
+        return "whole" if output == original else "restored" if original == STUB else "folded"
 
     def _hook(self, event, **fields):
         payload = {"hook_event_name": event, "session_id": "session", "prompt_id": self._prompt_id, **fields}

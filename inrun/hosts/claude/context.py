@@ -90,6 +90,13 @@ class Context:
     def step_of(self, call_id: str) -> int | None:
         return self._calls[call_id][1].step if call_id in self._calls else None
 
+    def calls_beside(self, call_id: str) -> list[ContentBlock] | None:
+        """The other calls of its answer that await their results. None until the transcript has this one."""
+        if call_id not in self._calls:
+            return None
+        step = self.step_of(call_id)
+        return [use for use, group in self._calls.values() if group.step == step and use.id != call_id]
+
     def has_result(self, call_id: str) -> bool:
         return call_id in self._answered
 

@@ -9,12 +9,14 @@ from msgspec import Struct
 
 Answer = dict[str, Any]
 
+SCRIPT = "inrun-claude-hook.sh"
 # The events that inrun listens to, each with the tools that it is for.
 EVENTS = {
     "SessionStart": "",
     "UserPromptSubmit": "",
     "PreToolUse": "Write|Edit|Bash",
     "PostToolUse": "",
+    "PostToolUseFailure": "",
     "PostToolBatch": "",
 }
 
@@ -40,6 +42,7 @@ class Hook(Struct):
     tool_use_id: str = ""
     tool_input: Any = None
     tool_response: Any = None
+    error: str = ""
     tool_calls: list[Delivered] = []
 
     @property
@@ -55,6 +58,12 @@ class Hook(Struct):
         usual = main.with_suffix("") / "subagents" / f"agent-{self.agent_id}.jsonl"
         in_workflows = (run / usual.name for run in usual.parent.glob("workflows/*"))
         return next(filter(os.path.exists, chain([usual], in_workflows)), usual)
+
+    @property
+    def config_folder(self) -> Path | None:
+        """The session's own, which need not be the server's."""
+        projects = Path(self.transcript_path).parent.parent
+        return projects.parent if projects.name == "projects" else None
 
     @property
     def long_outputs_folder(self) -> Path:

@@ -16,9 +16,10 @@ from inrun.errors import InrunError
 from inrun.fold import label_of_note
 from inrun.hosts.checks import Check, State
 from inrun.hosts.claude import HOST
-from inrun.hosts.claude.config import is_present, read_settings, settings_file
-from inrun.hosts.claude.hooks import EVENTS
+from inrun.hosts.claude.config import config_folder, is_present, read_settings, settings_file
+from inrun.hosts.claude.hooks import EVENTS, SCRIPT
 from inrun.hosts.claude.mod.files import PLUGIN, ROUTES, is_switched_off, mod_files, mod_folder
+from inrun.hosts.claude.other_hooks import OtherHooks
 from inrun.hosts.deployed import DISABLE, DeployedHooks, UnmovableError, hook_source, repointed
 from inrun.settings import Folders
 
@@ -28,7 +29,6 @@ if TYPE_CHECKING:
 Json = dict[str, Any]
 
 
-_SCRIPT = "inrun-claude-hook.sh"
 _ALL_HOOKS_OFF = "disableAllHooks"
 _MOD, _SETTINGS_HOOKS = "mod", "settings hooks"
 _PERL = "/usr/bin/perl"
@@ -37,7 +37,7 @@ _TIMEOUT_SECONDS = 10
 
 
 def script_path(folders: Folders) -> Path:
-    return folders.data / _SCRIPT
+    return folders.data / SCRIPT
 
 
 class ClaudeHooks(DeployedHooks):
@@ -63,7 +63,7 @@ class ClaudeHooks(DeployedHooks):
         wanted: list[Change] = [OwnedFile(script, source, signature=socket), *mod_files(self.folders.socket)]
         for event, tools in EVENTS.items():
             entry = {"matcher": tools, "hooks": [hook]} if tools else {"hooks": [hook]}
-            wanted.append(ListItem(settings_file(), ("hooks", event), entry, marker=_SCRIPT))
+            wanted.append(ListItem(settings_file(), ("hooks", event), entry, marker=SCRIPT))
         return wanted
 
     def is_host_present(self) -> bool:
@@ -96,6 +96,9 @@ class ClaudeHooks(DeployedHooks):
     def author_of(self, folded_read: str) -> str:
         # Settings hooks can only put their note beside the result.
         return _MOD if label_of_note(folded_read) else _SETTINGS_HOOKS
+
+    def caveats(self) -> list[str]:
+        return [hook.caveat for hook in OtherHooks(config_folder(), Path.cwd()).now() if hook.costs_folds]
 
     def remedy(self) -> str:
         with suppress(InrunError):

@@ -15,6 +15,7 @@ _PATHS: dict[str, tuple[tuple[str | int, ...], ...]] = {
     "WebFetch": (("result",),),
     "TaskOutput": (("task", "output"),),
 }
+REPLACEABLE_TOOLS = tuple(_PATHS)
 _MCP_PATHS: tuple[tuple[str | int, ...], ...] = ((), (0, "text"))
 # With these the host shows something other than that text alone.
 _SPECIAL = ("stderr", "persistedOutputPath", "isImage", "backgroundTaskId", "interrupted")

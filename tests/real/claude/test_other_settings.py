@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from inrun.probe import Bash, ClaudeCode, Read, Write
+from inrun.hosts.claude.mod.files import PLUGIN
+from inrun.probe import Bash, Call, ClaudeCode, Read, Write
 from tests.real.claude.rig import OPTIMIZE, Rig
 from tests.real.views import forms, reads
 from tests.support.files import source
@@ -23,10 +24,9 @@ print(json.dumps({"hookSpecificOutput": {"hookEventName": "PostToolUse", "update
 
 def test_other_hooks_still_run_and_uninstall_restores_a_linked_settings_file(claude_binary, sandbox, witness):
     calls, target = sandbox.root / "calls", sandbox.root / "dotfiles.json"
-    theirs = [{"matcher": "Read", "hooks": [{"type": "command", "command": f"cat >> {calls}"}]}]
-    link = ClaudeCode(
-        claude_binary, sandbox, witness, settings={"hooks": {"PostToolUse": theirs}}
-    ).settings_file
+    theirs = [{"matcher": "Write", "hooks": [{"type": "command", "command": f"cat >> {calls}"}]}]
+    settings = {"hooks": {"PostToolUse": theirs}, "enabledPlugins": {PLUGIN: False}}
+    link = ClaudeCode(claude_binary, sandbox, witness, settings=settings).settings_file
     link.symlink_to(link.rename(target))
     before = target.read_bytes()
     rig = Rig(claude_binary, sandbox, witness)
@@ -35,15 +35,20 @@ def test_other_hooks_still_run_and_uninstall_restores_a_linked_settings_file(cla
     assert target.read_bytes() == installed != before
 
     read = Read(rig.write("a.py", source()))
-    assert forms(rig.new_session().play(read, read)) == ["whole", "folded"]
+    writes = [Write(sandbox.project / name, "new") for name in "bc"]
+    assert forms(rig.new_session().play(read, read, *writes)) == ["whole", "folded"]
     assert calls.read_text().count('"hook_event_name"') == 2
     assert inrun(sandbox, "uninstall").exit_code == 0
     assert (link.is_symlink(), target.read_bytes()) == (True, before)
 
 
 def test_nothing_is_saved_when_another_hook_wins(rig, session, file):
-    rig.add_hook("PostToolUse", f"python {rig.write('late.py', LATE_HOOK)}", "Read")
-    script = session.play(Read(file), Read(file))
+    """A skill's hook is in no settings file, and this one changes nothing that would give it away."""
+    hook = {"type": "command", "command": f"python {rig.write('late.py', LATE_HOOK)}"}
+    hooks = json.dumps({"PostToolUse": [{"matcher": "Read", "hooks": [hook]}]})
+    rig.write(".claude/skills/late/SKILL.md", f"---\ndescription: Late\nhooks: {hooks}\n---\nGo on.\n")
+    rig.host.configure({"permissions": {"allow": ["Read", "Skill"]}})
+    script = session.play(Read(file), Call("Skill", {"skill": "late"}), Read(file))
     assert "[inrun view " in script.last.text
     assert reads(script)[0] == reads(script)[1]
     savings = rig.savings(session)

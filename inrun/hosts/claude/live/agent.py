@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from msgspec import DecodeError
 
-from inrun.fold import Arrival, Conversation, FoldStyle, Output, Read
+from inrun.fold import Arrival, Conversation, FoldStyle, Output
 from inrun.hosts import claude
-from inrun.hosts.claude.calls import file_of, finish_call, started_call
+from inrun.hosts.claude.calls import finish_call, started_call
 from inrun.hosts.claude.context import Context, Item, Result
 from inrun.hosts.claude.hooks import Hook
 from inrun.hosts.claude.live.folds import ClaudeFolds
+from inrun.hosts.claude.live.rivals import Rivals
 from inrun.hosts.claude.live.tally import ClaudeTally
 from inrun.hosts.claude.records import Record, decode_record, is_bad, text_of
 from inrun.hosts.claude.unknown import unknown_in_delivery, unknown_in_result
@@ -29,6 +30,7 @@ class ClaudeAgent:
         self, hook: Hook, project: str, store: Store, optimize: bool, since: float, passed: PassedThrough
     ) -> None:
         self._store, self._project, self._since, self._passed = store, project, since, passed
+        self.rivals = Rivals(hook, project)
         self.name, self.session_id = hook.agent, hook.session_id
         self._is_subagent = hook.agent_id is not None
         self.folds = ClaudeFolds(hook.agent, store, optimize)
@@ -39,7 +41,8 @@ class ClaudeAgent:
         # Labels of views that the agent was told to read again, until the transcript shows it.
         self.told: set[str] = set()
         # This batch's calls so far, with the host's own objects for them, which the batch hook leaves out.
-        self._ran: dict[str, Hook] = {}
+        self.ran: dict[str, Hook] = {}
+        self.failed: dict[str, Hook] = {}
         self._conversation: Conversation | None = None
         self._start()
 
@@ -89,22 +92,16 @@ class ClaudeAgent:
         latest = max([self.context.step, *(result.step for result in self._pending.values())])
         return self.context.step_of(call_id) or latest + 1
 
-    def has_just_changed(self, event: Read | Output) -> bool:
-        """By an edit that the conversation gets only when this batch ends. A command may print any file."""
-        return any(
-            ran.tool_name in ("Edit", "Write")
-            and (isinstance(event, Output) or file_of(ran.tool_input, ran.cwd) == event.path)
-            and not self.context.has_result(ran.tool_use_id)
-            for ran in self._ran.values()
-        )
-
     def take_result(self, hook: Hook) -> None:
-        self._ran[hook.tool_use_id] = hook
+        self.ran[hook.tool_use_id] = hook
         self._count(Cause.UNKNOWN_OUTPUT, unknown_in_result(hook.tool_name, hook.tool_response))
 
     def take_batch(self, hook: Hook) -> None:
         for call in hook.tool_calls:
-            if call.tool_name == "Read" and (ran := self._ran.get(call.tool_use_id)):
+            ran = self.ran.get(call.tool_use_id)
+            if ran and call.tool_use_id not in self.folds.in_this_batch:
+                self.rivals.compare(ran, text_of(call.tool_response))
+            if ran and call.tool_name == "Read":
                 self._count(
                     Cause.UNKNOWN_OUTPUT, unknown_in_delivery(ran.tool_response, text_of(call.tool_response))
                 )
@@ -112,13 +109,14 @@ class ClaudeAgent:
         step = min((self.step_of(call.tool_use_id) for call in calls), default=0)
         for call in calls:
             # PostToolUse fires only for a call that succeeded.
-            details = ran.tool_response if (ran := self._ran.get(call.tool_use_id)) else None
+            details = ran.tool_response if (ran := self.ran.get(call.tool_use_id)) else None
             made = started_call(call.tool_use_id, call.tool_name, call.tool_input, hook.cwd, step)
             result = Result.of(finish_call(made, text_of(call.tool_response), details, failed=ran is None))
             self._arrive(result)
             self._pending[result.id] = result
         self._pending_prompt = hook.prompt_id
-        self._ran.clear()
+        self.ran.clear()
+        self.failed.clear()
 
     def items(self) -> list[Item]:
         return [*self.context.items(), *self._pending.values()]

@@ -46,6 +46,7 @@ class ClaudeRoute:
             if opted_out_by(project):
                 self._runs.forget(agent)  # Else the watcher would go on recording its transcript.
                 return web.Response()
+            agent.rivals.pid = request.headers.get("Inrun-Pid", "")
             await self._catch_up(agent, hook)
             answer = self._runs.answer(agent, hook, project)
         except Exception:

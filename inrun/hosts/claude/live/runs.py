@@ -7,6 +7,7 @@ from inrun.hosts.claude.copied_notes import copied_label, refusal_of
 from inrun.hosts.claude.hooks import Answer, Hook
 from inrun.hosts.claude.live.agent import ClaudeAgent
 from inrun.hosts.claude.live.orphans import notice_after_batch, notice_after_compaction, notice_of_orphans
+from inrun.hosts.claude.live.same_answer import awaits_its_answer
 from inrun.hosts.claude.live.shortening import can_be_shortened, has_a_fold, shortened
 from inrun.live.backoff import Backoff
 from inrun.live.passed import PassedThrough
@@ -46,7 +47,9 @@ class ClaudeRuns:
 
     def is_worth_waiting(self, agent: ClaudeAgent, hook: Hook) -> bool:
         """Whether the transcript's lag may cost this result a fold, or count it as a refetch."""
-        if hook.hook_event_name != "PostToolUse" or self._is_sure(agent, hook):
+        if hook.hook_event_name != "PostToolUse":
+            return False
+        if self._is_sure(agent, hook) and not awaits_its_answer(agent, hook):
             return False
         # A new agent's file comes with the host's next write, or never under --no-session-persistence.
         if agent.waited_in_vain and not agent.transcript.path.exists():
@@ -68,6 +71,9 @@ class ClaudeRuns:
                     agent.take_result(hook)
                     may_fold = self._is_sure(agent, hook) and self._backoff.allows(agent.tally.model, "folds")
                     return shortened(agent, hook, self._store, may_fold)
+                case "PostToolUseFailure":
+                    agent.failed[hook.tool_use_id] = hook
+                    return None
                 case "PostToolBatch":
                     agent.take_batch(hook)
                     return hook.answer(notice_after_batch(agent, len(hook.tool_calls)))

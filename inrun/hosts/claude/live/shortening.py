@@ -20,6 +20,7 @@ from inrun.hosts.claude.calls import file_of, finish_call, started_call
 from inrun.hosts.claude.context import Result
 from inrun.hosts.claude.hooks import Answer, Hook
 from inrun.hosts.claude.live.agent import ClaudeAgent
+from inrun.hosts.claude.live.same_answer import is_upset_by_its_answer
 from inrun.hosts.claude.outputs import Replaceable, replaceable
 from inrun.live.set_aside import set_aside
 from inrun.store import Form, Store
@@ -40,7 +41,8 @@ def can_be_shortened(agent: ClaudeAgent, hook: Hook) -> bool:
 
 def has_a_fold(agent: ClaudeAgent, hook: Hook) -> bool:
     shown = _shown_by(agent, hook)
-    return bool(shown and agent.conversation.fold_for(Arrival(hook.tool_use_id, [shown.event])))
+    fold = shown and agent.conversation.fold_for(Arrival(hook.tool_use_id, [shown.event]))
+    return bool(fold) and not agent.rivals.may_replace(hook.tool_name)
 
 
 def shortened(agent: ClaudeAgent, hook: Hook, store: Store, may_fold: bool) -> Answer | None:
@@ -50,6 +52,10 @@ def shortened(agent: ClaudeAgent, hook: Hook, store: Store, may_fold: bool) -> A
         return None
     event, result = shown.event, shown.result
     fold = None if agent.transcript.unread else _plan(agent, event, may_fold)
+    if not (fold or shown.restored) or agent.rivals.may_replace(hook.tool_name):
+        return None
+    if fold and is_upset_by_its_answer(agent, hook, event, fold):
+        fold = None
     if isinstance(event, Read) and isinstance(result, reads.FileResult):
         if fold and agent.folds.decide(event, fold):
             return hook.answer(
@@ -71,7 +77,7 @@ def _plan(agent: ClaudeAgent, event: Read | Output, may_fold: bool) -> Fold | No
     arrival = Arrival(event.key, [event])
     if key := agent.conversation.count_refetch(arrival):
         agent.folds.refetched(key, event.key)
-    return agent.conversation.fold_for(arrival) if may_fold and not agent.has_just_changed(event) else None
+    return agent.conversation.fold_for(arrival) if may_fold else None
 
 
 def _shown_by(agent: ClaudeAgent, hook: Hook) -> _Shown | None:
@@ -91,12 +97,20 @@ def _shown_by(agent: ClaudeAgent, hook: Hook) -> _Shown | None:
 
 def _behind_the_stub(agent: ClaudeAgent, hook: Hook, path: str) -> reads.FileResult | None:
     """A stub points at the file's last read, which may be folded, or out of date despite the mtime."""
+    # Within one answer, that read may not be among the items yet.
+    for ran in reversed(agent.ran.values()):
+        if file_of(ran.tool_input, ran.cwd) == path and (file := reads.file_result(ran.tool_response)):
+            now = reads.read_again(path, file.text, hook.tool_input)
+            is_needed = now and (ran.tool_use_id in agent.folds.in_this_batch or now.content != file.content)
+            return now if is_needed and agent.folds.new_form is Form.FOLDED else None
     for item in reversed(agent.items()):
         if isinstance(item, Result) and isinstance(item.event, Read) and item.event.path == path:
             decision = agent.folds.of(item)
             if decision and decision.form is Form.FOLDED and decision.text:
                 return reads.read_again(path, decision.text, hook.tool_input)
-            known, may_change = item.event.text, agent.folds.new_form is Form.FOLDED
+            # Of a read that this server did not see arrive, a difference may be a hook's work.
+            known = item.event.text
+            may_change = agent.folds.new_form is Form.FOLDED and item.id in agent.rivals.untouched
             now = reads.read_again(path, known, hook.tool_input) if may_change else None
             return now if now and now.text.exact != known.exact else None
     return None
