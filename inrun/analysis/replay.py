@@ -1,16 +1,29 @@
 """Runs the engine over a recorded session: what `--optimize` would have saved."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import astuple, dataclass
 from operator import attrgetter
 
 from msgspec import structs
 
+from inrun.analysis.deferring import deferring_saving
 from inrun.billing import PriceOf, Rates, chars_per_token, density_sample
 from inrun.billing.gaps import unkept_runs
 from inrun.fold import Arrival, Conversation, Fold, FoldStyle, TrimBatch, TrimPolicy, thinking_tokens
-from inrun.trace import CHARS_PER_TOKEN, Agent, FileLines, Prompt, Removal, Request, Session, ToolCall, Usage
+from inrun.trace import (
+    CHARS_PER_TOKEN,
+    MAIN,
+    Agent,
+    FileLines,
+    Prompt,
+    Removal,
+    Request,
+    Session,
+    ToolCall,
+    Usage,
+)
+from inrun.trace.extras import Deferrable
 
 # The block at its largest.
 _WORKING_SET_TOKENS = 200
@@ -48,6 +61,9 @@ class Replay:
     usd_saved: float = 0
     unpriced_requests: int = 0
     unkept_runs: int = 0
+    # The part of `billed_input_saved` that deferring adds, net of its searches.
+    deferring_saved: float = 0
+    tool_searches: int = 0
 
     def __add__(self, other: "Replay") -> "Replay":
         return Replay(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
@@ -56,6 +72,23 @@ class Replay:
 def replay(session: Session, levers: Levers, price_of: PriceOf) -> Replay:
     unkept = Replay(unkept_runs=len(unkept_runs(session)))
     return sum((AgentReplay(levers, price_of).run(agent) for agent in session.agents), unkept)
+
+
+def replay_deferring(
+    session: Session, left_out: Mapping[str, int], host: Deferrable, price_of: PriceOf
+) -> Replay:
+    """It adds to `replay`, since tools stand before all that the other levers change."""
+    of_subagents = {name: tokens for name, tokens in left_out.items() if name in host.of_subagents}
+    total = Replay()
+    for agent in session.agents:
+        own = deferring_saving(agent, left_out if agent.id == MAIN else of_subagents, host.extra_of, price_of)
+        total += Replay(
+            billed_input_saved=own.billed_tokens,
+            deferring_saved=own.billed_tokens,
+            usd_saved=own.usd,
+            tool_searches=own.searches,
+        )
+    return total
 
 
 class AgentReplay:

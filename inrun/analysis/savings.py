@@ -19,7 +19,7 @@ _TOKENS_AFTER_COMPACTION = 17_000
 
 @dataclass(frozen=True, slots=True)
 class Balance:
-    """Billed tokens: what folds and trims saved, and what they are net of."""
+    """Billed tokens: what folds, trims and deferring saved, and what they are net of."""
 
     folds: float = 0
     block: float = 0
@@ -28,10 +28,12 @@ class Balance:
     trims: float = 0
     trim_refetches: float = 0
     trim_rebuilds: float = 0
+    deferring: float = 0
+    searches: float = 0
 
     @property
     def net(self) -> float:
-        return self.of_folds + self.of_trims - self.block - self.rebuilds
+        return self.of_folds + self.of_trims + self.of_deferring - self.block - self.rebuilds
 
     @property
     def of_folds(self) -> float:
@@ -40,6 +42,10 @@ class Balance:
     @property
     def of_trims(self) -> float:
         return self.trims - self.trim_refetches - self.trim_rebuilds
+
+    @property
+    def of_deferring(self) -> float:
+        return self.deferring - self.searches
 
     def __add__(self, other: "Balance") -> "Balance":
         return Balance(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
@@ -174,10 +180,12 @@ class _Comparison:
 
     def real(self) -> Balance:
         now, then = self.request.carried, self._earlier()
-        if now.for_refetch and self._before:
+        if (now.for_refetch or now.for_search) and self._before:
             # The plain host would have made neither this request nor the call that led to it.
             output = self._before.usage.output + self._before.usage.reasoning
             cost = self.rates.billed_input + output * self.rates.output
+            if now.for_search:
+                return Balance(searches=cost)
             return (
                 Balance(trim_refetches=cost)
                 if now.refetched_trims > then.refetched_trims
@@ -201,6 +209,8 @@ class _Comparison:
             trims=rates.carry(self._trimmed, self._trimmed) - (spared if now.trimmed else 0),
             trim_refetches=self._carry(rates, now.refetched_trims, then.refetched_trims),
             trim_rebuilds=rebuild if has_trimmed else 0,
+            deferring=self.rates.carry_first(now.deferred / CHARS_PER_TOKEN),
+            searches=rates.carry(now.searched, then.searched) / CHARS_PER_TOKEN,
         )
 
     def _earlier(self) -> Carried:

@@ -49,6 +49,10 @@ class Rates:
             + (tokens - old) * self.write
         )
 
+    def carry_first(self, tokens: float) -> float:
+        """Tools open the prompt, so any hit covers them, even on an entry of another session."""
+        return tokens * (self.read if self.hit_share else self.write)
+
 
 class Cost(Struct, frozen=True):
     """An amount that still adds up when some models have no price.

@@ -18,6 +18,9 @@ def replay(
         bool, typer.Option("--trim-all", help="Trim results, inputs and thinking, on every host.")
     ] = False,
     trim_when: Annotated[TrimWhen, typer.Option(help="As for `inrun serve`.")] = TrimWhen.PAYS,
+    defer_tools: Annotated[
+        bool, typer.Option("--defer-tools", help="Also defer unused tools, on Claude Code.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Run the fold engine over recorded sessions: what --optimize would have saved."""
@@ -26,9 +29,12 @@ def replay(
     from inrun.history.replaying import replay_report
     from inrun.settings import Folders, Options
 
-    folders = Folders.of_user()
-    entries = catalog(folders, path, Filters.parse(since, until, project), tell)
-    report = replay_report(folders, entries, Options(trim=trim, trim_all=trim_all, trim_when=trim_when))
+    folders, filters = Folders.of_user(), Filters.parse(since, until, project)
+    entries = catalog(folders, path, filters, tell)
+    # What was used outside the filters would not have been deferred.
+    unfiltered = catalog(folders, path) if defer_tools and filters != Filters() else []
+    options = Options(trim=trim, trim_all=trim_all, trim_when=trim_when, defer_tools=defer_tools)
+    report = replay_report(folders, entries, options, unfiltered, tell)
     if as_json:
         print_json(report)
     elif report["sessions"]:
@@ -57,6 +63,8 @@ def _print(report: dict[str, Any]) -> None:
         f"\nWhat inrun would have saved in {len(report['sessions']):,} session(s), net of notes: "
         "an estimate at API prices, for an agent that never asks for folded lines again."
     )
+    if report["deferring"]:
+        say(_deferring_words(report["deferring"], totals))
     if totals["trims"]:
         say(
             f"It trims {totals['trims']:,} results and inputs, "
@@ -79,3 +87,18 @@ def _print(report: dict[str, Any]) -> None:
         say(f"{unkept:,} subagent run(s) are missing or partial, since the host did not keep them.")
     if report["sessions_gone"]:
         say(f"{report['sessions_gone']:,} older session(s) are left out, since the host has deleted them.")
+
+
+def _deferring_words(counts: dict[str, int], totals: dict[str, Any]) -> str:
+    words = (
+        f"Deferring tools in {counts['sessions']:,} session(s) is {totals['deferring_saved_pct']:.2f}% of "
+        f"billed input, net of {totals['tool_searches']:,} tool search(es)."
+    )
+    if standing_down := counts["sessions_standing_down"]:
+        words += f" {standing_down:,} had too little history before them, or no unused tool."
+    if assumed := counts["sessions_with_assumed_tools"]:
+        words += (
+            f" {assumed:,} do not record their tools, and are assumed to have had today's, and tool search. "
+            "Older versions had other tools, so for them this is what the same work would save now."
+        )
+    return words

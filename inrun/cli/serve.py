@@ -63,6 +63,8 @@ def serve(
             )
         if (options.trim or options.trim_all) and not options.optimize:
             tell(f"Warning: --trim{'-all' if options.trim_all else ''} does nothing without --optimize.")
+        if options.defer_tools and not options.optimize:
+            tell("Warning: --defer-tools does nothing without --optimize.")
         mode = _mode(folders, options, served)
 
         def announce(port: Port) -> None:
@@ -130,6 +132,8 @@ def _mode(folders: Folders, options: Options, served: "list[Host]") -> str:
         work += " and trimming old results, inputs and thinking"
     elif options.trim:
         work += " and trimming old results"
+    if options.defer_tools:
+        work += " and deferring unused tools"
     if not untried:
         return work
     tried = " and ".join(host.title for host in served if host.name not in untried)

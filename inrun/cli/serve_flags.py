@@ -54,6 +54,14 @@ _FLAGS = {
             show_default="pays",
         ),
     ],
+    "defer_tools": Annotated[
+        bool | None,
+        typer.Option(
+            "--defer-tools/--no-defer-tools",
+            help="With --optimize, on Claude Code: put tools unused for 30 days behind its tool search.",
+            show_default=False,
+        ),
+    ],
     "host": Annotated[
         HostChoice | None, typer.Option(help="Whose hooks to install.", show_default="those found")
     ],

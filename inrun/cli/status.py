@@ -92,6 +92,8 @@ def _print(report: dict[str, Any]) -> None:
         say(f"Server: running (pid {server['pid']}), {mode}.")
     else:
         say(f"Server: {server.get('error', 'not running. Start it with `inrun serve --optimize`.')}")
+    if deferring := server.get("deferring"):
+        say(_deferring_words(deferring))
     for warning in report["untried"].values():
         say(f"Warning: {warning}", "yellow")
     if server.get("port_error"):
@@ -115,6 +117,15 @@ def _print(report: dict[str, Any]) -> None:
     print_table([name.capitalize() for name in columns], cells)
     for fix in dict.fromkeys(row["fix"] for row in rows if row["fix"]):
         say(f"{', '.join(str(row['pid']) for row in rows if row['fix'] == fix)}: {fix}")
+
+
+def _deferring_words(deferring: dict[str, Any]) -> str:
+    from inrun.trace.extras import kind_of, name_of
+
+    names = [name_of(each) + " (MCP)" * (kind_of(each) == "mcp") for each in deferring["deferred"]]
+    if not names:
+        return f"No tool is deferred: {deferring['why_none']}."
+    return f"Deferred in new sessions: {', '.join(names)}."
 
 
 def _passed_words(passed: dict[str, Any]) -> str:

@@ -1,5 +1,6 @@
 """`inrun tune`."""
 
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -57,7 +58,13 @@ def tune(
     # The settings hold everywhere, so what is used outside the filters is still needed.
     unfiltered = catalog(folders, path) if filters != Filters() else []
     proposal = propose(
-        folders, entries, unfiltered=unfiltered, min_window=min_window, reread=reread, tell=tell
+        folders,
+        entries,
+        unfiltered=unfiltered,
+        min_window=min_window,
+        reread=reread,
+        tell=tell,
+        defers_tools=_defers_tools(folders),
     )
     report = proposal_json(proposal)
     if apply:
@@ -68,6 +75,18 @@ def tune(
             "by_hand": done.by_hand,
         }
     (print_json if as_json else tune_text.print_proposal)(report)
+
+
+def _defers_tools(folders: Folders) -> bool:
+    """A running server knows its flags, which the settings file may lack."""
+    from inrun.server.client import ask
+    from inrun.settings.loading import load_options
+
+    with suppress(InrunError):
+        if server := ask(folders, "GET", "/status"):
+            return bool((server.get("deferring") or {}).get("deferred"))
+    options = load_options({})
+    return options.defer_tools and options.optimize
 
 
 def mend_tuned_settings(folders: Folders) -> None:

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from inrun.settings import Folders
     from inrun.store import Store
     from inrun.trace import ToolCall
+    from inrun.trace.extras import Deferrable
     from inrun.trace.reported import ReportedRequest, SummariesSeen
 
 # Near the start of every script that inrun puts in front of a host's executable.
@@ -115,6 +116,8 @@ class Folding:
     trims_everything: bool = False
     # Whether its history tells how long each cache entry lives.
     records_cache_life: bool = False
+    # Under `--defer-tools`.
+    deferrable: Deferrable | None = None
 
 
 class Copies(Protocol):

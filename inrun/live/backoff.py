@@ -18,7 +18,7 @@ from inrun.trace.usage import Charges
 
 log = logging.getLogger(__name__)
 
-Kind = Literal["folds", "trims"]
+Kind = Literal["folds", "trims", "deferring"]
 
 # Older requests drop out, so a model gets another try in time.
 _REQUESTS_JUDGED = 2000
@@ -54,6 +54,7 @@ class _Evidence:
             self._refetches[request.model, "trims"] += (
                 request.carried.refetched_trims > before.carried.refetched_trims
             )
+            self._refetches[request.model, "deferring"] += request.carried.searched > before.carried.searched
 
     def _price(self, request: SentRequest) -> Price | None:
         if (key := (request.model, request.provider, request.charges)) not in self._prices:
@@ -66,9 +67,12 @@ class _Evidence:
         return {
             (model, kind)
             for (model, kind), count in self._refetches.items()
-            if count >= _FEWEST_REFETCHES
-            and (self._totals[model].of_folds if kind == "folds" else self._totals[model].of_trims) < 0
+            if count >= _FEWEST_REFETCHES and _net(self._totals[model], kind) < 0
         }
+
+
+def _net(balance: Balance, kind: Kind) -> float:
+    return {"folds": balance.of_folds, "trims": balance.of_trims, "deferring": balance.of_deferring}[kind]
 
 
 def backed_off(store: Store) -> Stopped:
@@ -87,10 +91,17 @@ class Backoff:
             self._adopt(backed_off(store))
 
     def allows(self, model: str, kind: Kind) -> bool:
+        return (model, kind) not in self._latest()
+
+    def has_stopped(self, kind: Kind) -> bool:
+        """For any model: for what is decided before a session's model is known."""
+        return any(stopped == kind for _, stopped in self._latest())
+
+    def _latest(self) -> Stopped:
         if time.monotonic() - self._judged_at > _SECONDS_KEPT:
             self._backlog.add(self._judge_again())
             self._judged_at = time.monotonic()
-        return (model, kind) not in self._stopped
+        return self._stopped
 
     def _judge_again(self) -> Iterator[None]:
         evidence = _Evidence()

@@ -45,6 +45,8 @@ class _Figures:
             "parts": {
                 "folds": round(balance.folds),
                 "trims": round(balance.trims),
+                "deferring": round(balance.deferring),
+                "tool_searches": -round(balance.searches),
                 "working_set": -round(balance.block),
                 "refetches": -round(balance.refetches + balance.trim_refetches),
                 "cache_rebuilds": -round(balance.rebuilds + balance.trim_rebuilds),

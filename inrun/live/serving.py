@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from inrun.live.backlog import Backlog
 from inrun.live.backoff import Backoff
+from inrun.live.deferrals import Deferrals
 from inrun.live.passed import PassedThrough
 from inrun.settings import Folders, Options
 from inrun.store import Store
@@ -17,3 +18,4 @@ class Serving:
     passed: PassedThrough
     backlog: Backlog
     backoff: Backoff
+    deferrals: Deferrals

@@ -93,13 +93,19 @@ class Prompt:
 
 
 def _anthropic_blocks(body: Json) -> Iterator[Block]:
+    # A deferred tool is no part of the prefix. The model sees it where a search's result names it.
+    deferred = {tool["name"]: tool for tool in body.get("tools", ()) if tool.get("defer_loading")}
     for tool in body.get("tools", ()):
-        yield _tool_schema(tool, _cache_mark(tool))
+        if tool["name"] not in deferred:
+            yield _tool_schema(tool, _cache_mark(tool))
     for part in _parts(body.get("system")):
         if not part["text"].startswith(_BILLING_HEADER):
             yield Block("system", "system_prompt", part["text"], cache_mark=_cache_mark(part))
     for message in body["messages"]:
         for part in _parts(message["content"]):
+            for found in _parts(part.get("content")) if part["type"] == "tool_result" else ():
+                if tool := deferred.get(found.get("tool_name")):
+                    yield Block("user", "loaded_tool", _without_mark(tool), tool=tool["name"])
             yield replace(_content_block(message["role"], part), cache_mark=_cache_mark(part))
 
 

@@ -8,8 +8,10 @@ from aiohttp import web
 from inrun.hosts import all_hosts
 from inrun.live.backlog import Backlog
 from inrun.live.backoff import Backoff
+from inrun.live.deferrals import Deferrals
 from inrun.live.passed import PassedThrough
 from inrun.live.serving import Serving
+from inrun.server.deferral_scans import keep_deciding
 from inrun.server.fail_open import LARGEST_REQUEST_BYTES, fail_open
 from inrun.server.status import Port, Status
 from inrun.server.upkeep import keep_up
@@ -21,8 +23,10 @@ def hook_app(
     folders: Folders, options: Options, store: Store, port: Port, stop: Callable[[], None]
 ) -> web.Application:
     passed, backlog = PassedThrough(), Backlog()
-    serving = Serving(folders, options, store, passed, backlog, Backoff(store, backlog))
-    status = Status(options, port, passed)
+    backoff = Backoff(store, backlog)
+    deferrals = Deferrals(options, backoff)
+    serving = Serving(folders, options, store, passed, backlog, backoff, deferrals)
+    status = Status(options, port, passed, deferrals)
 
     async def stop_server(request: web.Request) -> web.Response:
         stop()
@@ -37,4 +41,6 @@ def hook_app(
     app.router.add_get("/status", status.report)
     app.router.add_post("/stop", stop_server)
     app.cleanup_ctx.append(partial(keep_up, backlog, store))
+    if deferrals.is_on:
+        app.cleanup_ctx.append(partial(keep_deciding, folders, deferrals))
     return app

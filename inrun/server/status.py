@@ -8,6 +8,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from inrun import __version__
+from inrun.live.deferrals import Deferrals
 from inrun.live.passed import PassedThrough
 from inrun.settings import Options
 
@@ -24,8 +25,9 @@ class Port:
 
 
 class Status:
-    def __init__(self, options: Options, port: Port, passed: PassedThrough) -> None:
+    def __init__(self, options: Options, port: Port, passed: PassedThrough, deferrals: Deferrals) -> None:
         self._options, self._port, self._passed = options, port, passed
+        self._deferrals = deferrals
         # By pid: when it last called, and which route.
         self._callers: dict[str, tuple[float, str]] = {}
 
@@ -48,4 +50,4 @@ class Status:
             "callers": {pid: at for pid, (at, _) in self._callers.items()},
             "routes": {pid: route for pid, (_, route) in self._callers.items()},
         }
-        return web.json_response({**server, **port, **seen})
+        return web.json_response({**server, **port, **seen, "deferring": self._deferrals.as_json()})

@@ -183,6 +183,7 @@ class Options:
     checks: dict[str, Any] = field(default_factory=dict)
     # Inputs and thinking too, and on every host that can. It includes `trim`.
     trim_all: bool = False
+    defer_tools: bool = False
 
     def __post_init__(self) -> None:
         if not 0 <= self.port <= LAST_PORT:

@@ -22,6 +22,10 @@ class Carried(Struct, frozen=True, omit_defaults=True):
     observed_block: int = 0
     for_refetch: bool = False
     arrived: int = 0
+    # Definitions of tools that it lacks, and what searches for those tools have brought back.
+    deferred: int = 0
+    searched: int = 0
+    for_search: bool = False
 
 
 class SentRequest(Struct, frozen=True):

@@ -19,6 +19,7 @@ from bench import (
     one_session,
     page,
     recorder,
+    replayed,
     sessions,
     small_file,
     status,
@@ -34,6 +35,7 @@ _CHECKOUT = Path(__file__).parents[2]
 _CASES: dict[str, Callable[[argparse.Namespace], Iterable[Figure]]] = {
     "billed": lambda _: billed.measure(),
     "trim": lambda _: trim.measure(),
+    "replay": lambda options: replayed.measure(options.sessions),
     "commits": lambda options: commits.measure(options.repo),
     "small-file": lambda _: small_file.measure(),
     "latency": lambda _: latency.measure(),
@@ -75,6 +77,7 @@ def _options() -> argparse.Namespace:
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"{', '.join(_CASES)}; default: all")
     parser.add_argument("--repo", type=Path, default=_CHECKOUT, help="the git history for `commits`")
     parser.add_argument("--transcripts", type=Path, help="a folder of real Claude Code transcripts to copy")
+    parser.add_argument("--sessions", type=Path, help="a folder of real sessions, of any host, for `replay`")
     parser.add_argument("--json", action="store_true", help="print JSON")
     options = parser.parse_intermixed_args()
     if unknown := [case for case in options.cases if case not in _CASES]:

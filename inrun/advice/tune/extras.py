@@ -3,10 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass
 
-from inrun.advice.tune.built_in import built_in_tools
 from inrun.advice.tune.installed import Installed
 from inrun.edits import ListItem, Setting
 from inrun.history import Entry
+from inrun.hosts import host_named
+from inrun.hosts.tool_sizes import built_in_tools
 from inrun.settings import Folders
 from inrun.trace.extras import kind_of
 
@@ -45,10 +46,9 @@ def extras_of(
     for entry in sorted(latest.values(), key=lambda entry: entry.ended):
         recorded |= entry.offered
     tools = {name: tokens for name, tokens in recorded.items() if kind_of(name) == "tool"}
-    everywhere: Mapping[str, int | None] = {
-        **(tools or built_in_tools(folders, host, tell)),
-        **host.tuning.configured_extras(),
-    }
+    if not tools and host.binary and host.version:
+        tools = built_in_tools(folders, host_named(host.tuning.name), host.binary, tell)
+    everywhere: Mapping[str, int | None] = {**tools, **host.tuning.configured_extras()}
     projects = {entry.project for entry in entries}
 
     def kept_on(switch: Setting | ListItem) -> dict[str, str]:

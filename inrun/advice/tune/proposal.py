@@ -1,5 +1,6 @@
 """All that `inrun tune` has to say about a history."""
 
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,8 +14,11 @@ from inrun.advice.tune.trials import Case, Choice, Saving, Trials, is_priced, jo
 from inrun.billing import UNIT_PRICE, Cost
 from inrun.errors import InrunError
 from inrun.history import Entry, PriceList
+from inrun.history.deferrals import deferral_now
+from inrun.hosts import host_named
 from inrun.prices import Price
 from inrun.settings import Folders
+from inrun.trace.extras import kind_of, name_of
 
 DEFAULT_MIN_WINDOW = 200_000
 FEWEST_REQUESTS = 20
@@ -64,6 +68,7 @@ def propose(
     min_window: int = DEFAULT_MIN_WINDOW,
     reread: int | None = None,
     tell: Callable[[str], None] | None = None,
+    defers_tools: bool = False,
 ) -> Proposal:
     """What is used in `unfiltered` counts as used. Without `tell`, built-in tools are not sized."""
     proposal, prices = Proposal(), PriceList()
@@ -82,6 +87,10 @@ def propose(
             continue
         used = set[str]().union(*(entry.used for entry in (*own, *unfiltered) if entry.host == name))
         extras = extras_of(folders, host, own, used, tell)
+        if defers_tools and (deferred := _deferred_tools(folders, name, unfiltered or own)):
+            extras = [extra for extra in extras if extra.name not in deferred]
+            names = ", ".join(map(name_of, deferred))
+            proposal.notes.append(f"--defer-tools already keeps these out of new sessions: {names}.")
         unused = [extra for extra in extras if not extra.used]
         suggestions = suggestions_for(name, trials, unused, min_window)
         if trials.bill.unpriced_tokens and not is_priced(trials.bill):
@@ -93,6 +102,12 @@ def propose(
         proposal.hosts.append(HostProposal(host, own, trials, extras, suggestions))
         proposal.notes += [*_overridden(proposal.hosts[-1]), *_caveats(proposal.hosts[-1])]
     return proposal
+
+
+def _deferred_tools(folders: Folders, host: str, entries: Sequence[Entry]) -> list[str]:
+    """Not MCP servers: a deferred one still costs its tools' names, which is what history records."""
+    deferral = deferral_now(folders, host_named(host), entries, time.time())
+    return [name for name in deferral.extras if kind_of(name) == "tool"] if deferral else []
 
 
 def _why_not(host: Installed, entries: Sequence[Entry]) -> str | None:

@@ -40,11 +40,18 @@ def _history() -> History:
 def _folding(folders: Folders) -> Folding:
     from inrun.fold import FoldStyle
     from inrun.hosts.claude.calls import mod_can_shorten
+    from inrun.hosts.claude.deferrable import DEFERRABLE
     from inrun.hosts.claude.mod.files import would_run
 
     if not would_run(folders):
         return Folding(FoldStyle.ENDS, records_cache_life=True)
-    return Folding(FoldStyle.INLINE_TABBED, mod_can_shorten, trims_everything=True, records_cache_life=True)
+    return Folding(
+        FoldStyle.INLINE_TABBED,
+        mod_can_shorten,
+        trims_everything=True,
+        records_cache_life=True,
+        deferrable=DEFERRABLE,
+    )
 
 
 def _hooks(folders: Folders) -> DeployedHooks:

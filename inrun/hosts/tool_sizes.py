@@ -6,11 +6,10 @@ from pathlib import Path
 
 from msgspec import DecodeError, json
 
-from inrun.advice.tune.installed import Installed
 from inrun.edits import disk
 from inrun.errors import InrunError
-from inrun.hosts import host_named
 from inrun.hosts.executables import fingerprint
+from inrun.hosts.protocol import Host
 from inrun.settings import Folders, make_private
 from inrun.trace.extras import extra
 from inrun.trace.usage import CHARS_PER_TOKEN
@@ -18,18 +17,18 @@ from inrun.trace.usage import CHARS_PER_TOKEN
 _SECONDS_TO_ANSWER = 60
 
 
-def built_in_tools(folders: Folders, host: Installed, tell: Callable[[str], None] | None) -> dict[str, int]:
+def built_in_tools(
+    folders: Folders, host: Host, binary: Path, tell: Callable[[str], None] | None
+) -> dict[str, int]:
     """Tokens by extra, kept until the host is updated. Without `tell`, it starts nothing."""
-    if host.binary is None or host.version is None:
-        return {}
-    kept = folders.data / "tool-sizes" / fingerprint(host.binary)
+    kept = folders.data / "tool-sizes" / fingerprint(binary)
     with suppress(FileNotFoundError, DecodeError):
         return json.decode(kept.read_bytes(), type=dict[str, int])
     if tell is None:
         return {}
-    tell(f"Sizing {host.tuning.title}'s built-in tools in a scratch home, once for this version.")
+    tell(f"Sizing {host.title}'s built-in tools in a scratch home, once for this version.")
     try:
-        sizes = _measure(host.tuning.name, host.binary)
+        sizes = _measure(host, binary)
     except (InrunError, OSError) as failure:
         tell(f"Its built-in tools are left out: {failure}")
         return {}
@@ -38,12 +37,12 @@ def built_in_tools(folders: Folders, host: Installed, tell: Callable[[str], None
     return sizes
 
 
-def _measure(name: str, binary: Path) -> dict[str, int]:
+def _measure(host: Host, binary: Path) -> dict[str, int]:
     from inrun.probe import Sandbox, ScriptedModel
 
     with Sandbox() as sandbox, ScriptedModel() as model:
         script = model.script("Done.")
-        host_named(name).runner(binary, sandbox, model).run(script, timeout=_SECONDS_TO_ANSWER)
+        host.runner(binary, sandbox, model).run(script, timeout=_SECONDS_TO_ANSWER)
     if not script.requests:
         raise InrunError("it sent no request.")
     schemas = (block for block in script.last.blocks if block.kind == "tool_schema")

@@ -1,0 +1,129 @@
+"""Which tools can wait behind the host's tool search, and what that would have saved in a session."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Set
+from dataclasses import dataclass
+from typing import Protocol
+
+from inrun.billing import PriceOf, Rates
+from inrun.trace import Agent, Removal, Request, ToolCall
+from inrun.trace.extras import Deferrable, kind_of, name_of
+
+_DAY = 86_400
+_DAYS_JUDGED = 30
+_DAYS_NEW = 7
+_FEWEST_SESSIONS = 3
+# A search's call, and its result without the schema.
+_TOKENS_OF_A_SEARCH = 60
+
+
+class _Recorded(Protocol):
+    @property
+    def ended(self) -> float: ...
+    @property
+    def used(self) -> Set[str]: ...
+    @property
+    def offered(self) -> Mapping[str, int]: ...
+
+
+@dataclass(frozen=True)
+class Deferral:
+    """The tokens of each tool or MCP server to defer, by its name as an extra. Else the reason for none."""
+
+    extras: Mapping[str, int]
+    why_none: str = ""
+
+
+class ToolHistory:
+    """What one host's sessions offered and used. Each counts from its end, so none is known too early."""
+
+    def __init__(self, sessions: Iterable[_Recorded], host: Deferrable) -> None:
+        self._host = host
+        self._ends: list[float] = []
+        self._uses: defaultdict[str, list[float]] = defaultdict(list)
+        self._offers: defaultdict[str, list[tuple[float, int]]] = defaultdict(list)
+        for session in sorted(sessions, key=lambda session: session.ended):
+            self._ends.append(session.ended)
+            for name in session.used:
+                self._uses[name].append(session.ended)
+            for name, tokens in session.offered.items():
+                if kind_of(name) != "skill":
+                    self._offers[name].append((session.ended, tokens))
+
+    def deferral_at(self, now: float) -> Deferral:
+        since, new_since = now - _DAYS_JUDGED * _DAY, now - _DAYS_NEW * _DAY
+        if (count := _count(self._ends, since, now)) < _FEWEST_SESSIONS:
+            return Deferral(
+                {}, f"the last {_DAYS_JUDGED} days hold {count} session(s), and it takes {_FEWEST_SESSIONS}"
+            )
+        sizes = dict(self._host.tokens)
+        for name, offers in self._offers.items():
+            known = offers[: bisect_right(offers, now, key=lambda offer: offer[0])]
+            # A deferred tool is no longer recorded. A server is, so one that is not has been removed.
+            earliest = since if kind_of(name) == "mcp" else 0
+            if known and (name in sizes or any(earliest <= at <= new_since for at, _ in known)):
+                sizes[name] = known[-1][1]
+        unused = {
+            name: tokens
+            for name, tokens in sorted(sizes.items())
+            if name not in self._host.essential and not _count(self._uses[name], since, now)
+        }
+        return Deferral(unused, "" if unused else f"each tool was used in the last {_DAYS_JUDGED} days")
+
+
+def _count(times: list[float], first: float, last: float) -> int:
+    return bisect_right(times, last) - bisect_left(times, first)
+
+
+def tokens_left_out(deferral: Deferral, offered: Mapping[str, int], host: Deferrable) -> dict[str, int]:
+    """Of the built-in tools in a recorded session. One that records none is taken to have had today's.
+
+    The host defers MCP tools by default, and history does not tell which it did not.
+    """
+    own = {name: tokens for name, tokens in offered.items() if kind_of(name) == "tool"}
+    return {name: tokens for name, tokens in (own or host.tokens).items() if name in deferral.extras}
+
+
+@dataclass(slots=True)
+class DeferringSaving:
+    """In billed tokens, net of the `searches` that it would have caused."""
+
+    billed_tokens: float = 0
+    usd: float = 0
+    searches: int = 0
+
+
+def deferring_saving(
+    agent: Agent, left_out: Mapping[str, int], extra_of: Callable[[str], str], price_of: PriceOf
+) -> DeferringSaving:
+    """The first call of a deferred tool costs one more request, and puts its schema in the conversation."""
+    total = DeferringSaving()
+    # Each is still listed by name.
+    tokens = sum(max(0, size - len(name_of(name)) // 2) for name, size in left_out.items())
+    loaded: set[str] = set()
+    loaded_tokens = 0
+    last: tuple[Request, Rates] | None = None
+    for moment in agent.moments:
+        saved = 0.0
+        if isinstance(moment, Request) and moment.usage.prompt and not moment.side:
+            rates = Rates.of(moment.usage, last[0].usage if last else None, price_of(moment))
+            last = moment, rates
+            if tokens < moment.usage.prompt:
+                saved = rates.carry_first(tokens) - rates.carry(loaded_tokens, loaded_tokens)
+        elif isinstance(moment, ToolCall) and last:
+            if (name := extra_of(moment.tool)) in left_out and name not in loaded:
+                request, rates = last
+                loaded.add(name)
+                loaded_tokens += (added := left_out[name] + _TOKENS_OF_A_SEARCH)
+                total.searches += not request.inherited
+                is_cached = request.usage.cache_read or request.usage.cache_write
+                carried = request.usage.prompt * (rates.read if is_cached else 1)
+                saved = -(carried + added * rates.write + _TOKENS_OF_A_SEARCH * rates.output)
+        elif isinstance(moment, Removal) and moment.cause == "compaction":
+            loaded.clear()
+            loaded_tokens = 0
+        if last and not last[0].inherited:
+            total.billed_tokens += saved
+            total.usd += saved * (last[1].usd or 0)
+    return total
