@@ -3,6 +3,7 @@
 // The server's `token` stands for all that it has been told. A call that fails loses the token,
 // and the next one that gets through brings the host's whole view.
 
+import { deferredTools } from "./deferring.js";
 import { call } from "./server.js";
 import { addDetails, viewOf } from "./view.js";
 
@@ -108,7 +109,18 @@ async function askNow($, agent, route, body, deadlineMs) {
   const [answers, said] = [[...agent.answers], [...agent.said]];
   const [session, project] = await Promise.all([$.session.id(), $.session.root()]);
   const { id: agentId, token, withheldChars } = agent;
-  const asked = { ...body, session, agentId, project, transcript, token, answers, said, withheldChars };
+  const asked = {
+    ...body,
+    deferred: deferredTools(),
+    session,
+    agentId,
+    project,
+    transcript,
+    token,
+    answers,
+    said,
+    withheldChars,
+  };
   let reply = await call($, route, asked, deadlineMs);
   if (reply?.needsView) {
     const view = await viewOf($, agent.id, agent.running);

@@ -43,7 +43,10 @@ export type Host = {
       },
     ): Promise<{ status: number; text: string }>;
   };
-  tool: { call(use: { tool: string; file_path: unknown }): Promise<Outcome> };
+  tool: {
+    call(use: { tool: string; file_path: unknown }): Promise<Outcome>;
+    list(): Promise<{ name: string }[]>;
+  };
   process: { run(command: string[]): Promise<{ stdout: string }> };
   session: {
     id(): Promise<string>;
@@ -63,6 +66,8 @@ export type ClassicAnswer = { additionalContext?: string[] };
 export type Call = { tool: string; tool_use_id: string; agentId?: string; [argument: string]: unknown };
 export type Outcome = { deny?: string; result?: unknown; text?: string; isError?: true };
 
+export type Described = { description: string; isDeferred?: boolean };
+
 export type Appended = { message: { content: Block[] }; door: string; uuid: string; agentId?: string };
 
 export type Step = { index: number; model: string; messageCount: number; agentId?: string };
@@ -79,6 +84,7 @@ export type Events = {
   "classic.SessionStart": [Classic, ClassicAnswer];
   "classic.UserPromptSubmit": [Classic, ClassicAnswer];
   "classic.PostToolBatch": [Classic, ClassicAnswer];
+  "tool.describe": [Described & { tool: string }, Described];
   "tool.call": [Call, Outcome];
   "session.append": [Appended, { message?: { content: Block[] } }];
   "session.compact": [{ trigger: string; agentId?: string }, { skip?: string }];

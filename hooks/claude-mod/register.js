@@ -2,6 +2,7 @@
 // The host takes one hook for each event, so the features meet here.
 
 import { afterAnswer, agentOf, beforeRequest, doubt, setTranscript } from "./agents.js";
+import { forgetChoice, registerDeferring } from "./deferring.js";
 import { appendFolded, notice, opening, runTool, saying } from "./folding.js";
 import { takeOver } from "./server.js";
 
@@ -12,7 +13,10 @@ const compacting = new Set();
 
 /** @param {On} on */
 export function register(on) {
+  registerDeferring(on);
+
   on("classic.SessionStart", async ($, e, next) => {
+    forgetChoice(e);
     await takeOver($);
     setTranscript(e.transcript_path);
     const agent = agentOf(e.agent_id ?? (e.source === "compact" ? [...compacting].at(-1) : undefined));

@@ -29,8 +29,12 @@ class Deferrals:
         self._used = {key: False for key, was_scanned in self._used.items() if not was_scanned}
 
     def note_use(self, host: str, extra: str) -> None:
-        if extra in self._by_host.get(host, Deferral({})).extras or not self._by_host:
+        if self.is_on:
             self._used[host, extra] = False
+
+    def sizes(self, host: str) -> Mapping[str, int]:
+        """In tokens, of all that the latest scan chose."""
+        return self._by_host.get(host, Deferral({})).extras
 
     def for_new_session(self, host: str, can_search: bool) -> Mapping[str, int]:
         (self._without_search.discard if can_search else self._without_search.add)(host)

@@ -5,7 +5,17 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 
 from inrun.hosts.protocol import InstalledHost
-from inrun.probe import ProbeError, Request, Runner, ScriptedModel, Step, ToolCall, Usage, total_usage
+from inrun.probe import (
+    ProbeError,
+    Request,
+    Runner,
+    Sandbox,
+    ScriptedModel,
+    Step,
+    ToolCall,
+    Usage,
+    total_usage,
+)
 from inrun.probe.prompt import Json
 from inrun.probe.scratch import scratch_sandbox
 from inrun.proof.server import savings, serving
@@ -21,6 +31,9 @@ class Task:
     steps: Sequence[Step]
     earlier_sessions: Sequence[Sequence[Step]] = ()
     flags: Sequence[str] = ()  # more of `inrun serve`
+    # Sessions from before inrun starts. Their prompts are in no cache by then.
+    history: Sequence[Sequence[Step]] = ()
+    wait_for_server: Callable[[Sandbox], object] = lambda _: None
 
 
 @dataclass(frozen=True)
@@ -65,12 +78,17 @@ def run_task(host: InstalledHost, task: Task, *, optimize: bool) -> Outcome:
     with scratch_sandbox() as sandbox, ScriptedModel() as model:
         for path, text in task.files.items():
             sandbox.write(path, text)
+        for steps in task.history:
+            with ScriptedModel() as forgotten:
+                play(host.kind.runner(host.binary, sandbox, forgotten), steps)
         runner = host.kind.runner(host.binary, sandbox, model)
         with (
             serving(sandbox, "--optimize", "--host", host.kind.name, *task.flags)
             if optimize
             else nullcontext()
         ):
+            if optimize:
+                task.wait_for_server(sandbox)
             for steps in task.earlier_sessions:
                 play(runner, steps)
             unmeasured = len(model.requests)

@@ -34,6 +34,7 @@ from inrun.errors import InrunError
 _CHECKOUT = Path(__file__).parents[2]
 _CASES: dict[str, Callable[[argparse.Namespace], Iterable[Figure]]] = {
     "billed": lambda _: billed.measure(),
+    "defer": lambda _: billed.measure_deferring(),
     "trim": lambda _: trim.measure(),
     "replay": lambda options: replayed.measure(options.sessions),
     "commits": lambda options: commits.measure(options.repo),

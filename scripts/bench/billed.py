@@ -1,6 +1,8 @@
 """Billed input of a 40-step session on each real host, against the plain host."""
 
+import time
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 from bench.figure import Figure
@@ -8,11 +10,14 @@ from bench.pinned import pinned_hosts
 from bench.sources import line_to_edit, ordinary_modules, with_a_line_added
 from inrun.cli.output import tell
 from inrun.errors import InrunError
-from inrun.probe import Action, Bash, Edit, Read
+from inrun.probe import Action, Bash, Edit, Read, Sandbox
 from inrun.proof import Comparison, Task, compare
+from inrun.proof.server import folders_in
+from inrun.server.client import ask
 
 _TARGET_WITH_REREADS = {"opencode": 0.70, "claude-code": 0.72}
 _TARGET_WITHOUT_REREADS = 1.01
+_TARGET_DEFERRING = 0.96
 _FILES = 10
 _FILES_AT_A_TIME = 5
 _RANGE_LINES = 60
@@ -47,6 +52,32 @@ def measure() -> Iterator[Figure]:
         if "<inrun-working-set>" not in second.optimized.requests[-1].prompt.text:
             raise InrunError(f"The second session on {host} had no working-set block.")
         yield billed_figure(f"{host}: no re-reads, second session", second, _TARGET_WITHOUT_REREADS)
+
+
+def measure_deferring() -> Iterator[Figure]:
+    """With the tools' definitions in no cache, and then where an earlier session has left them in one."""
+    sources = source_files()
+    files, look = {**sources, "test_sources.py": _TEST_FILE}, [Bash("ls")]
+    cold = Task(
+        files,
+        steps(sources, rereads=False),
+        flags=["--defer-tools"],
+        history=[look] * 5,
+        wait_for_server=_until_deferring,
+    )
+    for host in pinned_hosts():
+        if host.kind.name == "claude-code":
+            for name, task in (("", cold), (", second session", replace(cold, earlier_sessions=[look]))):
+                title = f"{host}: no re-reads, --defer-tools{name}"
+                yield billed_figure(title, compare(host, task, tell), _TARGET_DEFERRING)
+
+
+def _until_deferring(sandbox: Sandbox) -> None:
+    folders, end = folders_in(sandbox), time.monotonic() + 60
+    while not (deferring := (ask(folders, "GET", "/status") or {})["deferring"])["deferred"]:
+        if time.monotonic() > end:
+            raise InrunError(f"No tool is deferred: {deferring['why_none']}.")
+        time.sleep(0.1)
 
 
 def source_files() -> dict[str, str]:

@@ -52,6 +52,6 @@ def _figure(
         f"{saved(sessions):.2f}%",
         f"at least {target}%{', none losing' * none_may_lose}",
         saved(sessions) >= target and not (none_may_lose and worst < 0),
-        f"{len(sessions)} sessions; by id, the half that thresholds were chosen on {saved(sessions[::2]):.2f}%, "
-        f"the other {saved(sessions[1::2]):.2f}%; the worst session {worst:.2f}%",
+        f"{len(sessions)} sessions; by id, the even places {saved(sessions[::2]):.2f}%, "
+        f"the odd ones {saved(sessions[1::2]):.2f}%; the worst session {worst:.2f}%",
     )

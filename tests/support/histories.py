@@ -4,7 +4,7 @@ import json
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime
-from itertools import count
+from itertools import count, pairwise
 from pathlib import Path
 
 from inrun.history import Totals, catalog
@@ -14,6 +14,7 @@ from inrun.store.requests import LiveSession
 from inrun.trace import Carried, SentRequest, Usage
 
 NOON = datetime(2026, 3, 1, 12, tzinfo=UTC).timestamp()
+DAY = 86_400
 SONNET = "claude-sonnet-4-5"
 _uuids = count()
 
@@ -68,6 +69,26 @@ def transcript(start, *records, agent=None, folder=None):
     marks = {"sessionId": session_id(start), **({"isSidechain": True, "agentId": agent} if agent else {})}
     path.write_text(lines(*(each | marks for each in records)))
     return path
+
+
+def tool_session(start, at, used=(), offered=(), folder=None):
+    """Three requests, `at` seconds after the epoch. It calls `used`, and lists `offered` as deferred."""
+    at -= NOON
+    calls = [{"type": "tool_use", "id": f"{start}-{name}", "name": name, "input": {}} for name in used]
+    results = [{"type": "tool_result", "tool_use_id": call["id"], "content": "ok"} for call in calls]
+    written, read = ({f"cache_{how}_input_tokens": 20_000} for how in ("creation", "read"))
+    records = [
+        user(at=at),
+        record("attachment", at, attachment={"type": "deferred_tools_delta", "addedNames": list(offered)}),
+        answer(f"{start}-1", at + 1, content=calls, usage=written),
+        user(results or "Go on", at + 2),
+        answer(f"{start}-2", at + 3, usage=read),
+        user("Go on", at + 4),
+        answer(f"{start}-3", at + 5, usage=read),
+    ]
+    for before, each in pairwise(records):
+        each["parentUuid"] = before["uuid"]
+    return transcript(start, *records, folder=folder)
 
 
 def append(path, text):

@@ -12,6 +12,7 @@ from inrun.hosts.claude.calls import finish_call, mod_can_shorten, started_call
 from inrun.hosts.claude.context import Aside, Result
 from inrun.hosts.claude.live.folds import ClaudeFolds
 from inrun.hosts.claude.live.tally import ClaudeTally
+from inrun.hosts.claude.mod.deferring import DeferredTools
 from inrun.hosts.claude.mod.payloads import Answered, Asked, SeenCall, View
 from inrun.store import Form, Store
 from inrun.store.requests import LiveSession
@@ -33,6 +34,7 @@ class ModAgent:
         self.folds = ClaudeFolds(self.name, store, optimize)
         self.tally = ClaudeTally(LiveSession(self.name, claude.NAME, self.project), store, self.folds, 0)
         self.conversation = Conversation(FoldStyle.INLINE_TABBED, self.folds.outcomes())
+        self.deferred = DeferredTools()
         self.results: dict[str, Result] = {}
         # Labels of views that the agent was told to read again.
         self.told: set[str] = set()
@@ -87,6 +89,7 @@ class ModAgent:
 
     def _take(self, seen: SeenCall) -> None:
         """A result whose form is fixed already."""
+        self.deferred.see(seen)
         call = call_of(seen)
         result = Result.of(call)
         result.cleared |= seen.id in self._moved
@@ -106,6 +109,7 @@ class ModAgent:
         usage = answer.usage
         if usage.usage.prompt and not self._store.requests.has(answer.id):
             sent = self.tally.sent(answer.id, answer.at, self._epoch, usage.model or "", usage.usage)
+            sent = self.deferred.counted_in(sent, self.step)
             self._store.requests.add(self.tally.session, sent)
             self._follow_cache(sent)
 

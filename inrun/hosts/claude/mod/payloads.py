@@ -77,6 +77,10 @@ class Start(About, kw_only=True):
     source: str
 
 
+class NewSession(About, kw_only=True):
+    can_search: bool
+
+
 class Asked(About, kw_only=True):
     """What has happened since the call that got `token`, or else a `view`."""
 
@@ -86,6 +90,8 @@ class Asked(About, kw_only=True):
     answers: list[Answered] = []
     said: list[str] = []
     withheld_chars: int = 0
+    # The tools that the mod has deferred, each with the length of its description.
+    deferred: dict[str, TokenCount] = {}
 
     @property
     def long_outputs_folder(self) -> Path | None:

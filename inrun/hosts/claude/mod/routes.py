@@ -10,12 +10,14 @@ from msgspec import json
 
 from inrun.hosts import claude
 from inrun.hosts.claude.copied_notes import copied_label, refusal_of
+from inrun.hosts.claude.extras import of_tool
 from inrun.hosts.claude.hooks import calls_moved_to
 from inrun.hosts.claude.mod.agent import ModAgent
+from inrun.hosts.claude.mod.deferring import choice_for, sizes_of
 from inrun.hosts.claude.mod.files import ROUTES
 from inrun.hosts.claude.mod.folding import fold_result, stub_hides_text, unchanged_range
 from inrun.hosts.claude.mod.orphans import notice_after_compaction, notice_of_orphans
-from inrun.hosts.claude.mod.payloads import Asked, NewCall, NewResult, Start, View
+from inrun.hosts.claude.mod.payloads import Asked, NewCall, NewResult, NewSession, Start, View
 from inrun.hosts.claude.unknown import unknown_in_result
 from inrun.live.passed import Cause
 from inrun.live.recent import RecentAgents
@@ -35,6 +37,7 @@ Reply = dict[str, Any]
 def add_routes(app: web.Application, serving: Serving) -> None:
     routes = ModRoutes(app, serving)
     app.router.add_post(f"{PREFIX}/start", routes.start)
+    app.router.add_post(f"{PREFIX}/defer", routes.defer)
     routes.add("sync", Asked, lambda agent, _: {})
     routes.add("result", NewResult, routes.result)
     routes.add("call", NewCall, _refuse_copied_note)
@@ -65,10 +68,15 @@ class ModRoutes:
         text = "\n".join(filter(None, [block.text, notice]))
         return _json({"text": text, "withheldChars": block.withheld_chars})
 
+    async def defer(self, request: web.Request) -> web.Response:
+        return _json(choice_for(json.decode(await request.read(), type=NewSession), self._serving.deferrals))
+
     def result(self, agent: ModAgent, new: NewResult) -> Reply:
         seen = new.result
         if seen.details is not None and (unknown := unknown_in_result(seen.tool, seen.details)):
             self._serving.passed.count(claude.NAME, Cause.UNKNOWN_OUTPUT, unknown)
+        self._serving.deferrals.note_use(claude.NAME, of_tool(seen.tool))
+        agent.deferred.see(agent.in_own_steps(seen))
         if agent.put_off:
             agent.put_off.append(agent.in_own_steps(seen))
             return {}
@@ -85,6 +93,7 @@ class ModRoutes:
                 agent = self._rebuilt(asked, asked.view, moved)
             elif not agent or agent.token != asked.token or agent.has_lost_any_of(moved):
                 return {"needsView": True}
+            agent.deferred.sizes = sizes_of(asked.deferred, bool(asked.agent_id), self._serving.deferrals)
             is_behind = bool(agent.put_off)
             agent.put_off += asked.answers
             agent.hear(asked.said)
