@@ -24,7 +24,9 @@ def savings(as_json: Json = False) -> None:
             if host.read_outbox:
                 host.read_outbox(store, folders)
         fresh_quotes()
-        learn_prices(store.requests.models())
+        models = store.requests.models()
+        for project in sorted({session.project for session in store.requests.sessions()}):
+            learn_prices(models, project=project)
         report = savings_report(store)
     if as_json:
         print_json(report)

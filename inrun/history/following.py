@@ -36,10 +36,10 @@ class Follower:
             if self._entries is None and time.monotonic() - listed_at > _SECONDS_BETWEEN_LISTINGS:
                 yield self._listing(is_left_out)
                 listed_at = time.monotonic()
-            for request in reading.digest.requests:
-                request.cost_usd = prices.cost(request)
+            is_wanted = not is_left_out(reading.digest.project)
+            prices.set_costs(reading.digest, look_in_its_project=is_wanted)
             reading.prices = self._edition
-            if not is_left_out(reading.digest.project):
+            if is_wanted:
                 self._index.put(reading)
                 self._index.mark_of_a_host([reading.source])
             self._readings[reading.source], self._entries = reading, None

@@ -9,7 +9,7 @@ from inrun.hosts.quoting import fresh_quotes, learn_prices
 from inrun.prices import Price, own_prices, price_of
 from inrun.prices.kept import list_edition
 from inrun.trace import Charges, Request
-from inrun.trace.digest import Billed
+from inrun.trace.digest import Billed, Digest
 
 # Listed prices change on a date, or for off-peak times on the half hour.
 _STEADY_SECONDS = 1800
@@ -29,6 +29,9 @@ class PriceList:
     def __init__(self) -> None:
         self._known: dict[tuple[str, str, float, Charges | None], Price | None] = {}
         self._asked: set[tuple[str, str]] = set()
+        self._looked_in: set[tuple[str, str, str]] = set()
+        # Whether a project has priced a model that was unpriced here before.
+        self.has_learned = False
 
     def of(self, request: Request | Billed) -> Price | None:
         key = request.model, request.provider, request.at // _STEADY_SECONDS, request.charges
@@ -42,6 +45,26 @@ class PriceList:
     def cost(self, request: Request | Billed) -> float | None:
         price = self.of(request)
         return price.cost(request.usage) if price else None
+
+    def set_costs(self, digest: Digest, look_in_its_project: bool = True) -> None:
+        for request in digest.requests:
+            request.cost_usd = self.cost(request)
+            if (
+                request.cost_usd is None
+                and look_in_its_project
+                and self._is_priced_in(digest.project, request)
+            ):
+                request.cost_usd = self.cost(request)
+
+    def _is_priced_in(self, project: str, request: Billed) -> bool:
+        if (key := (request.model, request.provider, project)) in self._looked_in:
+            return False
+        self._looked_in.add(key)
+        learn_prices([key[:2]], project=project)
+        if is_priced := price_of(*key[:2]) is not None:
+            self._known.clear()
+            self.has_learned = True
+        return is_priced
 
 
 def price_sources(requests: Iterable[Request | Billed]) -> dict[str, str]:

@@ -39,8 +39,7 @@ def scan(index: Index, path: Path | None, tell: Warn, all_folders: bool = False)
     edition, prices = prices_edition(), PriceList()
 
     def save(reading: Reading) -> None:
-        for request in reading.digest.requests:
-            request.cost_usd = prices.cost(request)
+        prices.set_costs(reading.digest)
         reading.prices = edition
         index.put(reading)
         readings[reading.source] = reading
@@ -52,6 +51,11 @@ def scan(index: Index, path: Path | None, tell: Warn, all_folders: bool = False)
             save(result)
     for reading in [reading for reading in readings.values() if reading.prices != edition]:
         save(reading)
+    # A later project may have given the price that an earlier reading lacked.
+    if prices.has_learned:
+        edition = prices_edition()
+        for reading in list(readings.values()):
+            save(reading)
     if not path:
         index.mark_of_a_host(found.keys() - kept)
         index.forget(_gone(index.sources(of_a_host=False)))

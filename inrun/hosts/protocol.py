@@ -135,10 +135,11 @@ class Pricing(Protocol):
 
     STARTS_THE_HOST: bool
 
-    def edition(self) -> str:
+    def edition(self, project: str) -> str:
         """Changes whenever an answer may have. It is cheap, and starts nothing."""
 
-    def price(self, model: str, provider: str) -> Price | None: ...
+    def price(self, model: str, provider: str, project: str) -> Price | None:
+        """`project` is a folder in which the model was used, or empty."""
 
 
 class Summaries(Protocol):

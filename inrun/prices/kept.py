@@ -26,12 +26,16 @@ class Listed(Struct, frozen=True):
 
 
 class Quote(Struct, frozen=True):
-    """What the hosts said of a model that the list lacks, and the edition of each one that was asked."""
+    """What the hosts said of a model that the list lacks, and the edition of each one that was asked.
+
+    `project` is the one whose own settings they were to look in too.
+    """
 
     model: str
     provider: str
     price: Price | None = None
     asked: dict[str, str] = {}
+    project: str = ""
 
 
 T = TypeVar("T", Listed, Quote)

@@ -9,11 +9,20 @@ import pytest
 from inrun.analysis.spending import spending_of
 from inrun.history import PriceList, load
 from inrun.hosts.opencode.config import data_folder
+from inrun.hosts.opencode.user_config import file_to_change, model_list_file
 from inrun.hosts.quoting import fresh_quotes, learn_prices
 from inrun.prices import price_of
 from inrun.probe import Bash, ClaudeCode, OpenCode
 from inrun.settings import Folders
-from tests.support.histories import answer, listed, transcript, user
+from tests.support.histories import (
+    answer,
+    listed,
+    opencode_answer,
+    opencode_database,
+    opencode_session,
+    transcript,
+    user,
+)
 from tests.support.server import inrun, inrun_json
 from tests.support.settings import write_settings
 
@@ -66,6 +75,36 @@ def test_version_2s_catalogue_gives_tiers_and_modes_and_is_read_again_when_it_ch
     price, fast = price_of("nova", "acme"), price_of("nova-fast", "acme")
     rates = price.input, price.cache_write, price.for_prompt(1001).input, fast.output
     assert rates == pytest.approx((7e-6, 9e-6, 14e-6, 42e-6))
+
+
+def write_json(file, value):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(json.dumps(value))
+
+
+def nova_session(name, project, at):
+    session = opencode_session(
+        name, opencode_answer(at, output=100, providerID="acme", modelID="nova"), at=at
+    )
+    session["info"]["directory"] = str(project)
+    return session
+
+
+@pytest.mark.parametrize("project", ["first", "second"])
+def test_a_projects_config_prices_a_model_in_one_scan_and_a_change_to_it_shows(tmp_path, project):
+    opencode_database(nova_session("a", tmp_path / "first", 1), nova_session("b", tmp_path / "second", 9))
+    for output in (20, 30):
+        nova = {"cost": {"input": 1, "output": output}}
+        write_json(tmp_path / project / "opencode.json", {"provider": {"acme": {"models": {"nova": nova}}}})
+        assert [entry.cost_usd for entry in listed()] == pytest.approx([(100 + 100 * output) / 1e6] * 2)
+
+
+def test_a_name_that_the_config_gives_to_a_model_has_that_models_price():
+    Folders.of_user().data.mkdir(parents=True)
+    write_json(model_list_file(), {"acme": {"models": {"nova": {"cost": COST}}}})
+    write_json(file_to_change(), {"provider": {"acme": {"models": {"daily": {"id": "Nova"}}}}})
+    learn_prices([("daily", "acme")])
+    assert price_of("daily", "acme").output == pytest.approx(21e-6)
 
 
 @pytest.mark.host

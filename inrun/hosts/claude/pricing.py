@@ -20,12 +20,12 @@ _TOKENS = 10_000
 _SECONDS_FOR_A_RUN = 30
 
 
-def edition() -> str:
+def edition(project: str) -> str:
     binary = HOST.binary()
     return fingerprint(binary) if binary else ""
 
 
-def price(model: str, provider: str) -> Price | None:
+def price(model: str, provider: str, project: str) -> Price | None:
     name, binary = claude_name(model), HOST.binary()
     if not name or not binary or provider not in ("anthropic", ""):
         return None

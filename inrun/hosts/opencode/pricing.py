@@ -1,14 +1,16 @@
-"""Prices from OpenCode's global config and its copy of models.dev, in the forms of versions 1 and 2."""
+"""Prices from OpenCode's configs and its copy of models.dev, in the forms of versions 1 and 2."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache, reduce
 from typing import Any
 
+import xxhash
 from msgspec import ValidationError, convert
 
-from inrun.hosts.fields import field, items
+from inrun.hosts.fields import field, items, string
 from inrun.hosts.opencode import NAME, user_config
+from inrun.hosts.opencode.overrides import stronger_configs
 from inrun.prices import Price
 from inrun.prices.price import PerMillion
 
@@ -22,14 +24,22 @@ _RATES = ("input", "output", "cache_read", "cache_write")
 _Steps = dict[int, dict[str, Any]]
 
 
-def edition() -> str:
+def edition(project: str) -> str:
+    return xxhash.xxh3_64_hexdigest(ascii((_global_edition(), _other_configs(project))).encode())
+
+
+def _global_edition() -> str:
     files = [*user_config.config_files(), user_config.model_list_file()]
     changed = [(str(file), file.stat().st_mtime_ns) for file in files if file.is_file()]
     return repr((changed, user_config.stored_model_list_time()))
 
 
-def price(model: str, provider: str) -> Price | None:
-    for steps in _offers(model, provider):
+def _other_configs(project: str) -> list[Any]:
+    return [config for _, config in stronger_configs(project, above_repository=True)]
+
+
+def price(model: str, provider: str, project: str) -> Price | None:
+    for steps in _offers(model, provider, project):
         with suppress(ValidationError, KeyError):
             prices = {
                 size: convert(rates, PerMillion).per_token(model, NAME) for size, rates in steps.items()
@@ -39,11 +49,22 @@ def price(model: str, provider: str) -> Price | None:
     return None
 
 
-def _offers(model: str, provider: str) -> Iterator[_Steps]:
-    config = user_config.read_config()
-    for section in ("providers", "provider"):
-        yield _steps(field(_models(field(config, section), provider).get(model), "cost"))
-    for catalogue in _catalogues(edition()):
+def _offers(model: str, provider: str, project: str) -> Iterator[_Steps]:
+    """A model has one price everywhere, so a project's comes last."""
+    for configs in ([user_config.read_config()], _other_configs(project)):
+        entries = [
+            _models(field(config, section), provider).get(model)
+            for config in configs
+            for section in ("providers", "provider")
+        ]
+        yield from (_steps(field(entry, "cost")) for entry in entries)
+        # An entry with an `id` is another name for that model.
+        for name in dict.fromkeys([*(string(entry, "id").lower() for entry in entries), model]):
+            yield from _in_the_catalogues(name, provider) if name else ()
+
+
+def _in_the_catalogues(model: str, provider: str) -> Iterator[_Steps]:
+    for catalogue in _catalogues(_global_edition()):
         models = _models(catalogue, provider)
         yield _steps(field(models.get(model), "cost"))
         for name, entry in models.items():
