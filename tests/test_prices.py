@@ -64,8 +64,9 @@ def test_each_spelling_has_its_sellers_price(model, provider, dollars):
     assert price_of(model, provider).input * 1e6 == pytest.approx(dollars)
 
 
-def test_a_new_version_is_not_taken_for_an_old_one():
-    assert price_of("claude-sonnet-4-9") is None
+@pytest.mark.parametrize("model", ["claude-sonnet-4-9", "claude-opus-4-10", "anthropic/claude-opus-5.10"])
+def test_a_new_version_is_not_taken_for_an_old_one(model):
+    assert price_of(model) is None
 
 
 def test_off_peak_hours_are_cheaper():

@@ -8,7 +8,7 @@ _WINDOW = re.compile(r"\[\d+[km]\]$")
 # Up to the maker's name in Bedrock's `us.anthropic.claude-…`, or in an ARN that ends so.
 _BEDROCK = re.compile(r"(?:^|/)((?:([a-z-]{2,8})\.)?(?:anthropic|openai|amazon|meta|mistral|qwen)\.[^/]+)$")
 _FAMILY = "(?P<family>opus|sonnet|haiku|fable|mythos)"
-_VERSION = r"(?P<major>\d{1,2})(?:[-._](?P<minor>\d))?(?![\da-z])"
+_VERSION = r"(?P<major>\d{1,2})(?:[-._](?P<minor>\d{1,2}))?(?![\da-z])"
 _CLAUDE = re.compile(rf"claude-{_FAMILY}-{_VERSION}"), re.compile(rf"claude-{_VERSION}-{_FAMILY}")
 _GPT_VERSION = re.compile(r"gpt-(\d)(?:\.(\d{1,2}))?(?!\d)")
 _MODE = re.compile(r"[-:](fast|ultrafast|priority|flex|batch)$")
