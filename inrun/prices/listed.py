@@ -7,7 +7,7 @@ from datetime import UTC, datetime, time
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
-from inrun.prices.names import LOCAL_PROVIDERS, bedrock_id, claude_name, is_regional
+from inrun.prices.names import LOCAL_PROVIDERS, bedrock_id, claude_name, regional_factor
 from inrun.prices.price import CARRIED, LIST, PerMillion, Price
 from inrun.prices.tariff import DAY, Period, Tariff
 
@@ -20,7 +20,6 @@ _CARRIED = {
     "claude-sonnet-5-6": PerMillion(2, 10, 0.1, 2.5),
     "claude-mythos-5-1": PerMillion(10, 50, 0.25, 12.5),
 }
-_REGIONAL_FACTOR = 1.1
 _MODE_KEYS = ("speed", "service_tier", "processing")
 _BEDROCK_WRAPPING = re.compile(r"^(?:[a-z-]+\.){1,2}|(?:-v\d+)?(?::\w+)*$")
 
@@ -47,10 +46,9 @@ def _places_to_look(model: str, provider: str) -> Iterator[tuple[str, str | None
     if route == "openrouter":
         yield rest, route, 1
     # A gateway or subscription that is not listed is estimated at the price of the model's maker.
-    factor = _REGIONAL_FACTOR if claude and is_regional(model) else 1
     if claude:
-        yield claude, "anthropic", factor
-        yield f"{claude}-0", "anthropic", factor
+        yield claude, "anthropic", regional_factor(model)
+        yield f"{claude}-0", "anthropic", regional_factor(model)
     else:
         yield (
             _BEDROCK_WRAPPING.sub("", bedrock) if bedrock else model.rpartition("/")[2].split("@")[0],

@@ -34,10 +34,10 @@ def bedrock_id(model: str) -> str | None:
     return found[1] if found else None
 
 
-def is_regional(model: str) -> bool:
-    """On Bedrock, anything but the global endpoint."""
+def regional_factor(model: str) -> float:
+    """On Bedrock, a Claude model costs a tenth more anywhere but at the global endpoint."""
     found = _BEDROCK.search(model)
-    return found is not None and found[2] != "global"
+    return 1.1 if found and found[2] != "global" else 1
 
 
 def split_mode(model: str) -> tuple[str, str]:

@@ -119,13 +119,13 @@ def test_claude_codes_default_model_costs_what_the_host_says(sandbox, model, cla
 def test_claude_code_is_asked_once_for_a_model_that_only_it_knows(sandbox, claude_binary):
     sandbox.put_on_path(claude_binary)
     usage = {"input_tokens": 1000, "cache_read_input_tokens": 2000, "cache_creation_input_tokens": 400}
-    transcript("a", answer("m1", model="claude-mythos-5", output=100, usage=usage))
+    transcript("a", answer("m1", model="us.anthropic.claude-mythos-5", output=100, usage=usage))
     transcript("b", answer("m2", at=5, model="claude-opus-99"))
     report = inrun_json(sandbox, "sessions")
-    assert report["totals"]["cost_usd"] == pytest.approx(0.022)
+    assert report["totals"]["cost_usd"] == pytest.approx(0.022 * 1.1)
     assert report["totals"]["unpriced_models"] == ["claude-opus-99"]
     kept = {file: file.stat().st_mtime_ns for file in Folders.of_user().prices.rglob("*.json")}
-    assert "Priced from Claude Code's own figures: claude-mythos-5." in inrun(sandbox, "sessions").stdout
+    assert "Priced from Claude Code's own figures: us.anthropic.claude-mythos-5." in inrun(sandbox, "sessions").stdout
     assert kept == {file: file.stat().st_mtime_ns for file in kept}
 
 

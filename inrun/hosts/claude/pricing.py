@@ -9,7 +9,7 @@ from inrun.hosts.claude import HOST, NAME
 from inrun.hosts.executables import fingerprint
 from inrun.hosts.fields import field
 from inrun.prices import Price
-from inrun.prices.names import claude_name
+from inrun.prices.names import claude_name, regional_factor
 from inrun.prices.price import PerMillion
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def price(model: str, provider: str, project: str) -> Price | None:
             if (rate := _per_million(host, name, kind)) is None:
                 return None
             rates.append(rate)
-    return PerMillion(*rates).per_token(name, NAME)
+    return PerMillion(*rates).per_token(name, NAME).times(regional_factor(model))
 
 
 def _per_million(host: "ClaudeCode", name: str, kind: str) -> float | None:
