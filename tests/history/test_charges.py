@@ -125,7 +125,10 @@ def test_claude_code_is_asked_once_for_a_model_that_only_it_knows(sandbox, claud
     assert report["totals"]["cost_usd"] == pytest.approx(0.022 * 1.1)
     assert report["totals"]["unpriced_models"] == ["claude-opus-99"]
     kept = {file: file.stat().st_mtime_ns for file in Folders.of_user().prices.rglob("*.json")}
-    assert "Priced from Claude Code's own figures: us.anthropic.claude-mythos-5." in inrun(sandbox, "sessions").stdout
+    assert (
+        "Priced from Claude Code's own figures: us.anthropic.claude-mythos-5."
+        in inrun(sandbox, "sessions").stdout
+    )
     assert kept == {file: file.stat().st_mtime_ns for file in kept}
 
 
