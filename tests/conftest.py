@@ -6,6 +6,7 @@ INRUN_TEST_HOSTS, which scripts/test-hosts sets, names other versions than those
 import os
 import re
 import shutil
+from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
@@ -37,6 +38,16 @@ def first_always(first, *others):
 
 # For what differs between the versions.
 on_every_claude = pytest.mark.parametrize("claude_binary", versions_of("claude"), indirect=True)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    """Files that run real hosts take longest. With those first, no worker ends alone with one."""
+    if not hasattr(config, "workerinput"):
+        return
+    on_hosts = Counter(item.path for item in items if item.get_closest_marker("host"))
+    in_all = Counter(item.path for item in items)
+    items.sort(key=lambda item: (-on_hosts[item.path], -in_all[item.path], item.path))
 
 
 def installed_host(host):

@@ -152,3 +152,12 @@ def test_cheaper_cache_reads_put_a_trim_off():
 def test_summarised_thinking_is_sized_by_the_output_that_was_billed():
     assert thinking_tokens(Usage(output=1100), 400, 250) == 1000
     assert thinking_tokens(Usage(output=1100), 0, 250) == 0
+
+
+def test_a_name_that_fits_two_calls_of_one_answer_is_not_used():
+    agent, other = Agent(), source(name="other")
+    agent.call("search", "compute", other, path="a")
+    agent.step -= 1
+    agent.call("search", "compute", TEXT, path="b")
+    assert agent.call("search", "compute", TEXT, path="b") is None
+    assert agent.call("search", "compute", TEXT, path="b")
