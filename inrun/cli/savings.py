@@ -34,6 +34,8 @@ def savings(as_json: Json = False) -> None:
         _print(report["sessions"], report["totals"])
         say_price_sources(report["price_sources"])
         _print_models(report["models"])
+        if report["deferring_backed_off"]:
+            say("inrun has backed off: new sessions defer no tools, as searches for them cost more.")
     else:
         say("Nothing recorded yet. Leave `inrun serve --optimize` running while your agent works.")
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from inrun.analysis.savings import SessionSaving, session_saving
 from inrun.billing.gaps import is_lower_bound
-from inrun.live.backoff import backed_off
+from inrun.live.backoff import Stopped, backed_off
 from inrun.prices import Price, price_of
 from inrun.store import Store
 from inrun.trace import SentRequest
@@ -79,10 +79,12 @@ def savings_report(store: Store) -> dict[str, Any]:
                 "would_have": observed.as_json(),
             }
         )
+    stopped = backed_off(store)
     return {
         "sessions": sessions,
         "totals": {**total_real.as_json(), "would_have": total_observed.as_json()},
-        "models": _by_model(store),
+        "models": _by_model(store, stopped),
+        "deferring_backed_off": any(kind == "deferring" for _, kind in stopped),
         "price_sources": {
             model: price.source
             for model, provider in store.requests.models()
@@ -96,8 +98,7 @@ def priced_saving(requests: Sequence[SentRequest], observed: bool) -> SessionSav
     return session_saving(requests, _price, observed)
 
 
-def _by_model(store: Store) -> list[dict[str, Any]]:
-    stopped = backed_off(store)
+def _by_model(store: Store, stopped: Stopped) -> list[dict[str, Any]]:
     return [
         {
             "model": model,

@@ -2,12 +2,15 @@ import time
 from types import SimpleNamespace
 
 import pytest
+from typer.testing import CliRunner
 
 from inrun.analysis.deferring import Deferral, ToolHistory, tokens_left_out
 from inrun.analysis.savings import session_saving
-from inrun.history import Filters
+from inrun.cli.app import app
 from inrun.history.replaying import replay_report
 from inrun.hosts.claude.deferrable import DEFERRABLE
+from inrun.hosts.claude.mod.deferring import choice_for
+from inrun.hosts.claude.mod.payloads import NewSession
 from inrun.live.backlog import Backlog
 from inrun.live.backoff import Backoff
 from inrun.live.deferrals import Deferrals
@@ -68,9 +71,22 @@ def test_replay_knows_no_future_and_charges_a_use():
         "sessions_with_assumed_tools": 3,
     }
 
-    last = listed(filters=Filters(since=NOON + 7 * DAY))
-    alone = replay_report(Folders.of_user(), last, Options(defer_tools=True), listed())
-    assert alone["totals"]["billed_input_saved_tokens"] == saved[7]
+
+def test_replay_says_what_it_assumes_and_decides_from_beyond_its_filters():
+    for day in range(6):
+        tool_session(f"a{day}", NOON + day * DAY)
+    said = CliRunner().invoke(app, ["replay", "--defer-tools", "--since", "2026-03-06"]).stdout
+    assert "Deferring tools in 1 session(s)" in said
+    assert "1 do not record their tools, and are assumed" in " ".join(said.split())
+
+
+def test_an_excluded_project_defers_nothing(sandbox):
+    deferrals = deferrals_after([])
+    deferrals.adopt({"claude-code": Deferral({"tool:A": 1, "mcp:b": 1})}, "")
+    new = NewSession(session="s", project=str(sandbox.project), can_search=True)
+    assert choice_for(new, deferrals) == {"tools": ["A"], "servers": ["b"]}
+    sandbox.write(Folders.of_user().config / "config.toml", f'exclude = ["{sandbox.project}"]')
+    assert choice_for(new, deferrals) == {"tools": [], "servers": []}
 
 
 def searching(deferred_chars):

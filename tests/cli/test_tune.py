@@ -185,6 +185,18 @@ def test_only_what_was_never_used_and_can_be_turned_off_is_listed():
     assert {each["name"] for each in tune()["unused"]} == {"tool:Workflow", "skill:zebra", "mcp:zoo"}
 
 
+def test_a_deferred_tool_is_not_counted_as_a_saving_again(monkeypatch):
+    session_with_extras()
+    for number in range(5):
+        histories.tool_session(f"b{number}", time.time() - histories.DAY)
+    assert "tool:Workflow" in {each["name"] for each in tune()["unused"]}
+    monkeypatch.setenv("INRUN_OPTIMIZE", "1")
+    monkeypatch.setenv("INRUN_DEFER_TOOLS", "1")
+    report = tune()
+    assert {each["name"] for each in report["unused"]} == {"skill:zebra", "mcp:zoo"}
+    assert any("--defer-tools" in note and "Workflow" in note for note in report["notes"])
+
+
 def test_an_unused_tool_is_turned_off_only_when_named(settings):
     session_with_extras()
     assert suggested("--apply") == {"permissions.deny": ["Workflow"]}

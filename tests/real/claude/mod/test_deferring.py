@@ -12,6 +12,7 @@ from inrun.proof.server import folders_in
 from inrun.server.client import ask
 from tests.real.claude.terminal import Terminal
 from tests.support.histories import DAY, tool_session
+from tests.support.server import inrun
 from tests.support.waiting import eventually
 
 DEFERRING = ("--optimize", "--defer-tools")
@@ -47,7 +48,7 @@ def serve(rig, *flags):
         return ask(folders, "GET", "/status")["deferring"]
 
     eventually(lambda: "still reading" not in str(status()), 30)
-    return status
+    return status()
 
 
 def tools_of(script):
@@ -66,7 +67,7 @@ def test_unused_tools_leave_the_prefix_and_come_back_once_used(rig):
         rig.sandbox.home / ".claude.json", {"mcpServers": dict.fromkeys(["old", "new", "busy"], server)}
     )
     write_history(rig)
-    status = serve(rig, *DEFERRING)
+    serve(rig, *DEFERRING)
     session, helper = rig.new_session(), rig.model.script("Helped.")
     search = Call("ToolSearch", {"query": "select:ListAgents"})
     first = session.play(Subagent(helper), search, Call("ListAgents", {}), "Done.")
@@ -82,17 +83,20 @@ def test_unused_tools_leave_the_prefix_and_come_back_once_used(rig):
     parts, searching = rig.savings(session)["parts"], first.requests[2].usage
     assert parts["deferring"] > 0
     assert -parts["tool_searches"] == pytest.approx(searching.billed_input, rel=0.3)
-    assert "tool:ListAgents" not in status()["deferred"]
+    said = inrun(rig.sandbox, "status").stdout
+    assert "Deferred in new sessions: old (MCP), ReportFindings, Workflow." in said
     assert tools_of(rig.new_session().play("Done.")) & UNUSED == {"ListAgents"}
 
     plain = rig.new_session().play("Done.", env={"ENABLE_TOOL_SEARCH": "false"})
     assert tools_of(plain) >= UNUSED
-    assert status() == {"deferred": {}, "why_none": "the latest session had no tool search"}
+    assert (
+        "No tool is deferred: the latest session had no tool search." in inrun(rig.sandbox, "status").stdout
+    )
 
 
 def test_a_session_keeps_its_decision_through_resumes_forks_and_outages(rig):
     write_history(rig, sessions=4)
-    assert "4 session(s)" in serve(rig, *DEFERRING)()["why_none"]
+    assert "4 session(s)" in serve(rig, *DEFERRING)["why_none"]
     plain = rig.new_session()
     assert tools_of(plain.play("Done.")) >= UNUSED
 
