@@ -4,10 +4,13 @@ from typing import Literal
 
 from msgspec import Struct
 
+from inrun.analysis.text_sizes import trim_sizes
 from inrun.billing import Cost, PriceOf, PromptCache, Rates, uncached_rate
 from inrun.trace import Agent, Removal, Request
 
-Cause = Literal["model_switch", "compaction", "idle", "rewind", "clearing", "changed_prefix", "provider_miss"]
+Cause = Literal[
+    "model_switch", "compaction", "idle", "trim", "rewind", "clearing", "changed_prefix", "provider_miss"
+]
 
 
 class Rebuild(Struct, frozen=True):
@@ -31,7 +34,7 @@ def rebuilds_of(agent: Agent, price_of: PriceOf) -> list[Rebuild]:
     requests = agent.each(Request)
     caching = {r.model for r in requests if r.usage.cache_read or r.usage.cache_write}
     rebuilds = []
-    cache = PromptCache()
+    cache, trimmed = PromptCache(), trim_sizes(agent)
     removals: set[str] = set()
     for moment in agent.moments:
         if isinstance(moment, Removal):
@@ -40,7 +43,8 @@ def rebuilds_of(agent: Agent, price_of: PriceOf) -> list[Rebuild]:
             continue
         usage, before = moment.usage, cache.last
         cause = _cause(cache, moment, removals)
-        tokens = int(cache.tokens_rebuilt(usage, has_a_cause=cause != "provider_miss"))
+        gone, has_a_cause = trimmed.get(moment.id, 0), cause != "provider_miss"
+        tokens = int(cache.tokens_rebuilt(usage, -gone, "trim" in removals, has_a_cause=has_a_cause))
         if before and tokens and moment.model in caching and not moment.inherited:
             rates = Rates.of(usage, before.usage, price_of(moment))
             cost = Cost.of(tokens * (uncached_rate(usage, rates) - rates.read), rates)
@@ -59,6 +63,8 @@ def _cause(cache: PromptCache, request: Request, removals: set[str]) -> Cause:
         return "compaction"
     if cache.has_expired(request.at):
         return "idle"
+    if "trim" in removals:
+        return "trim"
     if "rewind" in removals:
         return "rewind"
     if "clearing" in removals:

@@ -1,14 +1,15 @@
 """Runs the engine over a recorded session: what `--optimize` would have saved."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import astuple, dataclass
 from operator import attrgetter
 
 from msgspec import structs
 
 from inrun.analysis.deferring import deferring_saving
-from inrun.billing import PriceOf, Rates, chars_per_token, density_sample
+from inrun.analysis.text_sizes import chars_per_token_of
+from inrun.billing import PriceOf, Rates
 from inrun.billing.gaps import unkept_runs
 from inrun.fold import Arrival, Conversation, Fold, FoldStyle, TrimBatch, TrimPolicy, thinking_tokens
 from inrun.trace import (
@@ -121,7 +122,7 @@ class AgentReplay:
         self._answer_chars = self._arrived_chars = 0
 
     def run(self, agent: Agent) -> Replay:
-        self._chars_per_token = chars_per_token(_density_samples(agent))
+        self._chars_per_token = chars_per_token_of(agent)
         for moment in agent.moments:
             if isinstance(moment, Request):
                 self._request(moment)
@@ -132,7 +133,7 @@ class AgentReplay:
             elif isinstance(moment, Removal) and moment.cause == "compaction":
                 self._start_epoch()
             elif isinstance(moment, Removal):
-                self._conversation.remove(moment.calls)
+                self._conversation.remove([*moment.calls, *moment.inputs])
         return self._result
 
     def _request(self, request: Request) -> None:
@@ -261,25 +262,6 @@ class AgentReplay:
         else:
             self._result.read_chars += len(call.result)
             self._result.read_chars_saved += saved
-
-
-def _density_samples(agent: Agent) -> Iterator[float | None]:
-    before: Request | None = None
-    answer_chars = result_chars = 0
-    for moment in agent.moments:
-        if isinstance(moment, Request) and moment.usage.prompt and not moment.side:
-            if before and (before.usage.output * CHARS_PER_TOKEN >= answer_chars + before.thinking_chars):
-                yield density_sample(before.usage, moment.usage, result_chars)
-            elif before and not before.thinking_chars:
-                # Some transcripts hold only the count from the start of the answer's stream.
-                uncounted = structs.replace(before.usage, output=0)
-                yield density_sample(uncounted, moment.usage, result_chars + answer_chars)
-            before, answer_chars, result_chars = moment, len(moment.text), 0
-        elif isinstance(moment, ToolCall):
-            answer_chars += len(json.dumps(moment.input, ensure_ascii=False))
-            result_chars += len(moment.result)
-        elif not isinstance(moment, Request):
-            before = None  # Something came or went whose size is not known.
 
 
 def _padding(call: ToolCall, fold: Fold) -> int:

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from inrun.analysis.carrying import CarriedResult, carrying_of
 from inrun.analysis.rebuilds import Rebuild, rebuilds_of
+from inrun.analysis.trims import TrimOutcome, trims_of
 from inrun.billing import Cost, PriceOf, fee_cost, output_cost, request_cost
 from inrun.billing.gaps import has_lower_bound
 from inrun.redact import redact
@@ -47,7 +48,7 @@ class SubagentCost(Struct, frozen=True):
 class Spending(Struct, frozen=True):
     """A subagent's whole bill is in `subagents`, so the other parts and the results are the main agent's.
 
-    `rebuilds` lists every agent's. Names are redacted, and other lists have the dearest first.
+    `rebuilds` and `trims` list every agent's. Names are redacted, and other lists have the dearest first.
     With `output_undercounted` or `unrecorded_subagents`, the real bill was higher than `total`.
     """
 
@@ -67,6 +68,7 @@ class Spending(Struct, frozen=True):
     output_undercounted: bool
     unrecorded_subagents: int
     lower_bound: bool
+    trims: list[TrimOutcome]
 
 
 def spending_of(session: Session, price_of: PriceOf) -> Spending:
@@ -91,6 +93,7 @@ def spending_of(session: Session, price_of: PriceOf) -> Spending:
         "host_only": Cost(usd=host_only),
     }
     rebuilds = [*carrying.rebuilds, *(r for agent in others for r in rebuilds_of(agent, price_of))]
+    trims = [trim for agent in session.agents for trim in trims_of(agent, price_of, rebuilds)]
     known = {agent.id for agent in others if agent.each(Request)}
     results = [result for result in carrying.results if result.requests]
     return Spending(
@@ -110,6 +113,7 @@ def spending_of(session: Session, price_of: PriceOf) -> Spending:
         output_undercounted=_output_undercounted(requests),
         unrecorded_subagents=sum(run.agent not in known for run in session.delegations),
         lower_bound=has_lower_bound(session, price_of),
+        trims=sorted(trims, key=lambda trim: trim.removal.at),
     )
 
 

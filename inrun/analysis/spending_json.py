@@ -6,6 +6,7 @@ from msgspec import structs
 
 from inrun.analysis.rebuilds import Rebuild
 from inrun.analysis.spending import ESTIMATED_PARTS, ResultGroup, Spending, SubagentCost
+from inrun.analysis.trims import TrimOutcome
 from inrun.billing import Cost
 from inrun.redact import redact
 from inrun.trace import Session, iso
@@ -37,6 +38,17 @@ def spending_json(session: Session, spending: Spending) -> dict[str, Any]:
         "commands": [_row(command) for command in spending.commands],
         "subagents": [_row(subagent) for subagent in spending.subagents],
         "rebuilds": [{**_row(rebuild), "at": iso(rebuild.at)} for rebuild in spending.rebuilds],
+        "trims": [{"agent": t.agent, "at": iso(t.removal.at), **trim_json(t)} for t in spending.trims],
+    }
+
+
+def trim_json(trim: TrimOutcome) -> dict[str, Any]:
+    return {
+        "results": len(trim.removal.calls),
+        "inputs": len(trim.removal.inputs),
+        "tokens": trim.tokens,
+        "cost": cost_json(trim.cost),
+        "gain": cost_json(trim.gain),
     }
 
 

@@ -1,6 +1,7 @@
 """How many characters of tool results make a token, as a model's own usage shows it."""
 
 from collections.abc import Iterable
+from math import inf
 from statistics import median
 
 from inrun.trace import CHARS_PER_TOKEN, Usage
@@ -27,7 +28,7 @@ def chars_per_token(samples: Iterable[float | None]) -> float:
     )
 
 
-def tokens_trimmed(before: Usage, after: Usage, arrived_tokens: float, trimmed_chars: int) -> float:
+def tokens_trimmed(before: Usage, after: Usage, arrived_tokens: float, trimmed_chars: float = inf) -> float:
     """What a trim between two requests in a row took out. The prompt may have shrunk for other causes too."""
     drop = before.prompt + before.output + before.reasoning + arrived_tokens - after.prompt
     return max(0, min(drop, trimmed_chars / _DENSEST))

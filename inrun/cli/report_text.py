@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from inrun.analysis.rebuilds import Cause, Rebuild
 from inrun.analysis.spending import ESTIMATED_PARTS, Part, ResultGroup, Spending, SubagentCost
+from inrun.analysis.trims import TrimOutcome
 from inrun.billing import Cost
 from inrun.billing.gaps import marked
 from inrun.cli.output import print_table, say
@@ -32,6 +33,7 @@ _PARTS: dict[Part, str] = {
 _CAUSES: dict[Cause, str] = {
     "model_switch": "Model switch",
     "compaction": "Compaction",
+    "trim": "inrun trimmed old context",
     "rewind": "Rewind",
     "clearing": "Old results were cleared",
     "changed_prefix": "Earlier text changed: tools, memory or thinking",
@@ -59,6 +61,7 @@ def print_report(session: Session, spending: Spending) -> None:
     _print_results("Results by command", spending.commands, scale)
     _print_subagents(spending.subagents, scale)
     _print_rebuilds(spending.rebuilds, scale)
+    _print_trims(spending.trims, scale)
     _print_notes(session, spending, scale)
 
 
@@ -157,6 +160,21 @@ def _print_rebuilds(rebuilds: list[Rebuild], scale: _Scale) -> None:
         for rebuild in rebuilds
     ]
     _print_section(["Cache rebuild", "Likely cause", "Tokens", *scale.headings], rows, numbers_from=2)
+
+
+def _print_trims(trims: list[TrimOutcome], scale: _Scale) -> None:
+    def row(name: str, of: list[TrimOutcome]) -> list[str]:
+        results, inputs = sum(len(t.removal.calls) for t in of), sum(len(t.removal.inputs) for t in of)
+        cost, gain = sum(scale.steps(t.cost) for t in of), sum(scale.steps(t.gain) for t in of)
+        amounts = [scale.cells(cost)[0], scale.cells(gain, estimated=True)[0]]
+        return [name, f"{results:,}", f"{inputs:,}", f"~{sum(t.tokens for t in of):,}", *amounts]
+
+    rows = [
+        row(_time(trim.removal.at, "%b %d %H:%M") + " (subagent)" * (trim.agent != MAIN), [trim])
+        for trim in trims
+    ]
+    rows += [row("All trims", trims)] if len(trims) > 1 else []
+    _print_section(["Trim", "Results", "Inputs", "Tokens", "Its rebuild", "Spared since"], rows)
 
 
 def _print_notes(session: Session, spending: Spending, scale: _Scale) -> None:

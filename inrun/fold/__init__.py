@@ -21,6 +21,7 @@ from inrun.fold.notes import (
 from inrun.fold.style import ASIDE_FRAME_CHARS, FoldStyle
 from inrun.fold.trim import (
     INPUT_NOTE_START,
+    RESULT_NOTE_START,
     Held,
     HeldInput,
     InputNote,
@@ -33,6 +34,7 @@ from inrun.fold.trim import (
 __all__ = [
     "ASIDE_FRAME_CHARS",
     "INPUT_NOTE_START",
+    "RESULT_NOTE_START",
     "SET_ASIDE_PREFIX",
     "Arrival",
     "Conversation",

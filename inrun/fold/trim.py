@@ -20,6 +20,7 @@ _NOTE_CHARS = 150
 # Of one argument of a call. A command keeps a first line up to this long, which says what it did.
 _LONG_ARGUMENT_CHARS = 300
 _REMINDER, _REMINDER_END = "<system-reminder>", "</system-reminder>"
+RESULT_NOTE_START = "[inrun: trimmed this old result"
 INPUT_NOTE_START = "[inrun: trimmed this old input"
 # The user's own words, and what the agent was told to follow.
 _KEPT_TOOLS = frozenset(
@@ -58,7 +59,7 @@ class Held:
             )
         else:
             what, way_back = f"{self.whole_chars:,} characters of output", f"It is in {quoted(self.whole_at)}"
-        return f"[inrun: trimmed this old result, {what}. {way_back}.]"
+        return f"{RESULT_NOTE_START}, {what}. {way_back}.]"
 
 
 class InputNote(Struct, frozen=True):

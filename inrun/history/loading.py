@@ -7,7 +7,10 @@ from typing import TypeVar
 from inrun.errors import InrunError
 from inrun.history.entries import Entry
 from inrun.history.parallel import spread
+from inrun.history.stored_trims import add_stored_trims
+from inrun.hosts import host_named
 from inrun.hosts.sources import history_of
+from inrun.settings import Folders
 from inrun.trace import Request, Session
 
 R = TypeVar("R")
@@ -23,7 +26,8 @@ def load(entry: Entry, *, for_subagents: bool = False) -> Session:
     `for_subagents` is faster, and may leave out the main agent's own reads, edits and commands.
     """
     present = [source for source in entry.sources if source.path.exists()]
-    session = history_of(entry.sources[0]).load(entry.id, present, for_subagents=for_subagents)
+    history = history_of(entry.sources[0])
+    session = history.load(entry.id, present, for_subagents=for_subagents)
     if session is None:
         raise GoneError(
             f"Session {entry.id} is no longer in {entry.sources[0].path}. "
@@ -31,11 +35,14 @@ def load(entry: Entry, *, for_subagents: bool = False) -> Session:
         )
     billed = {request.id: request for request in entry.requests}
     for request in session.each(Request):
-        request.inherited = request.id in entry.inherited
+        # A copy that has lost its usage is not in the index.
+        request.inherited = request.id in entry.inherited or (request.inherited and not request.usage.prompt)
         if listed := billed.get(request.id):
             # A fork's copy of a request may hold its final usage, or its time.
             request.usage |= listed.usage
             request.at = listed.at if request.untimed else request.at
+    if not for_subagents and host_named(entry.host).keeps_originals:
+        add_stored_trims(Folders.of_user(), session, history)
     return session
 
 

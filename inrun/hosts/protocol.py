@@ -52,6 +52,8 @@ class Host:
     # The major versions that inrun has been run on. It claims nothing about any other.
     majors: Collection[int] = ()
     history: Callable[[], History] | None = None
+    # Its history has results as they were before a trim, so only inrun's store tells of one.
+    keeps_originals: bool = False
     folding: Callable[[Folders], Folding] | None = None
     hooks: Callable[[Folders], DeployedHooks] | None = None
     transport: Callable[[web.Application, Serving], None] | None = None

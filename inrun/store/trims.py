@@ -59,6 +59,10 @@ class Trims:
         query = f"DELETE FROM trims WHERE session = ? AND key {IN_KEYS}"
         return self._db.execute(query, (session, listed(keys))).rowcount > 0
 
+    def undelivered(self, session: str, keys: list[str]) -> tuple[str, ...]:
+        query = f"SELECT key FROM trims WHERE session = ? AND key {IN_KEYS} AND model IS NULL"
+        return tuple(key for (key,) in self._db.execute(query, (session, listed(keys))))
+
     def mark_delivered(self, session: str, keys: list[str], model: str) -> int:
         """Returns the characters that these trims save."""
         where, values = f"WHERE session = ? AND key {IN_KEYS}", (session, listed(keys))

@@ -43,3 +43,5 @@ class SentRequest(Struct, frozen=True):
     # The size of prompt at which the host compacts; 0 if unknown.
     compacts_at: int = 0
     charges: Charges | None = None
+    # The keys of the trims that it was the first to go out with, where the host's history cannot tell.
+    newly_trimmed: tuple[str, ...] = ()

@@ -32,10 +32,14 @@ class Run(Struct, array_like=True):
 
 
 class Turns(Struct, array_like=True):
-    """When an agent last got a prompt, and when anything at all."""
+    """When an agent last got a prompt, and when anything at all.
+
+    `unanswered_compaction` is the time of one that no request has followed, and that may be a trim.
+    """
 
     prompted: float = 0
     heard: float = 0
+    unanswered_compaction: float = 0
 
 
 class Compaction(Struct, frozen=True, array_like=True):

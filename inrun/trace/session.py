@@ -45,12 +45,16 @@ class Request(Struct, kw_only=True):
 
 
 class Removal(Struct, frozen=True):
-    """Results left the context: after a compaction all of them, else those of `calls`."""
+    """Results left the context: after a compaction all of them, else those of `calls`.
+
+    A trim also shortens the long `inputs` of some calls, and may take all thinking.
+    """
 
     at: float
-    cause: Literal["compaction", "rewind", "clearing"]
+    cause: Literal["compaction", "rewind", "clearing", "trim"]
     calls: tuple[str, ...] = ()
     automatic: bool = True
+    inputs: tuple[str, ...] = ()
 
 
 class Failure(Struct, frozen=True):

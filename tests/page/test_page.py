@@ -14,6 +14,7 @@ from tests.conftest import first_always, versions_of
 from tests.support.files import source
 from tests.support.histories import NOON, SONNET, answer, record_a_saving, transcript, user
 from tests.support.server import Server, inrun
+from tests.support.trimmed import Trimmed
 
 MARKUP = "</script><!--<script><img src=x onerror=alert(1)>"
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "a1B2c3"
@@ -135,6 +136,20 @@ def test_a_report_works_from_a_file_with_markup_as_text_and_no_secret(page, sand
     expect(page.locator("#as-of")).to_contain_text("event 2.")
     page.get_by_role("button", name="Dark theme").click()
     expect(page.locator("html")).to_have_css("color-scheme", "dark")
+
+
+def test_a_trim_is_shown_with_its_cost_and_gain(page, sandbox):
+    talk = Trimmed()
+    talk.say()
+    talk.trim([talk.read(name) for name in "abc"][:1])
+    talk.answer()
+    file = sandbox.project / "report.html"
+    assert inrun(sandbox, "report", transcript("a", *talk.rows), "--html", file).exit_code == 0
+    page.goto(f"{file.as_uri()}#event=8")
+    expect(page.get_by_label("Summary")).to_contain_text("Trims1")
+    expect(panel(page, "Inspector")).to_contain_text(
+        re.compile(r"Trim.*Its rebuild\$0\.00[1-9].*Spared since")
+    )
 
 
 def test_a_report_never_overwrites_a_transcript(sandbox):

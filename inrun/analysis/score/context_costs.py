@@ -6,7 +6,7 @@ from inrun.analysis.score.model import WINDOW
 from inrun.billing import Cost
 from inrun.trace import CHARS_PER_TOKEN, Agent, ToolCall
 
-# A compaction, rewind or clearing is worth its rebuild, and a provider's own miss is nobody's fault.
+# A compaction, trim, rewind or clearing is worth its rebuild, and a provider's own miss is nobody's fault.
 _AVOIDABLE: tuple[Cause, ...] = ("idle", "model_switch", "changed_prefix")
 LARGE_RESULT = 5000
 USUAL_PREFIX = 30_000

@@ -22,7 +22,7 @@ def repeated_lines(agent: Agent) -> Repeats:
         if isinstance(moment, Removal) and moment.cause == "compaction":
             seen = _Seen()
         elif isinstance(moment, Removal):
-            seen.remove(set(moment.calls))
+            seen.remove({*moment.calls, *moment.inputs})
         elif isinstance(moment, ToolCall) and moment.kind in ("read", "write", "edit"):
             for event in events_of(moment):
                 if isinstance(event, Read):

@@ -7,8 +7,10 @@ from msgspec import Struct, structs
 
 from inrun.analysis.outcomes import outcome_of, outcome_of_tests
 from inrun.analysis.rebuilds import Rebuild, rebuilds_of
+from inrun.analysis.spending_json import trim_json
 from inrun.analysis.timeline.excerpts import both_ends, excerpt
 from inrun.analysis.timeline.order import Placed
+from inrun.analysis.trims import trims_of
 from inrun.billing import PriceOf
 from inrun.trace import Failure, Prompt, Removal, Request, Session, ToolCall
 
@@ -29,7 +31,11 @@ class FoldMark(Struct, frozen=True):
 def events_of_placed(
     session: Session, placed: Sequence[Placed], price_of: PriceOf, folds: Mapping[str, FoldMark]
 ) -> list[Event]:
-    rebuilds = {each.request: each for agent in session.agents for each in rebuilds_of(agent, price_of)}
+    rebuilds, trims = {}, {}
+    for agent in session.agents:
+        own = rebuilds_of(agent, price_of)
+        rebuilds.update({rebuild.request: rebuild for rebuild in own})
+        trims.update({id(trim.removal): trim_json(trim) for trim in trims_of(agent, price_of, own)})
     children = {(run.parent, run.id): run.agent for run in session.delegations}
     events = []
     for seq, each in enumerate(placed, 1):
@@ -41,7 +47,7 @@ def events_of_placed(
             case Prompt():
                 fields = {"type": "prompt", "text": excerpt(moment.text, PROMPT_CHARS), "typed": moment.typed}
             case Removal():
-                fields = {"type": "removal", "cause": moment.cause}
+                fields = {"type": "removal", "cause": moment.cause, "trim": trims.get(id(moment))}
             case Failure():
                 fields = {"type": "failure", "text": excerpt(moment.text), "by_user": moment.by_user}
         events.append({"seq": seq, "id": each.id, "at": each.at, "agent": each.agent, **fields})

@@ -8,11 +8,12 @@ for each prompt or answer with all that belongs to it, and the context is a chai
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from inrun.fold import Event, Forget, events_of, label_of_note
+from inrun.fold import RESULT_NOTE_START, Event, Forget, events_of, label_of_note
 from inrun.hosts import fields
 from inrun.hosts.claude.answers import Answer, Answers
 from inrun.hosts.claude.calls import finish_call, started_call
 from inrun.hosts.claude.records import ContentBlock, Record, TranscriptMessage, text_of
+from inrun.hosts.claude.trim_rows import TrimRows
 from inrun.trace import Activity, ToolCall, activity_of
 
 # Behind a server flag, the host clears all but 12 results after 3,900 idle seconds, and may not record it.
@@ -39,7 +40,7 @@ class Result:
     @classmethod
     def of(cls, call: ToolCall) -> "Result":
         event = next(iter(events_of(call)), None)
-        label, cleared = label_of_note(call.result), call.result.startswith(_PREVIEW)
+        label, cleared = label_of_note(call.result), call.result.startswith((_PREVIEW, RESULT_NOTE_START))
         return cls(call.id, call.step, event, len(call.result), activity_of(call), label, cleared=cleared)
 
 
@@ -74,7 +75,8 @@ class Context:
         self._answers = Answers()
         # Of the last record, if that was a line of one.
         self.answer: Answer | None = None
-        self.epoch = ""
+        self.epoch = self._epoch_before = ""
+        self._trim_rows = TrimRows()
         self.latest_time = 0.0
         # Goes up whenever the context changes other than by growing.
         self.shape = 0
@@ -111,9 +113,12 @@ class Context:
         if not record.uuid or record.type == "progress" or (record.is_sidechain and not self._is_subagent):
             return []
         self.latest_time = max(self.latest_time, record.time)
+        is_a_copy = self._trim_rows.take(record)
         if record.subtype == "compact_boundary":
             self._compact(record)
             return []
+        if is_a_copy and self._trim_rows.is_sure:
+            return self._copy(record)
         message = record.message or TranscriptMessage()
         results = message.blocks("tool_result")
         self.answer = self._answers.take(record)
@@ -146,6 +151,23 @@ class Context:
         for age, result in enumerate(reversed(results)):
             result.stale = True
             result.cleared |= age >= _KEPT_AFTER_IDLE
+
+    def _copy(self, record: Record) -> list[Item]:
+        """A row that a trim wrote again. It follows the row before it, whatever parent it names."""
+        self.epoch, message = self._epoch_before, record.message or TranscriptMessage()
+        results, tip = message.blocks("tool_result"), self._tip
+        if record.type == "assistant" or (record.type == "user" and not results):
+            self._tip = _Group(tip, tip.step, tip.prompt_id)
+        group = self._groups[record.uuid] = self._tip
+        group.prompt_id = record.prompt_id or group.prompt_id
+        self._calls.update((block.id, (block, group)) for block in message.blocks("tool_use"))
+        added = self._results(record, results) + self._attached(record)
+        for item in added:
+            if isinstance(item, Result):
+                # Its input may be a note by now, and what it did has been counted.
+                item.stale, item.activity = True, []
+        group.items += [(record.uuid, item) for item in added]
+        return added
 
     def _enter(self, record: Record, is_result: bool) -> _Group:
         # With a parent that is not known, nothing earlier can be shown to be there.
@@ -197,7 +219,7 @@ class Context:
         self._tip = _Group(None, self.step, self.prompt_id, items=tail)
         # After a resume the conversation goes on from the kept tail.
         self._groups = dict.fromkeys([record.uuid, *kept], self._tip)
-        self.epoch = record.uuid
+        self.epoch, self._epoch_before = record.uuid, self.epoch
         self.shape += 1
 
     def _chain(self) -> list[tuple[str, Item]]:

@@ -20,6 +20,7 @@ from inrun.hosts.claude.records import (
     seconds_of,
     unknown_with_usage,
 )
+from inrun.hosts.claude.trim_rows import may_be_a_trim
 from inrun.hosts.decoding import decode_json
 from inrun.hosts.fields import string
 from inrun.hosts.jsonl import Bookmark, GrowingFile
@@ -138,6 +139,8 @@ class _Skimmer:
             compaction = Compaction(agent, record.time or digest.ended, is_automatic(record))
             if compaction not in digest.compactions:
                 digest.compactions.append(compaction)
+                turns = (self._answers.get(agent) or self._first_line_of(agent)).turns
+                turns.unanswered_compaction = record.time if may_be_a_trim(record) else 0
         elif line.type not in TYPES_WITH_USAGE:
             digest.unknown |= unknown_with_usage(text)
 
@@ -159,6 +162,8 @@ class _Skimmer:
                 if run := self._runs.get(block.tool_use_id):
                     run.agent = string(decode_record(text).tool_use_result, "agentId") or run.agent
             answers.hear(own_time, is_result)
+            return
+        if answers.turns.unanswered_compaction and self._is_a_copy(message, agent, own_time):
             return
         if message.model == SYNTHETIC:
             return
@@ -186,6 +191,17 @@ class _Skimmer:
                 known.at, known.untimed = own_time, False
         if message.usage and (charges := message.usage.charges):
             self._requests[agent, key].charges = charges
+
+    def _is_a_copy(self, answer: _Message, agent: str, at: float) -> bool:
+        """Whether a trim wrote this answer again. Its boundary is then no compaction."""
+        turns = self._answers[agent].turns
+        if answer.usage and answer.usage.usage.prompt:
+            turns.unanswered_compaction = 0
+        if not 0 < at <= turns.unanswered_compaction:
+            return False
+        trim = Compaction(agent, turns.unanswered_compaction, automatic=True)
+        self._digest.compactions = [each for each in self._digest.compactions if each != trim]
+        return True
 
     def _first_line_of(self, agent: str) -> Answers:
         self._answers[agent] = Answers(self._digest.turns.setdefault(agent, Turns()))

@@ -1,14 +1,19 @@
 """Builds one agent's moments from its transcript records."""
 
+from dataclasses import dataclass
 from typing import Any
 
+from msgspec import structs
+
+from inrun.fold import INPUT_NOTE_START, RESULT_NOTE_START
 from inrun.hosts.claude import PROVIDER
 from inrun.hosts.claude.answers import Answers
 from inrun.hosts.claude.calls import finish_call, started_call
 from inrun.hosts.claude.prompts import INTERRUPTION, typed_in, typed_text
 from inrun.hosts.claude.records import SYNTHETIC, Record, TranscriptMessage, is_automatic, text_of
+from inrun.hosts.claude.trim_rows import TrimRows
 from inrun.hosts.fields import field, items, string
-from inrun.trace import Agent, Failure, Prompt, Removal, Request, ToolCall
+from inrun.trace import Agent, Failure, Prompt, Removal, Request, ToolCall, Usage
 from inrun.trace.identity import KnownRequests, Origin, later_name
 
 # Tools that resume, poll or stop a subagent are of no special kind.
@@ -33,6 +38,17 @@ class SessionRequests:
         return original
 
 
+@dataclass(slots=True)
+class _Boundary:
+    """The latest: its place among the moments, and the calls before it. `step` is how far a copy has got."""
+
+    uuid: str
+    place: int
+    calls: dict[str, ToolCall]
+    step: int = 0
+    is_a_trim: bool = False
+
+
 class Timeline:
     def __init__(self, agent: Agent, requests: SessionRequests, *, only_delegating: bool = False) -> None:
         self.agent = agent
@@ -49,8 +65,19 @@ class Timeline:
         # The step to which each record belongs.
         self._step_at: dict[str, int] = {}
         self._context: list[ToolCall] = []
+        self._trim_rows = TrimRows()
+        self._boundary = _Boundary("", 0, {})
+        # The results, and the inputs, that are notes already.
+        self._trimmed_results: set[str] = set()
+        self._trimmed_inputs: set[str] = set()
 
     def add(self, record: Record) -> None:
+        if record.uuid not in self._step_at and self._trim_rows.take(record):
+            self._copy(record)
+        else:
+            self._add(record)
+
+    def _add(self, record: Record) -> None:
         answer = self._answers.take(record)
         if record.uuid in self._step_at:
             self._raise_usage(record.message, answer.name if answer else "")
@@ -64,6 +91,8 @@ class Timeline:
         elif record.operation == "enqueue":
             self.queued.append(Prompt(record.time, text_of(record.content), typed=False))
         elif record.subtype == "compact_boundary":
+            calls = {call.id: call for call in self._context}
+            self._boundary = _Boundary(record.uuid, len(self.agent.moments), calls)
             self.agent.moments.append(Removal(record.time, "compaction", automatic=is_automatic(record)))
             self._context = []
         elif record.subtype == "microcompact_boundary":
@@ -100,6 +129,9 @@ class Timeline:
         if text not in request.text:
             request.text = f"{request.text}\n{text}".lstrip("\n")
         request.thinking_chars += sum(max(1, len(block.thinking)) for block in message.blocks("thinking"))
+        self._start_calls(record, message)
+
+    def _start_calls(self, record: Record, message: TranscriptMessage) -> None:
         for use in message.blocks("tool_use"):
             # Ids repeat in transcripts that were redacted.
             call_id = f"{use.id}-{len(self._ids)}" if use.id in self._ids else use.id
@@ -111,18 +143,82 @@ class Timeline:
             self._context.append(call)
             self.agent.moments.append(call)
 
+    def _copy(self, record: Record) -> None:
+        """Takes a row that a trim may have written again."""
+        rows, boundary, message = self._trim_rows, self._boundary, record.message or TranscriptMessage()
+        if rows.is_sure and not boundary.is_a_trim:
+            self._make_it_a_trim()
+        if rows.start_a_fork and record.type == "assistant":
+            self._inherit(record, message)
+        elif rows.start_a_fork or rows.is_news(record):
+            self._add(structs.replace(record, parent_uuid=record.uuid))  # Its parent tells of no rewind.
+        else:
+            self._finish_calls(record, message)
+        self._note_trimmed(message)
+        for use in message.blocks("tool_use"):
+            if call := boundary.calls.get(use.id):
+                boundary.step = call.step
+        self._step_at[record.uuid] = self._step if rows.start_a_fork else boundary.step
+
+    def _make_it_a_trim(self) -> None:
+        boundary, moments = self._boundary, self.agent.moments
+        boundary.is_a_trim, self._context = True, list(boundary.calls.values())
+        self._step_at[boundary.uuid] = 0
+        if self._trim_rows.start_a_fork:
+            del moments[boundary.place]
+        else:
+            moments[boundary.place] = Removal(moments[boundary.place].at, "trim")
+
+    def _inherit(self, record: Record, message: TranscriptMessage) -> None:
+        """An answer that was billed to the session which this one was forked from."""
+        if (request := self._requests.get(message.id)) is None:
+            # One that was built anew has the time of the trim, and the rows after it have their own.
+            at = self.agent.moments[-1].at if self.agent.moments else record.time
+            request = self._requests[message.id] = Request(
+                id=message.id, at=at, model=message.model, provider=PROVIDER, usage=Usage(), inherited=True
+            )
+            self._step += 1
+            self.agent.moments.append(request)
+        request.text = f"{request.text}\n{message.text}".strip("\n")
+        record.time = request.at
+        self._start_calls(record, message)
+
+    def _note_trimmed(self, message: TranscriptMessage) -> None:
+        results = [
+            block.tool_use_id
+            for block in message.blocks("tool_result")
+            if text_of(block.content).startswith(RESULT_NOTE_START)
+            and block.tool_use_id not in self._trimmed_results
+        ]
+        inputs = [
+            use.id
+            for use in message.blocks("tool_use")
+            if use.id not in self._trimmed_inputs and INPUT_NOTE_START in str(use.input)
+        ]
+        self._trimmed_results.update(results)
+        self._trimmed_inputs.update(inputs)
+        if (results or inputs) and self._boundary.is_a_trim and not self._trim_rows.start_a_fork:
+            trim = self.agent.moments[self._boundary.place]
+            assert isinstance(trim, Removal)
+            self.agent.moments[self._boundary.place] = structs.replace(
+                trim, calls=(*trim.calls, *results), inputs=(*trim.inputs, *inputs)
+            )
+
     def _raise_usage(self, message: TranscriptMessage | None, key: str) -> None:
         for request_id, _, usage in message.usages(key) if message else ():
             if request := self._requests.get(request_id):
                 request.usage |= usage
 
-    def _user(self, record: Record, message: TranscriptMessage) -> None:
+    def _finish_calls(self, record: Record, message: TranscriptMessage) -> None:
         for block in message.blocks("tool_result"):
             if call := self._open.pop(block.tool_use_id, None):
                 finish_call(call, text_of(block.content), record.tool_use_result, bool(block.is_error))
                 call.ended = record.time
                 if call.kind in _ABOUT_SUBAGENTS:
                     self.details[call.id] = record.tool_use_result
+
+    def _user(self, record: Record, message: TranscriptMessage) -> None:
+        self._finish_calls(record, message)
         text = message.text
         if text.startswith(INTERRUPTION):
             self.agent.moments.append(Failure(record.time, text, by_user=True))

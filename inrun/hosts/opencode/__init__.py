@@ -118,6 +118,7 @@ HOST = Host(
     runner=_runner,
     majors=(1, 2),
     history=_history,
+    keeps_originals=True,
     folding=_folding,
     hooks=_hooks,
     transport=_transport,

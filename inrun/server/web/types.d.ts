@@ -28,11 +28,13 @@ export type ModelRequest = Stamp & {
   side: boolean;
   rebuild: { tokens: number; cause: string; cost_usd: Usd } | null;
 };
+export type Trim = Record<"results" | "inputs" | "tokens", number> &
+  Record<"cost" | "gain", { cost_usd: Usd }>;
 export type SessionEvent =
   | Call
   | ModelRequest
   | (Stamp & { type: "prompt"; text: string; typed: boolean })
-  | (Stamp & { type: "removal"; cause: string })
+  | (Stamp & { type: "removal"; cause: string; trim: Trim | null })
   | (Stamp & { type: "failure"; text: string; by_user: boolean });
 
 export type Agent = { id: string; parent: string | null; label: string; type: string; state: string };
@@ -102,6 +104,8 @@ export type Totals = Record<
   | "failed"
   | "folds"
   | "charsSaved"
+  | "trims"
+  | "tokensTrimmed"
   | "rebuilds"
   | "rebuildCost"
   | "last",
@@ -122,6 +126,6 @@ export type Layout = {
 export type Row = { top: number; height: number };
 export type View = { width: number; rows: Row[]; x(place: number): number; placeAt(x: number): number };
 export type Sort =
-  "read" | "other" | "edit" | "delegate" | "command" | "prompt" | "removal" | "fold" | "failed";
+  "read" | "other" | "edit" | "delegate" | "command" | "prompt" | "removal" | "trim" | "fold" | "failed";
 export type Mark = { sort: Sort; x: number; y: number; members: Placed[] };
 export type Column = { amount: number; rebuilt: number; count: number; most: number; dearest: ModelRequest };

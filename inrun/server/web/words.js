@@ -18,6 +18,7 @@ const REBUILD_CAUSES = {
   model_switch: "new model",
   compaction: "compaction",
   idle: "idle too long",
+  trim: "inrun trimmed",
   rewind: "rewind",
   clearing: "results cleared",
   changed_prefix: "prefix changed",

@@ -6,6 +6,7 @@ from inrun.probe import Read, Reply, total_usage
 from tests.real.views import reads
 from tests.support.decoder import is_trimmed, shown_lines
 from tests.support.files import source
+from tests.support.server import inrun_json
 
 pytestmark = pytest.mark.host
 
@@ -27,6 +28,12 @@ def test_one_batch_spares_thinking_blocks_saves_what_is_claimed_and_a_file_comes
     assert all(earlier == thoughts[-1][: len(earlier)] for earlier in thoughts)
     saved = plain - total_usage(script.requests).billed_input
     assert rig.savings(session.id)["billed_tokens_saved"] == pytest.approx(saved, abs=0.01 * plain)
+    report = inrun_json(rig.sandbox, "report", session.id)
+    (trim,) = report["trims"]
+    assert [rebuild["cause"] for rebuild in report["rebuilds"]] == ["trim"]
+    assert trim["results"] == rig.savings(session.id)["trims"]
+    net = trim["gain"]["billed_tokens"] - trim["cost"]["billed_tokens"]
+    assert net == pytest.approx(saved, abs=0.01 * plain)
 
     first, *_, again = reads(session.play(Read(files[0])))
     assert is_trimmed(first)

@@ -37,6 +37,7 @@ def record_report(store: Store, report: SentReport) -> None:
         # A fork that the server has not met yet.
         store.decisions.inherit(info.session, report.folded)
         folded = store.decisions.mark_delivered(info.session, report.folded, info.model)
+        newly_trimmed = store.trims.undelivered(info.session, report.trimmed)
         trimmed = store.trims.mark_delivered(info.session, report.trimmed, info.model)
         hourly = HourlyWrites(report.directory, info.time.created / 1000)
         usage = hourly.marked(info.tokens.usage, info.provider, info.model, v2=report.is_of_v2)
@@ -55,6 +56,7 @@ def record_report(store: Store, report: SentReport) -> None:
                 block_hash=xxh3_64_hexdigest(report.block.encode()),
                 unfolded=unfolded,
                 compacts_at=report.limit.compacts_at,
+                newly_trimmed=newly_trimmed,
             ),
         )
 

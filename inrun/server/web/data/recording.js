@@ -31,6 +31,8 @@ export function noTotals() {
     failed: 0,
     folds: 0,
     charsSaved: 0,
+    trims: 0,
+    tokensTrimmed: 0,
     rebuilds: 0,
     rebuildCost: 0,
     last: 0,
@@ -71,6 +73,9 @@ function add(totals, event) {
     if (event.kind === "command") totals.commands++;
     if (event.fold) totals.folds++;
     totals.charsSaved += event.fold?.chars_saved ?? 0;
+  } else if (event.type === "removal" && event.trim) {
+    totals.trims++;
+    totals.tokensTrimmed += event.trim.tokens;
   }
 }
 

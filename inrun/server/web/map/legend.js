@@ -13,6 +13,7 @@ const NAMES = {
   delegate: "delegate",
   failed: "failed",
   fold: "folded",
+  trim: "trim",
   removal: "compaction",
 };
 

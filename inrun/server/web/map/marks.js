@@ -17,18 +17,30 @@ export const SORTS = {
   command: { track: 1, noun: "command" },
   prompt: { track: 0, noun: "prompt" },
   removal: { track: 0, noun: "compaction" },
+  trim: { track: 0, noun: "trim" },
   fold: { track: -1, noun: "folded result" },
   failed: { track: 1, noun: "failure" },
 };
 // Later sorts are drawn over earlier ones.
-const DRAWING_ORDER = ["other", "read", "command", "edit", "removal", "delegate", "prompt", "fold", "failed"];
+const DRAWING_ORDER = [
+  "other",
+  "read",
+  "command",
+  "edit",
+  "removal",
+  "trim",
+  "delegate",
+  "prompt",
+  "fold",
+  "failed",
+];
 
 /** @param {SessionEvent} event @returns {Sort | null} */
 export function sortOf(event) {
   if (hasFailed(event)) return "failed";
   if (event.type === "prompt") return event.typed ? "prompt" : null;
   if (event.type === "request") return null;
-  if (event.type === "removal") return "removal";
+  if (event.type === "removal") return event.trim ? "trim" : "removal";
   if (event.type === "failure") return "other";
   if (event.fold) return "fold";
   if (event.kind === "write") return "edit";

@@ -47,6 +47,7 @@ export class Pen {
     else if (sort === "delegate") this.polygon(x, y, size * 1.3, [0, -1, 1, 0, 0, 1, -1, 0]);
     else if (sort === "prompt") this.polygon(x, y, size, [-1, -1.3, 1, -1.3, 1, 0.3, 0, 1.4, -1, 0.3]);
     else if (sort === "removal") context.rect(x - 1.5, y - size * 3, 3, size * 6);
+    else if (sort === "trim") this.polygon(x, y, size, [-1, -2, 1, -2, -1, 2, 1, 2]);
     else
       context.arc(x, y, sort === "other" ? size * 0.7 : sort === "failed" ? size + 2 : size, 0, 2 * Math.PI);
     if (hollow) context.stroke();

@@ -15,7 +15,7 @@ import {
 } from "../words.js";
 import { Lead } from "./parts.js";
 
-/** @import { Call, Carried, Layout, ModelRequest, Placed } from "../types.js" */
+/** @import { Call, Carried, Layout, ModelRequest, Placed, Trim } from "../types.js" */
 
 const NEIGHBOURS = 4;
 
@@ -35,7 +35,7 @@ export function Inspector({ placed, layout, carrying, choose, goTo }) {
       ${event.type === "call" && html`<${CallFacts} call=${event} carried=${carrying[event.id]} madeBy=${madeBy} />`}
       ${event.type === "request" && html`<${RequestFacts} request=${event} />`}
       ${"text" in event && event.text && html`<pre>${event.text}</pre>`}
-      ${event.type === "removal" && html`<p>Earlier results left this agent's context.</p>`}
+      ${event.type === "removal" && (event.trim ? html`<${TrimFacts} trim=${event.trim} />` : html`<p>Earlier results left this agent's context.</p>`)}
       <button class="plain" onClick=${() => goTo(event.seq)}>Go to this moment</button>
       ${filesOf(event).map((path) => {
         const touches = layout.byFile.get(path) ?? [];
@@ -84,6 +84,18 @@ function RequestFacts({ request: { model, cost_usd, context, usage, rebuild } })
       `${counted(rebuild.tokens, "token")}, ${dollars(rebuild.cost_usd)}: ${rebuildCause(rebuild.cause)}`,
   };
   return html`<${Facts} facts=${facts} />`;
+}
+
+/** @param {{trim: Trim}} props */
+function TrimFacts({ trim: { results, inputs, tokens, cost, gain } }) {
+  const facts = {
+    Results: results && whole(results),
+    "Long inputs": inputs && whole(inputs),
+    Size: `about ${counted(tokens, "token")}`,
+    "Its rebuild": dollars(cost.cost_usd),
+    "Spared since": dollars(gain.cost_usd),
+  };
+  return html`<p>inrun replaced old text with notes that say where it is.</p><${Facts} facts=${facts} />`;
 }
 
 /** Leaves out what does not apply. @param {{facts: Record<string, unknown>}} props */

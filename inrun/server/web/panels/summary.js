@@ -1,4 +1,4 @@
-// The session in six figures, up to the moment.
+// The session in a few figures, up to the moment.
 import { costOf, largest } from "../data/recording.js";
 import { html } from "../vendor/libraries.js";
 import { compact, counted, dollars, totalDollars, whole } from "../words.js";
@@ -24,6 +24,7 @@ export function Summary({ totals: { all, byAgent }, lanes, loops, score, isLower
       <${Tile} name="Failures" value=${whole(all.failed)} tone=${all.failed ? "bad" : ""} note=${fixed ? `${counted(fixed, "loop")} ended in a pass` : ""} />
       <${Tile} name="Cache rebuilds" value=${whole(all.rebuilds)} tone=${all.rebuilds ? "warn" : ""} note=${all.rebuildCost ? `cost ${dollars(all.rebuildCost)}` : ""} />
       <${Tile} name="Folds" value=${whole(all.folds)} note=${all.folds ? `${compact(all.charsSaved)} characters saved` : ""} />
+      ${all.trims > 0 && html`<${Tile} name="Trims" value=${whole(all.trims)} note=${`about ${compact(all.tokensTrimmed)} tokens`} />`}
       <${Tile} name="Score" value=${String(score ?? "–")} tone=${gradeOf(score)} note=${score === null ? "" : "of 100"} />
     </dl>`;
 }
