@@ -24,17 +24,31 @@ def task(rig, files):
 
 def replayed(history, session_id, **options):
     """The lines that each fold takes, by its call's place, and the calls trimmed before each request."""
-    [entry] = [entry for entry in catalog(Folders.of_user(), history) if entry.id == session_id]
-    [agent] = load(entry).agents
-    replay = AgentReplay(levers_on(Folders.of_user(), entry.host, Options(**options)), price_of_request)
-    replay.run(agent)
-    calls, requests = ([moment.id for moment in agent.each(kind)] for kind in (ToolCall, Request))
+    replay, calls, requests = _replay(history, session_id, options)
     folds = {calls.index(key): sum(span.count for span in fold.spans) for key, fold in replay.folds.items()}
     trims = {
         requests.index(key): [calls.index(held.key) for held in batch.results]
         for key, batch in replay.trims.items()
     }
     return folds, trims
+
+
+def replayed_batches(history, session_id, **options):
+    """By request: the places of the results, and of the inputs, that are trimmed before it."""
+    replay, calls, requests = _replay(history, session_id, options)
+    return {
+        requests.index(key): tuple([calls.index(held.key) for held in part] for part in (b.results, b.inputs))
+        for key, b in replay.trims.items()
+    }
+
+
+def _replay(history, session_id, options):
+    [entry] = [entry for entry in catalog(Folders.of_user(), history) if entry.id == session_id]
+    [agent] = load(entry).agents
+    replay = AgentReplay(levers_on(Folders.of_user(), entry.host, Options(**options)), price_of_request)
+    replay.run(agent)
+    calls, requests = ([moment.id for moment in agent.each(kind)] for kind in (ToolCall, Request))
+    return replay, calls, requests
 
 
 def lines_folded(plain, live):
