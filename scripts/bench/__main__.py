@@ -24,6 +24,7 @@ from bench import (
     small_file,
     status,
     trim,
+    trim_all,
     tune,
     verify,
 )
@@ -37,6 +38,7 @@ _CASES: dict[str, Callable[[argparse.Namespace], Iterable[Figure]]] = {
     "defer": lambda _: billed.measure_deferring(),
     "trim": lambda _: trim.measure(),
     "replay": lambda options: replayed.measure(options.sessions),
+    "trim-all": lambda _: trim_all.measure(),
     "commits": lambda options: commits.measure(options.repo),
     "small-file": lambda _: small_file.measure(),
     "latency": lambda _: latency.measure(),
