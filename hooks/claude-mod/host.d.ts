@@ -15,6 +15,8 @@ export type Block = {
   tool_use_id?: string;
   content?: string | Block[];
   is_error?: boolean;
+  thinking?: string;
+  signature?: string;
 };
 
 export type ApiMessage = { role: "user" | "assistant"; content: Block[] };
@@ -22,7 +24,17 @@ export type ApiMessage = { role: "user" | "assistant"; content: Block[] };
 /** `result` is the host's own object for a call's outcome. */
 export type ToolUse = { tool_use_id: string; tool: string; input: Record<string, unknown>; result?: unknown };
 
-export type Row = { role: "user" | "assistant"; text: string; toolUses: ToolUse[] };
+/** One with a `handle` is the host's own, which a compaction can keep. */
+export type Row = {
+  role: "user" | "assistant";
+  text: string;
+  toolUses: ToolUse[];
+  toolResults?: { tool_use_id: string; text: string; isError: boolean }[];
+  handle?: string;
+};
+
+export type Compaction = { trigger: string; agentId?: string; messages: Row[] };
+export type Compacted = { skip?: string; messages?: Row[] };
 
 type Denied = { deny: string };
 
@@ -47,12 +59,15 @@ export type Host = {
     call(use: { tool: string; file_path: unknown }): Promise<Outcome>;
     list(): Promise<{ name: string }[]>;
   };
+  ui: { log(text: string): void };
   process: { run(command: string[]): Promise<{ stdout: string }> };
   session: {
     id(): Promise<string>;
-    version(): Promise<{ version: string }>;
     root(): Promise<string>;
     cwd(): Promise<string>;
+    model(): Promise<string>;
+    version(): Promise<{ version: string }>;
+    append(row: { message: { type: "system"; content: Block[] }; agentId?: string }): Promise<unknown>;
     messages(which: { as: "api"; agentId?: string }): Promise<ApiMessage[] | Denied>;
     messages(which: { agentId?: string }): Promise<Row[] | Denied>;
   };
@@ -74,6 +89,7 @@ export type Step = { index: number; model: string; messageCount: number; agentId
 export type StepUsage = {
   model: string;
   input_tokens: number;
+  output_tokens: number;
   cache_read_input_tokens: number;
   cache_creation_input_tokens: number;
 };
@@ -87,7 +103,9 @@ export type Events = {
   "tool.describe": [Described & { tool: string }, Described];
   "tool.call": [Call, Outcome];
   "session.append": [Appended, { message?: { content: Block[] } }];
-  "session.compact": [{ trigger: string; agentId?: string }, { skip?: string }];
+  "session.compact": [Compaction, Compacted];
+  "turn.start": [{ agentId?: string }, unknown];
+  "turn.complete": [{ agentId?: string }, unknown];
 };
 
 export type Next<E extends keyof Events> = (e: Events[E][0]) => Promise<Events[E][1]>;

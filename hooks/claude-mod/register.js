@@ -5,6 +5,24 @@ import { afterAnswer, agentOf, beforeRequest, doubt, setTranscript } from "./age
 import { forgetChoice, registerDeferring } from "./deferring.js";
 import { appendFolded, notice, opening, runTool, saying } from "./folding.js";
 import { takeOver } from "./server.js";
+import {
+  asATool,
+  atTheUsersThreshold,
+  requestBegins,
+  requestEnds,
+  turnBegins,
+  turnEnds,
+} from "./threshold.js";
+import {
+  countThinking,
+  endTrim,
+  followThinking,
+  isBeingTrimmed,
+  refusalOf,
+  trimIfDue,
+  trimInstead,
+  withItsNote,
+} from "./trimming.js";
 
 /** @import { On } from "./host.js" */
 
@@ -16,6 +34,8 @@ export function register(on) {
   registerDeferring(on);
 
   on("classic.SessionStart", async ($, e, next) => {
+    // The host takes a trim for a compaction, but the agent has lost nothing that it must be told again.
+    if (e.source === "compact" && !compacting.size && isBeingTrimmed()) return next(e);
     forgetChoice(e);
     await takeOver($);
     setTranscript(e.transcript_path);
@@ -27,25 +47,53 @@ export function register(on) {
   on("classic.UserPromptSubmit", async ($, e, next) => {
     setTranscript(e.transcript_path);
     const agent = agentOf(e.agent_id);
+    await atTheUsersThreshold(agent.id);
     doubt(agent); // A rewind comes before a prompt.
     return saying(agent, await next(e), await notice($, agent));
   });
 
   on("classic.PostToolBatch", async ($, e, next) => {
     const agent = agentOf(e.agent_id);
-    return saying(agent, await next(e), await notice($, agent));
+    await atTheUsersThreshold(agent.id);
+    const answer = saying(agent, await next(e), await notice($, agent));
+    await trimIfDue($, agent);
+    return answer;
   });
 
-  on("tool.call", async ($, e, next) => runTool($, agentOf(e.agentId), e, next));
+  on("turn.start", async ($, e, next) => {
+    await turnBegins(e.agentId);
+    const started = await next(e);
+    await trimIfDue($, agentOf(e.agentId), true);
+    return started;
+  });
 
-  on("session.append", async ($, e, next) =>
-    e.door === "response" || e.door === "tool-result"
-      ? appendFolded($, agentOf(e.agentId), e, next)
-      : next(e),
-  );
+  on("turn.complete", async (_$, e, next) => {
+    await turnEnds(e.agentId);
+    return next(e);
+  });
 
-  on("session.compact", async (_$, e, next) => {
+  on("tool.call", async ($, e, next) => {
     const agent = agentOf(e.agentId);
+    return asATool(
+      agent.id,
+      e.tool,
+      async () => (await refusalOf($, agent, e)) ?? runTool($, agent, e, next),
+    );
+  });
+
+  on("session.append", async ($, e, next) => {
+    if (e.door !== "response" && e.door !== "tool-result") return next(e);
+    const agent = agentOf(e.agentId);
+    if (isBeingTrimmed(agent)) return next(withItsNote(agent, e));
+    const stored = await appendFolded($, agent, e, next);
+    if (e.door === "response") followThinking(agent, e.message.content);
+    return stored;
+  });
+
+  on("session.compact", async ($, e, next) => {
+    const agent = agentOf(e.agentId);
+    const instead = await trimInstead($, agent, e);
+    if (instead) return instead;
     compacting.add(e.agentId);
     try {
       const compacted = await next(e);
@@ -59,8 +107,13 @@ export function register(on) {
 
   on("turn.step", async function* ($, e, next) {
     const agent = agentOf(e.agentId);
+    await atTheUsersThreshold(agent.id);
+    await endTrim($, agent);
     beforeRequest(agent, e);
+    await requestBegins(agent.id);
     const answer = yield* next(e);
+    await requestEnds(agent.id);
+    countThinking(agent, answer);
     await afterAnswer($, agent, answer);
     return answer;
   });

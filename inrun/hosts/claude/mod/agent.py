@@ -14,9 +14,10 @@ from inrun.hosts.claude.live.folds import ClaudeFolds
 from inrun.hosts.claude.live.tally import ClaudeTally
 from inrun.hosts.claude.mod.deferring import DeferredTools
 from inrun.hosts.claude.mod.payloads import Answered, Asked, SeenCall, View
+from inrun.hosts.claude.mod.trims import ModTrims
 from inrun.store import Form, Store
 from inrun.store.requests import LiveSession
-from inrun.trace import SentRequest, ToolCall
+from inrun.trace import FileLines, SentRequest, ToolCall
 
 _OWN_WORDS = re.compile(r"<(inrun-[\w-]+)>.*?</\1>|\[inrun: the text of .*?\.\]", re.DOTALL)
 
@@ -35,6 +36,7 @@ class ModAgent:
         self.tally = ClaudeTally(LiveSession(self.name, claude.NAME, self.project), store, self.folds, 0)
         self.conversation = Conversation(FoldStyle.INLINE_TABBED, self.folds.outcomes())
         self.deferred = DeferredTools()
+        self.trims = ModTrims(self.name, store, self.conversation, [call.id for call in view.calls])
         self.results: dict[str, Result] = {}
         # Labels of views that the agent was told to read again.
         self.told: set[str] = set()
@@ -63,6 +65,9 @@ class ModAgent:
     def has_lost_any_of(self, moved: set[str]) -> bool:
         return any(not self.results[key].cleared for key in moved if key in self.results)
 
+    def own_step(self, step: int) -> int:
+        return step + self._shift
+
     def in_own_steps(self, news: SeenCall) -> SeenCall:
         return structs.replace(news, step=news.step + self._shift)
 
@@ -76,6 +81,9 @@ class ModAgent:
     def add(self, arrival: Arrival, result: Result, fold: Fold | None = None, chars_saved: int = 0) -> None:
         """Takes a result in the form in which it is sent."""
         self.conversation.add(arrival.cleared() if result.cleared else arrival, fold, chars_saved)
+        self._keep(result)
+
+    def _keep(self, result: Result) -> None:
         if isinstance(result.event, Output):
             result.event = replace(result.event, printed=frozenset())
         result.activity = []
@@ -93,8 +101,13 @@ class ModAgent:
         call = call_of(seen)
         result = Result.of(call)
         result.cleared |= seen.id in self._moved
+        if self.trims.take(Arrival(call.id, [result.event] if result.event else []), call):
+            self._keep(result)
+            return
         decision, planned = self.folds.of(result), self.folds.as_planned(result)
         if decision and planned:
+            if decision.form is Form.FOLDED:
+                call = _as_if_whole(call, planned[0], decision.chars)
             # Whatever has become of its sources: here a note cannot be taken back.
             self.add(Arrival(call.id, [planned[0]], call), result, planned[1], decision.chars)
         else:
@@ -110,6 +123,7 @@ class ModAgent:
         if usage.usage.prompt and not self._store.requests.has(answer.id):
             sent = self.tally.sent(answer.id, answer.at, self._epoch, usage.model or "", usage.usage)
             sent = self.deferred.counted_in(sent, self.step)
+            sent = structs.replace(sent, carried=self.trims.sent(sent.carried, sent.model))
             self._store.requests.add(self.tally.session, sent)
             self._follow_cache(sent)
 
@@ -117,7 +131,9 @@ class ModAgent:
         """Whether there were results of earlier steps."""
         count = len(self._not_yet_sent)
         while self._not_yet_sent and self._not_yet_sent[0].step < step:
-            self.tally.add(self._not_yet_sent.popleft())
+            result = self._not_yet_sent.popleft()
+            self.tally.add(result)
+            self.trims.enters_a_request(result, is_new=result.step == self.step - 1)
         return len(self._not_yet_sent) < count
 
     def _recall(self, requests: list[SentRequest]) -> None:
@@ -130,6 +146,12 @@ class ModAgent:
     def _follow_cache(self, sent: SentRequest) -> None:
         self.conversation.answered(sent, after_a_trim=sent.carried.trimmed > self._chars_trimmed)
         self._chars_trimmed = sent.carried.trimmed
+
+
+def _as_if_whole(call: ToolCall, event: Read | Output, chars_saved: int) -> ToolCall:
+    """Trimming goes by a result's whole size and range. Blanks stand for the folded text."""
+    lines = FileLines(event.text.start, [""] * len(event.text)) if isinstance(event, Read) else None
+    return structs.replace(call, result=call.result + " " * chars_saved, lines=lines)
 
 
 def call_of(seen: SeenCall) -> ToolCall:

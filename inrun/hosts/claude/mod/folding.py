@@ -29,6 +29,7 @@ def fold_result(agent: ModAgent, new: NewResult, store: Store, may_fold: bool) -
     arrival = Arrival(call.id, [event] if event else [], call)
     if key := agent.conversation.count_refetch(arrival):
         agent.folds.refetched(key, call.id)
+    agent.trims.count_refetch(call)
     fold = agent.conversation.fold_for(arrival) if may_fold and not result.cleared else None
     if fold and _may_lose_a_name(fold, call, new):
         fold = None
@@ -54,8 +55,10 @@ def fold_result(agent: ModAgent, new: NewResult, store: Store, may_fold: bool) -
 
 
 def stub_hides_text(agent: ModAgent, stubbed: NewCall) -> bool:
-    """A stub points at the file's last read, which may be folded, or out of date despite the mtime."""
+    """A stub points at the file's last read, which may be shortened, or out of date despite the mtime."""
     path = file_of(stubbed.input, stubbed.cwd)
+    if agent.conversation.chars_trimmed_of(path):
+        return True
     last = _last_read(agent, path)
     if last and agent.folded_views([last]):
         return True

@@ -115,3 +115,28 @@ class NewCall(Asked, kw_only=True):
     tool: str
     input: Any
     cwd: str
+
+
+class Thought(Struct, rename="camel"):
+    """One answer's thinking: its characters, those of the rest, and the answer's tokens if known."""
+
+    step: Step
+    chars: TokenCount
+    other_chars: TokenCount
+    output: TokenCount
+
+
+class NextRequest(Asked, kw_only=True):
+    """`model` is given where it may have changed. `thoughts` are all that are in the context."""
+
+    model: str = ""
+    thoughts: list[Thought] = []
+
+
+class TrimAsked(NextRequest, kw_only=True):
+    calls: list[SeenCall]
+
+
+class Trimmed(Asked, kw_only=True):
+    last_call: str
+    thinking_chars: TokenCount

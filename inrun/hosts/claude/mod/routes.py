@@ -17,7 +17,18 @@ from inrun.hosts.claude.mod.deferring import choice_for, sizes_of
 from inrun.hosts.claude.mod.files import ROUTES
 from inrun.hosts.claude.mod.folding import fold_result, stub_hides_text, unchanged_range
 from inrun.hosts.claude.mod.orphans import notice_after_compaction, notice_of_orphans
-from inrun.hosts.claude.mod.payloads import Asked, NewCall, NewResult, NewSession, Start, View
+from inrun.hosts.claude.mod.payloads import (
+    Asked,
+    NewCall,
+    NewResult,
+    NewSession,
+    NextRequest,
+    Start,
+    TrimAsked,
+    Trimmed,
+    View,
+)
+from inrun.hosts.claude.mod.trim_plan import TrimPlanner
 from inrun.hosts.claude.unknown import unknown_in_result
 from inrun.live.passed import Cause
 from inrun.live.recent import RecentAgents
@@ -43,6 +54,11 @@ def add_routes(app: web.Application, serving: Serving) -> None:
     routes.add("call", NewCall, _refuse_copied_note)
     routes.add("stale", NewCall, lambda agent, call: {"range": unchanged_range(agent, call)})
     routes.add("stub", NewCall, lambda agent, call: {"mustRead": stub_hides_text(agent, call)})
+    trims = TrimPlanner(serving)
+    app.router.add_post(f"{PREFIX}/trims", trims.say_if_on)
+    routes.add("trim-due", NextRequest, trims.is_due)
+    routes.add("trim", TrimAsked, trims.plan)
+    routes.add("trimmed", Trimmed, trims.applied)
 
 
 class ModRoutes:

@@ -1,0 +1,188 @@
+"""Says when a Claude Code agent is due a trim, and makes a way back for each part of it."""
+
+import os
+import re
+import time
+from collections.abc import Mapping
+from math import inf
+from pathlib import Path
+from typing import Any
+
+from aiohttp import web
+from msgspec import DecodeError, json
+
+from inrun.fold import Held, HeldInput, Read, Text, TrimBatch, TrimPolicy, thinking_tokens, with_notes
+from inrun.hosts.claude import PROVIDER
+from inrun.hosts.claude.layout import subagents_folder
+from inrun.hosts.claude.mod.agent import ModAgent
+from inrun.hosts.claude.mod.payloads import NextRequest, SeenCall, TrimAsked, Trimmed
+from inrun.hosts.claude.reads import read_again
+from inrun.hosts.claude.records import decode_record
+from inrun.hosts.fields import string
+from inrun.limits import open_regular
+from inrun.live.serving import Serving
+from inrun.live.set_aside import set_aside
+from inrun.prices import cache_life, price_of
+from inrun.prices.names import claude_name
+from inrun.store.trims import Trim, input_key
+from inrun.trace import CHARS_PER_TOKEN, Carried, SentRequest, Usage
+
+_TAIL_BYTES = 1 << 20
+_NUMBER = re.compile(r"^ *\d+[\t→:]")
+
+Reply = dict[str, Any]
+
+
+class TrimPlanner:
+    def __init__(self, serving: Serving) -> None:
+        self._serving, self._store = serving, serving.store
+        self._is_on = serving.options.optimize and serving.options.trim_all
+
+    async def say_if_on(self, _: web.Request) -> web.Response:
+        return web.json_response({"isOn": self._is_on})
+
+    def is_due(self, agent: ModAgent, request: NextRequest) -> Reply:
+        return {"isDue": bool(self._due(agent, request))}
+
+    def plan(self, agent: ModAgent, asked: TrimAsked) -> Reply:
+        """All or nothing: a result that stayed might hold a note that points at one that went."""
+        batch, calls = self._due(agent, asked), {call.id: call for call in asked.calls}
+        folder = agent.long_outputs_folder
+        if not (batch and folder and all(held.key in calls for held in batch.parts)):
+            return {}
+        for held in batch.parts:
+            held.whole_at = ""
+            if not (agent.conversation.can_be_read_again(held) and _is_on_disk(agent, held, calls[held.key])):
+                text = (
+                    _whole(agent, held.key, calls)
+                    if isinstance(held, Held)
+                    else _input(held, calls[held.key])
+                )
+                if not (path := set_aside(self._store, folder, held.key, text)):
+                    return {}
+                held.whole_at = path
+        inputs = {}
+        for held in batch.results:
+            self._store.trims.add(agent.name, Trim(held.key, held.note(), held.whole_at, held.chars_saved))
+        for held in batch.inputs:
+            notes = json.encode(held.notes()).decode()
+            self._store.trims.add(
+                agent.name, Trim(input_key(held.key), notes, held.whole_at, held.chars_saved)
+            )
+            shortened = with_notes(calls[held.key].input, held.notes())
+            inputs[held.key] = {name: shortened[name] for name in held.arguments}
+        plan = {
+            "results": {held.key: held.note() for held in batch.results},
+            "inputs": inputs,
+            "thinkingChars": round(batch.thinking_tokens * CHARS_PER_TOKEN),
+            "line": _line(batch, agent.model, is_of_a_subagent=bool(asked.agent_id)),
+        }
+        return {"plan": plan}
+
+    def applied(self, agent: ModAgent, trimmed: Trimmed) -> Reply:
+        """The view shows the notes, but not that there was thinking."""
+        agent.trims.lost_thinking(trimmed.last_call, trimmed.thinking_chars)
+        return {}
+
+    def _due(self, agent: ModAgent, request: NextRequest) -> TrimBatch:
+        if not self._is_on or agent.put_off or not self._serving.backoff.allows(agent.model, "trims"):
+            return TrimBatch()
+        conversation = agent.conversation
+        conversation.lose_thinking(inf)
+        for thought in request.thoughts:
+            tokens = thinking_tokens(Usage(output=thought.output), thought.chars, thought.other_chars)
+            conversation.thought(tokens, agent.own_step(thought.step))
+        policy = TrimPolicy(self._serving.options.trim_when, everything=True)
+        return conversation.due_trims(policy, _is_cold(agent, request), price_of(agent.model, PROVIDER))
+
+
+def _is_cold(agent: ModAgent, request: NextRequest) -> bool:
+    """The transcript has the cache's life, which a mod is not told, and requests that inrun did not see."""
+    conversation, now = agent.conversation, time.time()
+    last = conversation.cache.last
+    life = cache_life(PROVIDER, last.model) if last else None
+    if last and not request.model and (life is None or now - last.at <= life.usual):
+        return False
+    if recorded := _last_recorded(request):
+        conversation.answered(recorded, after_a_trim=True)
+    if not (latest := recorded or last):
+        return False
+    # An alias or a gateway's own name says nothing.
+    names = claude_name(request.model.lower()), claude_name(latest.model.lower())
+    model = request.model if all(names) and names[0] != names[1] else latest.model
+    idle = now - max(latest.at, last.at if last else 0)
+    return conversation.is_cold(PROVIDER, model, idle, life_is_recorded=bool(recorded))
+
+
+def _last_recorded(request: NextRequest) -> SentRequest | None:
+    """The last request that wrote to the cache, as of the time and with the model of the very last."""
+    path = Path(request.transcript)
+    if request.agent_id:
+        path = subagents_folder(path) / f"agent-{request.agent_id}.jsonl"
+    try:
+        with open_regular(path) as file:
+            file.seek(max(0, os.fstat(file.fileno()).st_size - _TAIL_BYTES))
+            lines = file.readlines()
+    except OSError:
+        return None
+    last = None
+    for line in reversed(lines):
+        try:
+            record = decode_record(line)
+        except DecodeError:
+            continue
+        message = record.message
+        if record.type == "assistant" and message and message.usage and message.usage.usage.prompt:
+            last = last or (record.time, message.model)
+            if (usage := message.usage.usage).cache_write:
+                return SentRequest(record.uuid, last[0], "", PROVIDER, last[1], usage, Carried())
+    return None
+
+
+def _is_on_disk(agent: ModAgent, held: Held | HeldInput, call: SeenCall) -> bool:
+    """A command or the user may have changed the file."""
+    if isinstance(held, HeldInput):
+        path, text = held.paths[0], Text.of(lines := call.input["content"].split("\n"), 1, len(lines))
+    elif read := _read_behind(agent, held.key):
+        path, text = read.path, read.text
+    else:
+        return False
+    now = read_again(path, text, call.input)
+    return now is not None and now.text.exact == text.exact
+
+
+def _read_behind(agent: ModAgent, key: str) -> Read | None:
+    result = agent.results[key]
+    event = planned[0] if (planned := agent.folds.as_planned(result)) else result.event
+    return event if isinstance(event, Read) else None
+
+
+def _whole(agent: ModAgent, key: str, calls: Mapping[str, SeenCall]) -> str:
+    """A folded result is put together again from its sources, which may go in the same batch."""
+    for event, fold in agent.folded_views([agent.results[key]]):
+        lines: list[str] = []
+        for call in (calls[source] for source in [key, *fold.needs] if source in calls):
+            shown = call.text.split("\n")
+            lines += [*shown, *(_NUMBER.sub("", line) for line in shown)]
+            lines += string(call.input, "content").split("\n")
+        by_hash = dict(zip(Text.of(lines).exact, lines, strict=True))
+        if all(line in by_hash for line in event.text.exact):
+            numbered = enumerate((by_hash[line] for line in event.text.exact), event.text.start)
+            return "\n".join(f"{n}\t{line}" if isinstance(event, Read) else line for n, line in numbered)
+    return calls[key].text
+
+
+def _input(held: HeldInput, call: SeenCall) -> str:
+    if len(held.arguments) == 1:
+        return str(call.input[next(iter(held.arguments))])
+    return "\n".join(f"<{name}>\n{call.input[name]}\n</{name}>" for name in held.arguments)
+
+
+def _line(batch: TrimBatch, model: str, is_of_a_subagent: bool) -> str:
+    """History knows a trim by the first two words."""
+    counts = (len(batch.results), "old result"), (len(batch.inputs), "long input")
+    parts = [f"{count} {what}{'s' * (count > 1)}" for count, what in counts if count]
+    parts += ["thinking"] if batch.thinking_tokens else []
+    went = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+    whose = " of a subagent" if is_of_a_subagent else ""
+    return f"inrun trimmed {went}{whose}: about {round(batch.tokens, -2):,.0f} tokens fewer in each request."
