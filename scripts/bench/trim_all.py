@@ -44,7 +44,9 @@ def _work_on(path: str, text: str) -> list[Reply]:
         return Reply(words, [action], thinking=_THOUGHT.format(name=name) * 12)
 
     return [
-        thought_out(f"Next is {name}. I will look at what it defines.", Bash(f"grep -n 'def \\|^class ' {path}")),
+        thought_out(
+            f"Next is {name}. I will look at what it defines.", Bash(f"grep -n 'def \\|^class ' {path}")
+        ),
         Reply(calls=[Read(path)]),
         thought_out("Two lines need a comment.", Edit(path, first, with_a_line_added(first))),
         Reply(calls=[Edit(path, second, with_a_line_added(second))]),
