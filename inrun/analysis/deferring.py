@@ -13,7 +13,8 @@ from inrun.trace.extras import Deferrable, kind_of, name_of
 _DAY = 86_400
 _DAYS_JUDGED = 30
 _DAYS_NEW = 7
-_FEWEST_SESSIONS = 5
+# Few, since a wrong guess costs one request, and is not made again.
+_FEWEST_SESSIONS = 3
 # A search's call, and its result without the schema.
 _TOKENS_OF_A_SEARCH = 60
 

@@ -62,7 +62,7 @@ def measure_deferring() -> Iterator[Figure]:
         files,
         steps(sources, rereads=False),
         flags=["--defer-tools"],
-        history=[look] * 5,
+        history=[look] * 3,
         wait_for_server=_until_deferring,
     )
     for host in pinned_hosts():

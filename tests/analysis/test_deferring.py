@@ -27,7 +27,7 @@ def past(days_ago, used=(), **offered):
 
 
 def deferred(*sessions):
-    return dict(ToolHistory([*[past(1)] * 5, *sessions], DEFERRABLE).deferral_at(NOON).extras)
+    return dict(ToolHistory([*[past(1)] * 3, *sessions], DEFERRABLE).deferral_at(NOON).extras)
 
 
 @pytest.mark.parametrize(("days_ago", "is_deferred"), [(31, True), (29, False), (0, False), (-1, True)])
@@ -43,8 +43,8 @@ def test_what_is_essential_new_or_removed_is_left_alone():
 
 
 def test_old_sessions_are_too_little_history():
-    deferral = ToolHistory([*[past(1)] * 4, past(31), past(-1)], DEFERRABLE).deferral_at(NOON)
-    assert deferral == Deferral({}, "the last 30 days hold 4 session(s), and it takes 5")
+    deferral = ToolHistory([*[past(1)] * 2, past(31), past(-1)], DEFERRABLE).deferral_at(NOON)
+    assert deferral == Deferral({}, "the last 30 days hold 2 session(s), and it takes 3")
 
 
 def test_a_session_that_records_its_tools_saves_only_those():
@@ -54,20 +54,20 @@ def test_a_session_that_records_its_tools_saves_only_those():
 
 
 def test_replay_knows_no_future_and_charges_a_use():
-    for day in range(8):
-        tool_session(f"a{day}", NOON + day * DAY, ["Workflow"] * (day == 6))
+    for day in range(6):
+        tool_session(f"a{day}", NOON + day * DAY, ["Workflow"] * (day == 4))
     report = replay_report(Folders.of_user(), listed(), Options(defer_tools=True))
     saved = [row["billed_input_saved_tokens"] for row in report["sessions"]]
-    assert saved[:5] == [0] * 5
+    assert saved[:3] == [0] * 3
     # Written once and read twice, less their names.
-    assert saved[5] == pytest.approx(3720 * 1.45, rel=0.01)
+    assert saved[3] == pytest.approx(3720 * 1.45, rel=0.01)
     # One more request of 20,100, with its call, and the schema is written and read twice.
-    assert saved[5] - saved[6] == pytest.approx(2010 + 300 + 1496 * 1.45, rel=0.1)
-    assert saved[7] == pytest.approx((3720 - 1436) * 1.45, rel=0.01)
+    assert saved[3] - saved[4] == pytest.approx(2010 + 300 + 1496 * 1.45, rel=0.1)
+    assert saved[5] == pytest.approx((3720 - 1436) * 1.45, rel=0.01)
     assert report["totals"]["tool_searches"] == 1
     assert report["deferring"] == {
         "sessions": 3,
-        "sessions_standing_down": 5,
+        "sessions_standing_down": 3,
         "sessions_with_assumed_tools": 3,
     }
 

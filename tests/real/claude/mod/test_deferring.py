@@ -29,7 +29,7 @@ for asked in map(json.loads, sys.stdin):
 """
 
 
-def write_history(rig, sessions=5):
+def write_history(rig, sessions=3):
     """It has used none of the essential tools, and one of the four that can be deferred."""
     folder = rig.sandbox.home / ".claude/projects/-p-shop"
     for number in range(sessions):
@@ -95,12 +95,12 @@ def test_unused_tools_leave_the_prefix_and_come_back_once_used(rig):
 
 
 def test_a_session_keeps_its_decision_through_resumes_forks_and_outages(rig):
-    write_history(rig, sessions=4)
-    assert "4 session(s)" in serve(rig, *DEFERRING)["why_none"]
+    write_history(rig, sessions=2)
+    assert "2 session(s)" in serve(rig, *DEFERRING)["why_none"]
     plain = rig.new_session()
     assert tools_of(plain.play("Done.")) >= UNUSED
 
-    # That session was the fifth.
+    # That session was the third.
     serve(rig, *DEFERRING)
     helper = rig.model.script("Helped.")
     plain.play(Subagent(helper), "Done.")
