@@ -17,8 +17,10 @@ import {
   countThinking,
   endTrim,
   followThinking,
+  forgetTrim,
   isBeingTrimmed,
   refusalOf,
+  trimBeforeAPrompt,
   trimIfDue,
   trimInstead,
   withItsNote,
@@ -49,7 +51,9 @@ export function register(on) {
     const agent = agentOf(e.agent_id);
     await atTheUsersThreshold(agent.id);
     doubt(agent); // A rewind comes before a prompt.
-    return saying(agent, await next(e), await notice($, agent));
+    const answer = saying(agent, await next(e), await notice($, agent));
+    await trimBeforeAPrompt($, agent);
+    return answer;
   });
 
   on("classic.PostToolBatch", async ($, e, next) => {
@@ -60,15 +64,14 @@ export function register(on) {
     return answer;
   });
 
-  on("turn.start", async ($, e, next) => {
+  on("turn.start", async (_$, e, next) => {
     await turnBegins(e.agentId);
-    const started = await next(e);
-    await trimIfDue($, agentOf(e.agentId), true);
-    return started;
+    return next(e);
   });
 
   on("turn.complete", async (_$, e, next) => {
     await turnEnds(e.agentId);
+    forgetTrim(e.agentId);
     return next(e);
   });
 

@@ -34,8 +34,13 @@ export async function atTheUsersThreshold(id) {
 
 /** @param {AgentId} id */
 export async function turnBegins(id) {
-  await atTheUsersThreshold(id);
   turnOf(id);
+  while (hold && hold.id !== id) await hold.restored;
+}
+
+/** @param {AgentId} id */
+export function isInATurn(id) {
+  return turns.has(id);
 }
 
 /** @param {AgentId} id */
@@ -65,7 +70,7 @@ export async function requestEnds(id) {
  */
 export async function asATool(id, tool, run) {
   await atTheUsersThreshold(id);
-  const [isInATurn, turn] = [turns.has(id), turnOf(id)];
+  const [wasInATurn, turn] = [isInATurn(id), turnOf(id)];
   const kind = DELEGATING.has(tool) ? "subagents" : "tools";
   turn[kind] += 1;
   try {
@@ -74,14 +79,14 @@ export async function asATool(id, tool, run) {
     await atTheUsersThreshold(id);
     turn[kind] -= 1;
     // Another plugin can call a tool between turns.
-    if (!isInATurn && !turn.isAsking) turns.delete(id);
+    if (!wasInATurn && !turn.isAsking) turns.delete(id);
   }
 }
 
 /** @param {AgentId} id */
 export function canLower(id) {
   const areWaiting = [...turns].every(
-    ([other, turn]) => !turn.tools && (other === id || turn.isAsking || turn.subagents),
+    ([other, turn]) => !turn.tools && (other === id ? !turn.isAsking : turn.isAsking || turn.subagents),
   );
   return areWaiting && !hold;
 }

@@ -5,7 +5,7 @@
 
 import { ask, doubt } from "./agents.js";
 import { call } from "./server.js";
-import { atTheUsersThreshold, canLower, lower, mayHaveCaught } from "./threshold.js";
+import { atTheUsersThreshold, canLower, isInATurn, lower, mayHaveCaught } from "./threshold.js";
 import { trimmedRows, withReminders } from "./trimmed-rows.js";
 import { textOf, viewOf } from "./view.js";
 
@@ -57,13 +57,10 @@ function stateOf(agent) {
  * @param {Host} $
  * @param {Agent} agent
  */
-export async function trimIfDue($, agent, isANewTurn = false) {
+export async function trimIfDue($, agent) {
   const state = stateOf(agent);
-  if (isANewTurn) Object.assign(state, { isOn: undefined, plan: undefined });
-  beingTrimmed.delete(agent);
-  const isASubagentsStart = isANewTurn && agent.id;
   // The server is away, and must not be waited for twice.
-  if (!agent.token && !isASubagentsStart) return;
+  if (!agent.token) return;
   try {
     if (state.isOn === undefined) {
       state.isOn = (await call($, "trims", {}))?.isOn;
@@ -76,12 +73,31 @@ export async function trimIfDue($, agent, isANewTurn = false) {
     await lower($, agent.id);
   } catch {
     await atTheUsersThreshold(agent.id);
-  } finally {
-    // A new one may have yet to get its conversation.
-    if (isASubagentsStart && state.isOn) {
-      state.isOn = undefined;
-      doubt(agent);
-    }
+  }
+}
+
+/**
+ * The user may have rewound, or the server restarted with other flags.
+ * @param {Host} $
+ * @param {Agent} agent
+ */
+export async function trimBeforeAPrompt($, agent) {
+  // One that is typed mid-turn joins the results.
+  if (isInATurn(agent.id)) return;
+  Object.assign(stateOf(agent), { isOn: undefined, plan: undefined });
+  await trimIfDue($, agent);
+}
+
+/**
+ * For a turn that has ended before its request.
+ * @param {string | undefined} id
+ */
+export function forgetTrim(id) {
+  for (const agent of beingTrimmed) {
+    if (agent.id !== id) continue;
+    beingTrimmed.delete(agent);
+    Object.assign(stateOf(agent), { isOn: undefined, plan: undefined });
+    doubt(agent);
   }
 }
 

@@ -121,7 +121,7 @@ class _Sizes:
             return
         then, so_far = before.carried, self.trimmed
         # A trim takes the place of a result's fold.
-        no_longer_folded = max(0, then.folded - now.folded) / self.chars_per_token
+        no_longer_folded = max(0, then.folded + now.newly_folded - now.folded) / self.chars_per_token
         if now.trimmed <= then.trimmed:
             self.trimmed *= now.trimmed / max(1, then.trimmed)
         elif self._is_measured:
@@ -201,7 +201,8 @@ class _Comparison:
         # What its compaction would have cost the plain host is left out, which errs against inrun.
         spared = self._compacted * rates.read
         return Balance(
-            folds=self._carry(rates, now.folded, then.folded) - (0 if now.trimmed else spared),
+            folds=self._carry(rates, now.folded, min(then.folded, now.folded - now.newly_folded))
+            - (0 if now.trimmed else spared),
             block=self._carry(rates, now.block, then.block),
             refetches=self._carry(rates, now.refetched, then.refetched),
             rebuilds=0 if has_trimmed else rebuild,

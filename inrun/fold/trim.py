@@ -1,5 +1,6 @@
 """What may be trimmed: old results, long inputs and thinking. It is lossy, and it breaks the cache."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from math import inf
@@ -277,7 +278,7 @@ class Trimmer:
             named = {
                 h.path
                 for h in self._held.values()
-                if h.trimmed and h.lines and PurePath(h.path).name in call.target
+                if h.trimmed and h.lines and _names(call.target, PurePath(h.path).name)
             }
             return [held for path in named for held in self.trimmed_reads(path)]
         lines = call.lines if call.kind == "read" else None
@@ -294,6 +295,10 @@ class Trimmer:
             if held.lines and held.path == path:
                 reads = [*reads, held] if held.trimmed else []
         return reads
+
+
+def _names(command: str, file: str) -> bool:
+    return file in command and bool(re.search(rf"(?<![\w.-]){re.escape(file)}(?![\w-])", command))
 
 
 def reminders_in(result: str) -> str:

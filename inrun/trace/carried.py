@@ -22,6 +22,8 @@ class Carried(Struct, frozen=True, omit_defaults=True):
     observed_block: int = 0
     for_refetch: bool = False
     arrived: int = 0
+    # Beside a new trim, which takes older folds with it: the part of `folded` that is new.
+    newly_folded: int = 0
     # Definitions of tools that it lacks, and what searches for those tools have brought back.
     deferred: int = 0
     searched: int = 0

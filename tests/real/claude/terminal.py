@@ -28,6 +28,9 @@ class Terminal:
     def press(self, key):
         self._run("send-keys", key)
 
+    def paste(self, text):
+        self._run("send-keys", "-l", f"\x1b[200~{text}\x1b[201~")
+
     def enter(self, text):
         self._run("send-keys", "-l", text)
         self.wait_for(text)
@@ -38,6 +41,7 @@ class Terminal:
         ending = f"Finished after request {len(model.requests)}."
         script = model.script(*steps, ending)
         self.enter(script.prompt)
+        eventually(lambda: script.finished, 120)
         self.wait_for(ending)
         eventually(lambda: "esc to interrupt" not in self.screen)
         self._rig.check(script.requests)

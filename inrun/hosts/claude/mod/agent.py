@@ -124,8 +124,15 @@ class ModAgent:
             sent = self.tally.sent(answer.id, answer.at, self._epoch, usage.model or "", usage.usage)
             sent = self.deferred.counted_in(sent, self.step)
             sent = structs.replace(sent, carried=self.trims.sent(sent.carried, sent.model))
+            if sent.carried.trimmed > self._chars_trimmed:
+                carried = structs.replace(sent.carried, newly_folded=self._chars_folded_in(self.step - 1))
+                sent = structs.replace(sent, carried=carried)
             self._store.requests.add(self.tally.session, sent)
             self._follow_cache(sent)
+
+    def _chars_folded_in(self, step: int) -> int:
+        decisions = (self.folds.of(result) for result in self.results.values() if result.step == step)
+        return sum(decision.chars for decision in decisions if decision and decision.form is Form.FOLDED)
 
     def _tally_before(self, step: int) -> bool:
         """Whether there were results of earlier steps."""

@@ -9,23 +9,22 @@ from pathlib import Path
 from typing import Any
 
 from aiohttp import web
-from msgspec import DecodeError, json
+from msgspec import DecodeError, json, structs
 
-from inrun.fold import Held, HeldInput, Read, Text, TrimBatch, TrimPolicy, thinking_tokens, with_notes
+from inrun.fold import Read, Text, TrimBatch, TrimPolicy, thinking_tokens, with_notes
 from inrun.hosts.claude import PROVIDER
 from inrun.hosts.claude.layout import subagents_folder
-from inrun.hosts.claude.mod.agent import ModAgent
+from inrun.hosts.claude.mod.agent import ModAgent, call_of
 from inrun.hosts.claude.mod.payloads import NextRequest, SeenCall, TrimAsked, Trimmed
-from inrun.hosts.claude.reads import read_again
 from inrun.hosts.claude.records import decode_record
 from inrun.hosts.fields import string
 from inrun.limits import open_regular
 from inrun.live.serving import Serving
-from inrun.live.set_aside import set_aside
+from inrun.live.way_back import open_a_way_back
 from inrun.prices import cache_life, price_of
 from inrun.prices.names import claude_name
 from inrun.store.trims import Trim, input_key
-from inrun.trace import CHARS_PER_TOKEN, Carried, SentRequest, Usage
+from inrun.trace import CHARS_PER_TOKEN, Carried, SentRequest, ToolCall, Usage
 
 _TAIL_BYTES = 1 << 20
 _NUMBER = re.compile(r"^ *\d+[\t→:]")
@@ -46,21 +45,17 @@ class TrimPlanner:
 
     def plan(self, agent: ModAgent, asked: TrimAsked) -> Reply:
         """All or nothing: a result that stayed might hold a note that points at one that went."""
-        batch, calls = self._due(agent, asked), {call.id: call for call in asked.calls}
+        batch, seen = self._due(agent, asked), {call.id: call for call in asked.calls}
         folder = agent.long_outputs_folder
-        if not (batch and folder and all(held.key in calls for held in batch.parts)):
+        if not (batch and folder and all(held.key in seen for held in batch.parts)):
             return {}
         for held in batch.parts:
-            held.whole_at = ""
-            if not (agent.conversation.can_be_read_again(held) and _is_on_disk(agent, held, calls[held.key])):
-                text = (
-                    _whole(agent, held.key, calls)
-                    if isinstance(held, Held)
-                    else _input(held, calls[held.key])
-                )
-                if not (path := set_aside(self._store, folder, held.key, text)):
-                    return {}
-                held.whole_at = path
+            held.whole_at = ""  # From a plan that was never applied.
+        calls = {held.key: _unfolded(agent, held.key, seen) for held in batch.parts}
+        if len(open_a_way_back(self._store, folder, agent.conversation, batch, calls).parts) < len(
+            batch.parts
+        ):
+            return {}
         inputs = {}
         for held in batch.results:
             self._store.trims.add(agent.name, Trim(held.key, held.note(), held.whole_at, held.chars_saved))
@@ -139,43 +134,20 @@ def _last_recorded(request: NextRequest) -> SentRequest | None:
     return None
 
 
-def _is_on_disk(agent: ModAgent, held: Held | HeldInput, call: SeenCall) -> bool:
-    """A command or the user may have changed the file."""
-    if isinstance(held, HeldInput):
-        path, text = held.paths[0], Text.of(lines := call.input["content"].split("\n"), 1, len(lines))
-    elif read := _read_behind(agent, held.key):
-        path, text = read.path, read.text
-    else:
-        return False
-    now = read_again(path, text, call.input)
-    return now is not None and now.text.exact == text.exact
-
-
-def _read_behind(agent: ModAgent, key: str) -> Read | None:
-    result = agent.results[key]
-    event = planned[0] if (planned := agent.folds.as_planned(result)) else result.event
-    return event if isinstance(event, Read) else None
-
-
-def _whole(agent: ModAgent, key: str, calls: Mapping[str, SeenCall]) -> str:
+def _unfolded(agent: ModAgent, key: str, seen: Mapping[str, SeenCall]) -> ToolCall:
     """A folded result is put together again from its sources, which may go in the same batch."""
+    text = seen[key].text
     for event, fold in agent.folded_views([agent.results[key]]):
         lines: list[str] = []
-        for call in (calls[source] for source in [key, *fold.needs] if source in calls):
+        for call in (seen[source] for source in [key, *fold.needs] if source in seen):
             shown = call.text.split("\n")
             lines += [*shown, *(_NUMBER.sub("", line) for line in shown)]
             lines += string(call.input, "content").split("\n")
         by_hash = dict(zip(Text.of(lines).exact, lines, strict=True))
         if all(line in by_hash for line in event.text.exact):
             numbered = enumerate((by_hash[line] for line in event.text.exact), event.text.start)
-            return "\n".join(f"{n}\t{line}" if isinstance(event, Read) else line for n, line in numbered)
-    return calls[key].text
-
-
-def _input(held: HeldInput, call: SeenCall) -> str:
-    if len(held.arguments) == 1:
-        return str(call.input[next(iter(held.arguments))])
-    return "\n".join(f"<{name}>\n{call.input[name]}\n</{name}>" for name in held.arguments)
+            text = "\n".join(f"{n}\t{line}" if isinstance(event, Read) else line for n, line in numbered)
+    return call_of(structs.replace(seen[key], text=text, cwd=seen[key].cwd or agent.project))
 
 
 def _line(batch: TrimBatch, model: str, is_of_a_subagent: bool) -> str:
