@@ -149,10 +149,6 @@ def test_a_live_run_makes_the_trims_of_a_replay_and_saves_what_is_claimed(rig):
     _, trims = replayed(rig.sandbox.home / ".claude/projects", plain.id, trim_all=True)
     assert trims
     assert batches(script) == trims
-
-        "select request from requests where session=? order by at", (live.id,)
-    ):
-        print(r[r.index(b'"usage') :])
     whole, trimmed = (total_usage(session.requests).billed_input for session in (plain, live))
     assert rig.savings(live)["billed_tokens_saved"] == pytest.approx(whole - trimmed, abs=0.01 * whole)
     assert_nothing_was_bought(rig)
@@ -179,7 +175,6 @@ def test_in_the_terminal_all_that_the_agent_was_told_stays_and_a_rewind_keeps_th
     assert list(batches(script).values()) == [[1, 2, 3, 4]]
     for words in ("Sort the imports.", "Use tabs here.", "And keep it short.", '"type":"image"'):
         assert script.last.text.count(words) == 1, words
-    print(terminal.screen)  # DEBUG
     assert terminal.screen.count(LINE) == 1
     assert "4 old results and thinking: about" in terminal.screen
     assert all(LINE not in request.prompt.text for request in rig.model.requests)
