@@ -42,6 +42,7 @@ class Levers:
     can_shorten: Callable[[ToolCall], bool] = attrgetter("foldable")
     trim: TrimPolicy | None = None
     records_cache_life: bool = False
+    trims_thinking_of: str = ""
     refetched_share: float = 0
 
 
@@ -186,7 +187,7 @@ class AgentReplay:
 
     def _follow_thinking(self, request: Request) -> None:
         """Thinking counts only as far as the prompt's growth shows that it was kept."""
-        if answer := self._answer:
+        if (answer := self._answer) and self._levers.trims_thinking_of in answer.model.lower():
             explained = (self._answer_chars + self._arrived_chars) / self._chars_per_token
             unexplained = request.usage.prompt - answer.usage.prompt - explained
             tokens = min(

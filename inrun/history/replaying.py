@@ -49,7 +49,9 @@ def levers_on(folders: Folders, host: str, options: Options) -> Levers:
     everything = options.trim_all and folding.trims_everything
     trims = everything or ((options.trim or options.trim_all) and folding.trims_results)
     policy = TrimPolicy(options.trim_when, everything) if trims else None
-    return Levers(folding.style, folding.can_shorten, policy, folding.records_cache_life)
+    return Levers(
+        folding.style, folding.can_shorten, policy, folding.records_cache_life, folding.trims_thinking_of
+    )
 
 
 def replay_report(

@@ -118,6 +118,8 @@ class Folding:
     trims_everything: bool = False
     # Whether its history tells how long each cache entry lives.
     records_cache_life: bool = False
+    # Thinking surely goes only on a model whose name holds this.
+    trims_thinking_of: str = ""
     # Under `--defer-tools`.
     deferrable: Deferrable | None = None
 

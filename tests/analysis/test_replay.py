@@ -2,6 +2,9 @@ import pytest
 
 from inrun.analysis.replay import Levers, replay
 from inrun.fold import FoldStyle
+from inrun.history.replaying import levers_on
+from inrun.settings import Folders, Options
+from inrun.trace import Agent, Request, Session, Usage
 from tests.support.corpus import corpus  # noqa: F401
 from tests.support.files import source
 from tests.support.server import inrun, inrun_json
@@ -58,3 +61,15 @@ def test_real_sessions_save_a_part_of_their_reads(sandbox, corpus, host):  # noq
 
 def test_it_says_so_when_there_is_no_history(sandbox):
     assert "no session" in inrun(sandbox, "replay").stdout
+
+
+@pytest.mark.parametrize(("model", "goes"), [("claude-opus-5", True), ("gpt-5.5", False)])
+def test_on_opencode_only_thinking_that_the_plugin_can_take_counts(model, goes):
+    def request(at, prompt):
+        usage = Usage(input=prompt, output=5000)
+        return Request(id=str(at), at=at, model=model, provider="openai", usage=usage, thinking_chars=20_000)
+
+    agent = Agent(id="main", moments=[request(1, 10_000), request(200_000, 15_000)])
+    levers = levers_on(Folders.of_user(), "opencode", Options(trim_all=True))
+    saved = replay(Session(id="s", host="opencode", agents=[agent]), levers, priced).billed_input_saved
+    assert saved == (5000 if goes else 0)

@@ -39,7 +39,7 @@ def _history() -> History:
 def _folding(folders: Folders) -> Folding:
     from inrun.fold import FoldStyle
 
-    return Folding(FoldStyle.INLINE, trims_results=True, trims_everything=True)
+    return Folding(FoldStyle.INLINE, trims_results=True, trims_everything=True, trims_thinking_of="claude")
 
 
 def _hooks(folders: Folders) -> DeployedHooks:
