@@ -50,3 +50,13 @@ def test_a_hit_after_a_pause_shows_an_hours_cache_where_the_host_records_no_life
     run = chain([50_000 + step for step in range(10)], gap=600, records_lifetime=False)
     short, long = (replay(run, Scenario(lifetime=life)).cost.billed_tokens for life in (FIVE_MINUTES, HOUR))
     assert short > 4 * long
+
+
+def test_what_a_trim_took_is_not_saved_again_by_an_earlier_compaction():
+    def last_request_costs(scenario):
+        trimmed = [20_000, 100_000, 170_000, 30_000, 90_000]
+        longer, shorter = (replay(chain(each), scenario).cost for each in ([*trimmed, 90_000], trimmed))
+        return (longer - shorter).billed_tokens
+
+    window = Scenario(Window(167_000, CompactionCost(4000, 10_000, 0)))
+    assert last_request_costs(window) >= last_request_costs(Scenario())

@@ -65,7 +65,7 @@ class _Run:
             self._threshold = max(window.threshold, restart + _TOKENS_REREAD_PER_REQUEST)
         # What the recorded context holds and this one does not, through compactions at other times.
         self._absent = 0.0
-        self._before = self._output = 0.0
+        self._before = self._recorded = self._output = 0.0
         # The conversation since the last compaction, with its results cut.
         self._abridged = 0.0
 
@@ -80,6 +80,8 @@ class _Run:
             self._absent = self._abridged = 0
             self.compactions += 1
         elif self._absent > 0:
+            # What a trim or a clearing took is the oldest text, which this context has lost already.
+            self._absent -= min(self._absent, max(0, self._recorded - recorded))
             read = max(read - self._absent, min(read, self._prefix))
         elif self._absent:
             read -= self._absent * rates.hit_share
@@ -105,7 +107,7 @@ class _Run:
         plain = min(usage.input, prompt - read)
         billed = plain + read * rates.read + (prompt - read - plain) * write
         self._charge(step, prompt, billed, usage.output + usage.reasoning)
-        self._before, self._output = prompt, usage.output
+        self._before, self._recorded, self._output = prompt, recorded, usage.output
 
     def _warm_read(self, step: ChainLink, prompt: float) -> float:
         is_alive = step.same_model and step.gap <= (self._lifetime or step.life)

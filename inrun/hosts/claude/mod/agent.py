@@ -14,10 +14,12 @@ from inrun.hosts.claude.live.folds import ClaudeFolds
 from inrun.hosts.claude.live.tally import ClaudeTally
 from inrun.hosts.claude.mod.deferring import DeferredTools
 from inrun.hosts.claude.mod.payloads import Answered, Asked, SeenCall, View
+from inrun.hosts.claude.mod.recorded import latest_charges
 from inrun.hosts.claude.mod.trims import ModTrims
 from inrun.store import Form, Store
 from inrun.store.requests import LiveSession
 from inrun.trace import FileLines, SentRequest, ToolCall
+from inrun.trace.usage import Charges
 
 _OWN_WORDS = re.compile(r"<(inrun-[\w-]+)>.*?</\1>|\[inrun: the text of .*?\.\]", re.DOTALL)
 
@@ -31,6 +33,8 @@ class ModAgent:
         """`moved` has the results that the host has replaced with a file's name."""
         self.name, self.project, self.token = asked.agent, asked.project, ""
         self.long_outputs_folder = asked.long_outputs_folder
+        self._transcript = asked.own_transcript
+        self.charges: Charges | None = None
         self._moved, self._store, self._shift = moved, store, view.shift
         self.folds = ClaudeFolds(self.name, store, optimize)
         self.tally = ClaudeTally(LiveSession(self.name, claude.NAME, self.project), store, self.folds, 0)
@@ -123,7 +127,10 @@ class ModAgent:
         if usage.usage.prompt and not self._store.requests.has(answer.id):
             sent = self.tally.sent(answer.id, answer.at, self._epoch, usage.model or "", usage.usage)
             sent = self.deferred.counted_in(sent, self.step)
-            sent = structs.replace(sent, carried=self.trims.sent(sent.carried, sent.model))
+            self.charges = latest_charges(self._transcript, self.charges)
+            sent = structs.replace(
+                sent, carried=self.trims.sent(sent.carried, sent.model), charges=self.charges
+            )
             if sent.carried.trimmed > self._chars_trimmed:
                 carried = structs.replace(sent.carried, newly_folded=self._chars_folded_in(self.step - 1))
                 sent = structs.replace(sent, carried=carried)

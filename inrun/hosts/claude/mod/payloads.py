@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
+from inrun.hosts.claude.layout import subagents_folder
 from inrun.hosts.claude.records import TokenUsage
 from inrun.hosts.decoding import TokenCount
 from inrun.trace import Usage
@@ -92,6 +93,11 @@ class Asked(About, kw_only=True):
     withheld_chars: int = 0
     # The tools that the mod has deferred, each with the length of its description.
     deferred: dict[str, TokenCount] = {}
+
+    @property
+    def own_transcript(self) -> Path:
+        main = Path(self.transcript)
+        return subagents_folder(main) / f"agent-{self.agent_id}.jsonl" if self.agent_id else main
 
     @property
     def long_outputs_folder(self) -> Path | None:

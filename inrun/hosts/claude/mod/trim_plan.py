@@ -1,24 +1,20 @@
 """Says when a Claude Code agent is due a trim, and makes a way back for each part of it."""
 
-import os
 import re
 import time
 from collections.abc import Mapping
 from math import inf
-from pathlib import Path
 from typing import Any
 
 from aiohttp import web
-from msgspec import DecodeError, json, structs
+from msgspec import json, structs
 
 from inrun.fold import Read, Text, TrimBatch, TrimPolicy, thinking_tokens, with_notes
 from inrun.hosts.claude import PROVIDER
-from inrun.hosts.claude.layout import subagents_folder
 from inrun.hosts.claude.mod.agent import ModAgent, call_of
 from inrun.hosts.claude.mod.payloads import NextRequest, SeenCall, TrimAsked, Trimmed
-from inrun.hosts.claude.records import decode_record
+from inrun.hosts.claude.mod.recorded import latest_answers
 from inrun.hosts.fields import string
-from inrun.limits import open_regular
 from inrun.live.serving import Serving
 from inrun.live.way_back import open_a_way_back
 from inrun.prices import cache_life, price_of
@@ -88,7 +84,8 @@ class TrimPlanner:
             tokens = thinking_tokens(Usage(output=thought.output), thought.chars, thought.other_chars)
             conversation.thought(tokens, agent.own_step(thought.step))
         policy = TrimPolicy(self._serving.options.trim_when, everything=True)
-        return conversation.due_trims(policy, _is_cold(agent, request), price_of(agent.model, PROVIDER))
+        price = price_of(agent.model, PROVIDER, charges=agent.charges)
+        return conversation.due_trims(policy, _is_cold(agent, request), price)
 
 
 def _is_cold(agent: ModAgent, request: NextRequest) -> bool:
@@ -111,26 +108,11 @@ def _is_cold(agent: ModAgent, request: NextRequest) -> bool:
 
 def _last_recorded(request: NextRequest) -> SentRequest | None:
     """The last request that wrote to the cache, as of the time and with the model of the very last."""
-    path = Path(request.transcript)
-    if request.agent_id:
-        path = subagents_folder(path) / f"agent-{request.agent_id}.jsonl"
-    try:
-        with open_regular(path) as file:
-            file.seek(max(0, os.fstat(file.fileno()).st_size - _TAIL_BYTES))
-            lines = file.readlines()
-    except OSError:
-        return None
     last = None
-    for line in reversed(lines):
-        try:
-            record = decode_record(line)
-        except DecodeError:
-            continue
-        message = record.message
-        if record.type == "assistant" and message and message.usage and message.usage.usage.prompt:
-            last = last or (record.time, message.model)
-            if (usage := message.usage.usage).cache_write:
-                return SentRequest(record.uuid, last[0], "", PROVIDER, last[1], usage, Carried())
+    for record, model, told in latest_answers(request.own_transcript, _TAIL_BYTES):
+        last = last or (record.time, model)
+        if told.usage.cache_write:
+            return SentRequest(record.uuid, last[0], "", PROVIDER, last[1], told.usage, Carried())
     return None
 
 
