@@ -15,7 +15,7 @@ from inrun.proof import Comparison, Task, compare
 from inrun.proof.server import folders_in
 from inrun.server.client import ask
 
-_TARGET_WITH_REREADS = {"opencode": 0.70, "claude-code": 0.72}
+_TARGET_WITH_REREADS = {"opencode": 0.70, "claude-code": 0.66}
 _TARGET_WITHOUT_REREADS = 1.01
 _TARGET_DEFERRING = 0.96
 _FILES = 10

@@ -23,11 +23,14 @@ class Driver:
         return result_of(self.start(job, **arguments))
 
     def start(self, job: str, **arguments: object) -> Process:
+        plugin = self._sandbox.home / ".config/opencode/plugins/inrun.js"
+        return self.start_script("driver.mjs", job, plugin=str(plugin), **arguments)
+
+    def start_script(self, script: str, *words: str, **arguments: object) -> Process:
         sandbox = self._sandbox
-        plugin = sandbox.home / ".config/opencode/plugins/inrun.js"
-        settings = {"plugin": str(plugin), "directory": str(sandbox.project), **arguments}
+        settings = {"directory": str(sandbox.project), **arguments}
         file = sandbox.write(sandbox.root / f"job-{uuid.uuid4()}.json", json.dumps(settings))
-        command: Command = [self._binary, Path(__file__).with_suffix(".mjs"), job, file]
+        command: Command = [self._binary, Path(__file__).with_name(script), *words, file]
         return sandbox.start(command, {"BUN_BE_BUN": "1"})
 
 

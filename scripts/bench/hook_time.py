@@ -1,120 +1,97 @@
-"""The time that all of inrun's hooks together add to a Read on Claude Code."""
+"""The time that inrun adds to a Read inside the real Claude Code, against what one `curl` hook adds."""
 
+import json
+import shlex
 import sys
-import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
 
-import psutil
-
+from bench.billed import source_files, steps
 from bench.figure import Figure
-from bench.listed_hooks import ListedHooks, timed
 from bench.pinned import pinned_hosts
-from bench.recording import Recording, as_line, recorded_session
+from inrun.cli.output import tell
 from inrun.errors import InrunError
 from inrun.hosts.claude import HOST as CLAUDE_CODE
-from inrun.probe import Sandbox
-from inrun.probe.prompt import Json
-from inrun.probe.sandbox import Command
-from inrun.proof import InstalledHost, scratch_sandbox, serving
+from inrun.hosts.claude.mod.files import PLUGIN
+from inrun.probe import Bash, ClaudeCode, Read, Sandbox, ScriptedModel, Step
+from inrun.proof import InstalledHost, savings, scratch_sandbox, serving
+from inrun.proof.trial import play
 
-_TARGET_TIMES_CURL = 2.5
-_HISTORIES = {"small transcript": 0, "50 MB transcript": 50_000_000}
-_SESSIONS = 5
-_IDLE_SECONDS = 0.2
-
-
-@dataclass(frozen=True)
-class _Milliseconds:
-    hooks: float
-    curl: float
+_TARGET_TIMES_CURL, _TARGET_WITHOUT_THE_MOD = 0.5, 2.5
+# Files read before the timed work, of about 20,000 tokens each. The host's window holds no more.
+_CONTEXTS = {"small context": 0, "1M tokens of context": 45}
+_FILES_IN_AN_ANSWER = 5
+_PLAIN, _CURL = "plain", "one curl"
+_MOD, _MOD_ALONE, _SETTINGS_HOOKS = "as installed", "the mod alone", "the settings hooks alone"
+_TARGETS = {_MOD: _TARGET_TIMES_CURL, _MOD_ALONE: None, _SETTINGS_HOOKS: _TARGET_WITHOUT_THE_MOD}
 
 
 def measure() -> Iterator[Figure]:
     for host in pinned_hosts([CLAUDE_CODE]):
-        with recorded_session(host) as recording:
-            yield from _figures(host, recording)
+        for context, files in _CONTEXTS.items():
+            tell(f"{host}: timing reads, {context}...")
+            plain, tokens = _median_read(host, _PLAIN, files)
+            curl = _median_read(host, _CURL, files)[0] - plain
+            for arm, target in _TARGETS.items():
+                added = _median_read(host, arm, files)[0] - plain
+                yield Figure(
+                    f"{host}: a Read, {context}, {arm}",
+                    f"{added / curl:.2f}",
+                    f"at most {target}" if target else "",
+                    added / curl <= target if target else None,
+                    f"{added:.1f} ms against {curl:.1f} ms, on top of {plain:.1f}; {tokens:,} tokens at the end",
+                )
 
 
-def _figures(host: InstalledHost, recording: Recording) -> Iterator[Figure]:
-    for name, size in _HISTORIES.items():
-        history, records = recording.after_history(size)
-        sessions = [_replay(recording, history, records) for _ in range(_SESSIONS)]
-        ratio, detail = _compare([read for reads, _ in sessions for read in reads[1:]])
-        target = f"at most {_TARGET_TIMES_CURL}"
-        yield Figure(f"{host}: a Read, {name}", f"{ratio:.2f}", target, ratio <= _TARGET_TIMES_CURL, detail)
-        ratio, detail = _compare([reads[0] for reads, _ in sessions])
-        if size:
-            detail += f"; caught up after {median(seconds for _, seconds in sessions):.1f} s"
-        yield Figure(f"{host}: first Read after a server start, {name}", f"{ratio:.2f}", detail=detail)
+def _median_read(host: InstalledHost, arm: str, earlier_files: int) -> tuple[float, int]:
+    """In milliseconds, from the call to the last hook of its result; and the size of the last request."""
+    sources = source_files()
+    timed = [step for step in steps(sources, rereads=True) if not isinstance(step, Bash)]
+    with scratch_sandbox() as sandbox, ScriptedModel() as model, ExitStack() as stack:
+        for path, text in sources.items():
+            sandbox.write(path, text)
+        runner = ClaudeCode(host.binary, sandbox, model, settings={"autoCompactWindow": 1_000_000})
+        _install_the_timer(sandbox)
+        if arm == _CURL:
+            runner.configure({"hooks": {"PostToolUse": [{"hooks": [_curl_hook(sandbox)]}]}})
+        elif arm != _PLAIN:
+            stack.enter_context(serving(sandbox, "--optimize", "--host", CLAUDE_CODE.name))
+            runner.configure({"enabledPlugins": {PLUGIN: arm != _SETTINGS_HOOKS}})
+        if arm == _MOD_ALONE:
+            settings = json.loads(runner.settings_file.read_bytes())
+            runner.settings_file.write_text(json.dumps(settings | {"hooks": {}}))
+        play(runner, [*_filling(sandbox, earlier_files), *timed])
+        if model.requests_of("compaction") or (arm in _TARGETS and not savings(sandbox)["totals"]["folds"]):
+            raise InrunError(f"The run of {arm} compacted or folded nothing. Its times would mean nothing.")
+        times = json.loads((sandbox.project / "milliseconds.json").read_bytes())[-len(timed) :]
+        reads = [ms for ms, step in zip(times, timed, strict=True) if isinstance(step, Read)]
+        return median(reads), model.requests[-1].usage.input
 
 
-def _compare(reads: list[_Milliseconds]) -> tuple[float, str]:
-    hooks, curl = median(read.hooks for read in reads), median(read.curl for read in reads)
-    return hooks / curl, f"{hooks:.1f} ms against {curl:.1f} ms; medians of {len(reads)}"
+def _filling(sandbox: Sandbox, files: int) -> list[Step]:
+    reads = [
+        Read(sandbox.write(f"earlier/{n}.py", "".join(_line(n, line) for line in range(1500))))
+        for n in range(files)
+    ]
+    return [reads[first : first + _FILES_IN_AN_ANSWER] for first in range(0, files, _FILES_IN_AN_ANSWER)]
 
 
-def _replay(recording: Recording, history: str, records: list[Json]) -> tuple[list[_Milliseconds], float]:
-    """Each Read on a new server, and the seconds that the server took to catch up with the history."""
-    reads: list[_Milliseconds] = []
-    catching_up = 0.0
-    with scratch_sandbox() as sandbox, serving(sandbox, "--optimize", "--host", CLAUDE_CODE.name) as server:
-        host = _HookRunner(sandbox, history)
-        for record in records:
-            host.append(record)
-            for call in _calls_in(record):
-                payloads = recording.hooks_of(call["id"])
-                hooks = sum(map(host.run_hooks, payloads))
-                if call["name"] != "Read":
-                    continue
-                if not reads:
-                    # Before the yardstick, which a busy server would slow down.
-                    catching_up = _seconds_until_idle(server.pid)
-                [result] = (each for each in payloads if each["hook_event_name"] == "PostToolUse")
-                reads.append(_Milliseconds(hooks, host.curl_the_empty_handler(result)))
-    if not 0 < recording.folds == host.folds:
-        raise InrunError(
-            f"The replay had {host.folds} of {recording.folds} folds. Its times would mean nothing."
-        )
-    return reads, catching_up
+def _line(file: int, line: int) -> str:
+    return f"    value_{file:02}_{line:04} = compute('stage', limit={line:04})\n"
 
 
-class _HookRunner:
-    """Stands in for the host: writes the transcript, and runs the hooks that the settings list."""
-
-    def __init__(self, sandbox: Sandbox, history: str) -> None:
-        self.folds = 0
-        self._env = sandbox.env
-        self._hooks = ListedHooks(sandbox)
-        self._transcript = sandbox.write(sandbox.root / "session.jsonl", history)
-        self._empty_socket = sandbox.root / "empty"
-        handler = Path(__file__).with_name("empty_handler.py")
-        sandbox.start([sys.executable, "-P", handler, self._empty_socket]).wait_for_output("ready")
-
-    def append(self, record: Json) -> None:
-        with self._transcript.open("a") as file:
-            file.write(as_line(record))
-
-    def run_hooks(self, payload: Json) -> float:
-        milliseconds, printed = self._hooks.run(payload | {"transcript_path": str(self._transcript)})
-        self.folds += b"[inrun view" in printed
-        return milliseconds
-
-    def curl_the_empty_handler(self, payload: Json) -> float:
-        options = ["-q", "--silent", "--fail", "--header", "Expect:", "--data-binary", "@-"]
-        command: Command = ["curl", *options, "--unix-socket", self._empty_socket, "http://empty/"]
-        return timed(command, payload, self._env)[0]
+def _install_the_timer(sandbox: Sandbox) -> None:
+    folder = sandbox.home / ".claude/skills/timer"
+    sandbox.write(folder / ".claude-plugin/plugin.json", '{"name": "timer", "version": "1"}')
+    sandbox.write(folder / "hooks/hooks.json", '{"modules": ["./register.js"]}')
+    sandbox.write(folder / "hooks/register.js", Path(__file__).with_name("timing-mod.js").read_text())
 
 
-def _calls_in(record: Json) -> list[Json]:
-    content = record["message"]["content"] if record.get("type") == "assistant" else []
-    return [block for block in content if block["type"] == "tool_use"]
-
-
-def _seconds_until_idle(pid: int) -> float:
-    process, started = psutil.Process(pid), time.perf_counter()
-    while process.cpu_percent(_IDLE_SECONDS) > 10:
-        pass
-    return time.perf_counter() - started - _IDLE_SECONDS
+def _curl_hook(sandbox: Sandbox) -> dict[str, str]:
+    """It posts each result to a server that does nothing with it."""
+    socket, handler = sandbox.root / "empty", Path(__file__).with_name("empty_handler.py")
+    sandbox.start([sys.executable, "-P", handler, socket]).wait_for_output("ready")
+    options = f"-q --silent --fail --header Expect: --data-binary @- --unix-socket {shlex.quote(str(socket))}"
+    return {"type": "command", "command": f"curl {options} http://empty/"}

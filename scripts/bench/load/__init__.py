@@ -61,28 +61,28 @@ def play(sandbox: Sandbox, agents: int, calls: int, pace: float) -> Run:
     work, driver = Work(str(sandbox.project)), Driver(sandbox)
     start = time.time() + _SECONDS_TO_GET_READY * pace
     shifts = [Shift(number, start + pace * number / agents, pace, calls) for number in range(agents)]
-    on_claude = [
-        claude.Agent(sandbox, work, shift, session, is_subagent=shift is not team[0])
-        for team in _teams(shifts[1::2])
-        for session in [str(uuid.uuid4())]
-        for shift in team
-    ]
-    processes = [opencode.start_process(driver, work, team) for team in _teams(shifts[::2])]
-    with ThreadPoolExecutor(agents) as pool:
-        running: list[Future[None]] = [pool.submit(agent.run) for agent in on_claude]
-        megabytes = []
-        for step in range(calls):
-            time.sleep(max(0.0, start + step * pace - time.time()))
-            megabytes.append(_resident_megabytes(server))
-            if step in (round(share * calls) for share in _KILLS):
-                server.send_signal(signal.SIGKILL)
-                server.wait()
-                server = _start(sandbox)
-    for each in running:
-        each.result()
-    played = [agent for process in processes for agent in result_of(process)]
-    on_opencode = [opencode.outcome_of(work, *pair) for pair in zip(shifts[::2], played, strict=True)]
-    return Run({"OpenCode": on_opencode, "Claude Code": [agent.outcome() for agent in on_claude]}, megabytes)
+    teams = {opencode: _teams(shifts[::2]), claude: _teams(shifts[1::2])}
+    processes = {
+        opencode: [opencode.start_process(driver, work, team) for team in teams[opencode]],
+        claude: [claude.start_process(driver, sandbox, work, team) for team in teams[claude]],
+    }
+    megabytes = []
+    for step in range(calls):
+        time.sleep(max(0.0, start + step * pace - time.time()))
+        megabytes.append(_resident_megabytes(server))
+        if step in (round(share * calls) for share in _KILLS):
+            server.send_signal(signal.SIGKILL)
+            server.wait()
+            server = _start(sandbox)
+    outcomes = {
+        name: [
+            host.outcome_of(work, shift, played)
+            for team, process in zip(teams[host], processes[host], strict=True)
+            for shift, played in zip(team, result_of(process), strict=True)
+        ]
+        for name, host in {"OpenCode": opencode, "Claude Code": claude}.items()
+    }
+    return Run(outcomes, megabytes)
 
 
 def _start(sandbox: Sandbox) -> Process:

@@ -10,16 +10,7 @@ from tests.support.decoder import Seen, rebuild
 
 
 def start_process(driver: Driver, work: Work, shifts: Sequence[Shift]) -> Process:
-    agents = [
-        {
-            "start": shift.start * 1000,
-            "pace": shift.pace * 1000,
-            "order": work.order(shift),
-            "signature": work.signature(shift),
-            "compactions": shift.compactions,
-        }
-        for shift in shifts
-    ]
+    agents = [work.plan(shift) for shift in shifts]
     return driver.start("playTogether", templates=work.templates, agents=agents)
 
 

@@ -43,6 +43,11 @@ class Work:
         """What to replace in a template, and by what."""
         return _MARK_OF_AN_EDIT, f"{_MARK_OF_AN_EDIT} by agent {shift.number}"
 
+    def plan(self, shift: Shift) -> Json:
+        """For a driver, in milliseconds."""
+        times = {"start": shift.start * 1000, "pace": shift.pace * 1000, "compactions": shift.compactions}
+        return times | {"order": self.order(shift), "signature": self.signature(shift)}
+
     def call(self, shift: Shift, template: int) -> Json:
         """In OpenCode's form."""
         return json.loads(self.templates[template].replace(*self.signature(shift)))
