@@ -2,7 +2,7 @@
 # The hook command sources it, which spares a second shell. Whatever fails, it prints nothing.
 # An answer is printed only once it is whole: the host would show half of one to the user, or to the model.
 socket=__INRUN_SOCKET__
-# Where inrun's mod runs, it has put its own process's id in INRUN_MOD_PID.
+# Where inrun's mod runs, only the first SessionStart gets here, and INRUN_MOD_PID is the host's id.
 if [ "${INRUN_MOD_PID:-none}" = "${CLAUDE_PID:-}" ] || [ ! -S "$socket" ] || [ "${INRUN_DISABLE:-}" = 1 ]; then
   exec cat >/dev/null # The host reports a hook that closes its input early.
 elif [ -x /usr/bin/perl ] && [ -d /proc/self ]; then

@@ -101,6 +101,10 @@ export type Events = {
   "classic.UserPromptSubmit": [Classic, ClassicAnswer];
   "classic.PostToolBatch": [Classic, ClassicAnswer];
   "tool.describe": [Described & { tool: string }, Described];
+  "settings.read": [
+    { source?: string },
+    { value?: { hooks?: Record<string, { hooks: { command?: string }[] }[]> } },
+  ];
   "tool.call": [Call, Outcome];
   "session.append": [Appended, { message?: { content: Block[] } }];
   "session.compact": [Compaction, Compacted];

@@ -25,6 +25,7 @@ import {
   trimInstead,
   withItsNote,
 } from "./trimming.js";
+import { registerStandingAside } from "./settings-hooks.js";
 
 /** @import { On } from "./host.js" */
 
@@ -34,6 +35,7 @@ const compacting = new Set();
 /** @param {On} on */
 export function register(on) {
   registerDeferring(on);
+  registerStandingAside(on);
 
   on("classic.SessionStart", async ($, e, next) => {
     // The host takes a trim for a compaction, but the agent has lost nothing that it must be told again.

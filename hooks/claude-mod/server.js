@@ -9,19 +9,21 @@ const DEADLINE_MS = 1000;
 let pid = "";
 
 /**
- * Names this process to the server, and to inrun's settings hooks, which then stand aside.
+ * Names this process to the server, and to inrun's SessionStart hook, which runs before the
+ * host has asked for the settings again. True if the mod is to do the work.
  * A Claude Code that a tool starts inherits the variable, but has another id.
  * @param {Host} $
  */
 export async function takeOver($) {
   try {
     const { version } = await $.session.version();
-    if (version.localeCompare(OLDEST_HOST, "en", { numeric: true }) < 0) return;
+    if (version.localeCompare(OLDEST_HOST, "en", { numeric: true }) < 0) return false;
     pid ||= (await $.process.run(["/bin/sh", "-c", "echo $PPID"])).stdout.trim();
     await $.env.set("INRUN_MOD_PID", pid);
   } catch {
     pid = ""; // The settings hooks do the work, and the mod none.
   }
+  return pid !== "";
 }
 
 /**
@@ -33,8 +35,7 @@ export async function takeOver($) {
 export async function call($, route, body, deadlineMs = DEADLINE_MS) {
   let timer;
   try {
-    if (!pid) await takeOver($);
-    if (!pid || (await $.env.get("INRUN_DISABLE")) === "1") return undefined;
+    if (!(pid || (await takeOver($))) || (await $.env.get("INRUN_DISABLE")) === "1") return undefined;
     const answered = $.http.fetch(`http://inrun/claude/mod/1/${route}`, {
       method: "POST",
       headers: { "Inrun-Pid": pid },

@@ -30,9 +30,9 @@ def fold_marks(folders: Folders, session: Session) -> dict[str, FoldMark]:
 def _notes(decision: Decision, call: ToolCall) -> list[str]:
     if decision.cuts:
         return [cut.note for cut in decision.cuts]
-    if call.kind == "read" and decision.fold and decision.text:
+    if call.lines and decision.fold and decision.text:
         return [aside_note(decision.fold, Read(decision.key, decision.path, call.step, decision.text))]
-    # Claude Code stores an output as it was sent.
+    # Claude Code stores a result as it was sent, here with the notes among its lines.
     return [line for line in call.result.splitlines() if line.startswith("[inrun")]
 
 

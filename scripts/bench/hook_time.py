@@ -24,8 +24,8 @@ _TARGET_TIMES_CURL, _TARGET_WITHOUT_THE_MOD = 0.5, 2.5
 _CONTEXTS = {"small context": 0, "1M tokens of context": 45}
 _FILES_IN_AN_ANSWER = 5
 _PLAIN, _CURL = "plain", "one curl"
-_MOD, _MOD_ALONE, _SETTINGS_HOOKS = "as installed", "the mod alone", "the settings hooks alone"
-_TARGETS = {_MOD: _TARGET_TIMES_CURL, _MOD_ALONE: None, _SETTINGS_HOOKS: _TARGET_WITHOUT_THE_MOD}
+_MOD, _SETTINGS_HOOKS = "the mod", "the settings hooks"
+_TARGETS = {_MOD: _TARGET_TIMES_CURL, _SETTINGS_HOOKS: _TARGET_WITHOUT_THE_MOD}
 
 
 def measure() -> Iterator[Figure]:
@@ -39,9 +39,9 @@ def measure() -> Iterator[Figure]:
                 yield Figure(
                     f"{host}: a Read, {context}, {arm}",
                     f"{added / curl:.2f}",
-                    f"at most {target}" if target else "",
-                    added / curl <= target if target else None,
-                    f"{added:.1f} ms against {curl:.1f} ms, on top of {plain:.1f}; {tokens:,} tokens at the end",
+                    f"at most {target}",
+                    added / curl <= target,
+                    f"{added:.1f} ms against {curl:.1f} ms, on top of {plain:.1f}; {tokens:,} tokens",
                 )
 
 
@@ -59,9 +59,6 @@ def _median_read(host: InstalledHost, arm: str, earlier_files: int) -> tuple[flo
         elif arm != _PLAIN:
             stack.enter_context(serving(sandbox, "--optimize", "--host", CLAUDE_CODE.name))
             runner.configure({"enabledPlugins": {PLUGIN: arm != _SETTINGS_HOOKS}})
-        if arm == _MOD_ALONE:
-            settings = json.loads(runner.settings_file.read_bytes())
-            runner.settings_file.write_text(json.dumps(settings | {"hooks": {}}))
         play(runner, [*_filling(sandbox, earlier_files), *timed])
         if model.requests_of("compaction") or (arm in _TARGETS and not savings(sandbox)["totals"]["folds"]):
             raise InrunError(f"The run of {arm} compacted or folded nothing. Its times would mean nothing.")

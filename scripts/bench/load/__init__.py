@@ -2,9 +2,7 @@
 
 import signal
 import time
-import uuid
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from statistics import median, quantiles

@@ -91,6 +91,21 @@ def test_a_dead_slow_or_killed_server_prints_nothing_and_costs_only_folds(rig, s
     assert (session.run.process.exit_code, session.run.process.stderr) == (0, "")
 
 
+@on_every_claude
+def test_inruns_settings_hooks_start_no_process_for_a_tool_and_the_users_still_do(rig, session, file):
+    started, theirs = rig.sandbox.root / "started", rig.sandbox.root / "theirs"
+    script = rig.sandbox.home / ".local/share/inrun/inrun-claude-hook.sh"
+    script.write_text(f"echo >> {started}\n{script.read_text()}")
+    rig.add_hook("PostToolUse", f"echo >> {theirs}")
+    rig.new_session().play(Read(file))
+    started.write_text("")
+    last = session.play(Read(file), Read(file), Bash("true")).last
+    assert is_folded(last.results[1])
+    assert working_set(last)  # It checks that there is only one.
+    assert started.read_text() in ("", "\n")  # At most for SessionStart.
+    assert theirs.read_text() == 4 * "\n"
+
+
 def test_a_project_that_opts_out_is_left_alone(rig, session, file):
     rig.write(".inrun-disable", "")
     assert forms(session.play(Read(file), Read(file))) == ["whole", "whole"]
