@@ -5,7 +5,7 @@
 
 import { deferredTools } from "./deferring.js";
 import { call } from "./server.js";
-import { addDetails, viewOf } from "./view.js";
+import { addDetails, mark, viewOf } from "./view.js";
 
 /** @import { Host, Step, StepAnswer } from "./host.js" */
 /** @import { Made } from "./view.js" */
@@ -67,11 +67,6 @@ export function setTranscript(path) {
  */
 export function doubt(agent) {
   agent.inDoubt = true;
-}
-
-/** @param {{id: string, text: string}} result */
-export function mark({ id, text }) {
-  return `${id} ${text.length}`;
 }
 
 /**

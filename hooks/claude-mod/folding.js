@@ -1,8 +1,8 @@
 // Folds each result as it enters the conversation, which is after the user's own hooks have had it.
 
-import { answerBegins, ask, doubt, mark } from "./agents.js";
+import { answerBegins, ask, doubt } from "./agents.js";
 import { call } from "./server.js";
-import { madeBy, seen, textOf, withoutBulk } from "./view.js";
+import { madeBy, mark, seen, textOf, withoutBulk } from "./view.js";
 
 /** @import { Agent } from "./agents.js" */
 /** @import { Appended, Block, Call, Classic, ClassicAnswer, Host, Next } from "./host.js" */

@@ -22,7 +22,13 @@ export type Block = {
 export type ApiMessage = { role: "user" | "assistant"; content: Block[] };
 
 /** `result` is the host's own object for a call's outcome. */
-export type ToolUse = { tool_use_id: string; tool: string; input: Record<string, unknown>; result?: unknown };
+export type ToolUse = {
+  tool_use_id: string;
+  tool: string;
+  input: Record<string, unknown>;
+  result?: unknown;
+  text?: string;
+};
 
 /** One with a `handle` is the host's own, which a compaction can keep. */
 export type Row = {

@@ -5,6 +5,7 @@ import { afterAnswer, agentOf, beforeRequest, doubt, setTranscript } from "./age
 import { forgetChoice, registerDeferring } from "./deferring.js";
 import { appendFolded, notice, opening, runTool, saying } from "./folding.js";
 import { takeOver } from "./server.js";
+import { registerStandingAside } from "./settings-hooks.js";
 import {
   asATool,
   atTheUsersThreshold,
@@ -25,7 +26,6 @@ import {
   trimInstead,
   withItsNote,
 } from "./trimming.js";
-import { registerStandingAside } from "./settings-hooks.js";
 
 /** @import { On } from "./host.js" */
 

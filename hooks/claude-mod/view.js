@@ -9,6 +9,9 @@
  * @typedef {{calls: Seen[], said: string[], steps: number}} View
  */
 
+// The view puts reminders that follow a result inside it, and trims the result for that.
+const REMINDER = "\n\n<system-reminder>";
+const OWN_WORDS = /<inrun-|\[inrun: the text/;
 // The host's objects repeat a result's text, and may hold a whole file.
 const BULK = new Set(["content", "originalFile", "base64", "oldString", "newString", "stdout", "stderr"]);
 
@@ -32,7 +35,9 @@ export async function viewOf($, agentId, running) {
       const call = made.get(block.tool_use_id);
       if (block.type === "tool_use") made.set(block.id, madeBy(block, view.steps));
       else if (call && !running.has(call.id)) view.calls.push(seen(call, block));
-      else if (role === "user" && /<inrun-|\[inrun: /.test(block.text ?? "")) view.said.push(`${block.text}`);
+      const [, ...reminders] = textOf(block).split(REMINDER);
+      if (role === "user")
+        view.said.push(...[block.text ?? "", ...reminders].filter((text) => OWN_WORDS.test(text)));
     }
   }
   return view;
@@ -47,9 +52,14 @@ export async function viewOf($, agentId, running) {
 export async function addDetails($, agentId, view) {
   const rows = view.calls.length ? await $.session.messages({ agentId }) : [];
   const uses = Array.isArray(rows) ? rows.flatMap((row) => row.toolUses) : [];
-  const results = new Map(uses.map((use) => [use.tool_use_id, use.result]));
+  const byId = new Map(uses.map((use) => [use.tool_use_id, use]));
   const cwd = await $.session.cwd();
-  for (const call of view.calls) Object.assign(call, { cwd, details: withoutBulk(results.get(call.id)) });
+  for (const call of view.calls) {
+    const { result, text = "" } = byId.get(call.id) ?? {};
+    Object.assign(call, { cwd, details: withoutBulk(result) });
+    const trimmed = text.trim();
+    if (call.text.startsWith(trimmed + REMINDER)) call.text = text + call.text.slice(trimmed.length);
+  }
 }
 
 /**
@@ -88,4 +98,12 @@ export function withoutBulk(details) {
     name === "file" ? withoutBulk(value) : BULK.has(name) ? "" : value,
   ]);
   return Object.fromEntries(slim);
+}
+
+/**
+ * The same for a result as it arrived and as the view shows it, until it changes.
+ * @param {{id: string, text: string}} result
+ */
+export function mark({ id, text }) {
+  return `${id} ${text.split(REMINDER, 1)[0].trim().length}`;
 }

@@ -64,8 +64,8 @@ def _transport(app: web.Application, serving: Serving) -> None:
     from inrun.hosts.claude.live import routes as of_settings_hooks
     from inrun.hosts.claude.mod import routes as of_mod
 
-    of_settings_hooks.add_routes(app, serving)
-    of_mod.add_routes(app, serving)
+    runs = of_settings_hooks.add_routes(app, serving)
+    of_mod.add_routes(app, serving, runs.hand_over)
 
 
 def _copies() -> Copies:

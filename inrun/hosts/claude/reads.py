@@ -80,8 +80,9 @@ def numbered_lines(result: str) -> tuple[int, list[str]] | None:
         return None
     start, lines = int(first[1]), []
     for number, line in enumerate(result[first.start(1) :].split("\n"), start):
-        shown_number, separator, text = line.partition(first[2])
-        if not separator or shown_number.lstrip(" ") != str(number):
+        shown_number, _, text = line.partition(first[2])
+        # Where the host has trimmed the result, an empty last line is a bare number.
+        if shown_number.lstrip(" ") != str(number):
             break
         lines.append(text)
     return start, lines

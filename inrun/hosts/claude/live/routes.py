@@ -25,11 +25,12 @@ _WATCH_SECONDS = 0.1
 _QUICK_READ_BYTES, _SLOW_READ_BYTES = 128 << 10, 2 << 20
 
 
-def add_routes(app: web.Application, serving: Serving) -> None:
+def add_routes(app: web.Application, serving: Serving) -> ClaudeRuns:
     runs = ClaudeRuns(serving.store, serving.options, serving.passed, serving.backoff)
     route = ClaudeRoute(runs, serving.backlog)
     app.router.add_post("/claude/1/hook", route.handle)
     app.cleanup_ctx.append(route.watch)
+    return runs
 
 
 class ClaudeRoute:

@@ -42,6 +42,10 @@ class ClaudeRuns:
         """After a failure halfway through an update. The next hook starts from the transcript."""
         self._agents.remove(agent)
 
+    def hand_over(self, name: str) -> None:
+        """The mod has this agent now, and records its requests."""
+        self._agents.take(name)
+
     def watched(self) -> list[ClaudeAgent]:
         return [agent for agent in self._agents if time.time() - agent.last_hook < _WATCHED_SECONDS]
 

@@ -69,6 +69,10 @@ class ModAgent:
     def has_lost_any_of(self, moved: set[str]) -> bool:
         return any(not self.results[key].cleared for key in moved if key in self.results)
 
+    def holds_the_sources_of(self, fold: Fold) -> bool:
+        sources = (self.results.get(span.source.key) for span in fold.spans)
+        return all(source and not source.cleared for source in sources)
+
     def own_step(self, step: int) -> int:
         return step + self._shift
 
@@ -112,8 +116,11 @@ class ModAgent:
         if decision and planned:
             if decision.form is Form.FOLDED:
                 call = _as_if_whole(call, planned[0], decision.chars)
-            # Whatever has become of its sources: here a note cannot be taken back.
-            self.add(Arrival(call.id, [planned[0]], call), result, planned[1], decision.chars)
+            arrival = Arrival(call.id, [planned[0]], call)
+            if self.holds_the_sources_of(planned[1]):
+                self.add(arrival, result, planned[1], decision.chars)
+            else:  # To read those lines again is then a need, not a refetch.
+                self.add(arrival.cleared(), result)
         else:
             self.add(Arrival(call.id, [result.event] if result.event else [], call), result)
 

@@ -8,13 +8,12 @@ def notice_of_orphans(agent: ModAgent) -> str:
     """The same each time, until the mod says that the agent has heard it."""
     if agent.put_off or not agent.may_have_orphans:
         return ""
-    there = {key for key, result in agent.results.items() if not result.cleared}
     orphans = [
         (event, fold)
         for event, fold in agent.folded_views(
             [result for result in agent.results.values() if not result.cleared]
         )
-        if fold.label not in agent.told and any(span.source.key not in there for span in fold.spans)
+        if fold.label not in agent.told and not agent.holds_the_sources_of(fold)
     ]
     agent.may_have_orphans = bool(orphans)
     return worded(orphans[-MOST_AT_ONCE:])

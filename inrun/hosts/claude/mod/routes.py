@@ -45,8 +45,9 @@ Body = TypeVar("Body", bound=Asked)
 Reply = dict[str, Any]
 
 
-def add_routes(app: web.Application, serving: Serving) -> None:
-    routes = ModRoutes(app, serving)
+def add_routes(app: web.Application, serving: Serving, take_over: Callable[[str], None]) -> None:
+    """`take_over` is told each agent that the mod shows, which the settings hooks may have had."""
+    routes = ModRoutes(app, serving, take_over)
     app.router.add_post(f"{PREFIX}/start", routes.start)
     app.router.add_post(f"{PREFIX}/defer", routes.defer)
     routes.add("sync", Asked, lambda agent, _: {})
@@ -62,7 +63,8 @@ def add_routes(app: web.Application, serving: Serving) -> None:
 
 
 class ModRoutes:
-    def __init__(self, app: web.Application, serving: Serving) -> None:
+    def __init__(self, app: web.Application, serving: Serving, take_over: Callable[[str], None]) -> None:
+        self._take_over = take_over
         self._app, self._serving, self._store = app, serving, serving.store
         self._agents: RecentAgents[ModAgent] = RecentAgents()
 
@@ -106,6 +108,7 @@ class ModRoutes:
         moved = set(calls_moved_to(folder)) if (folder := asked.long_outputs_folder) else set()
         with self._store.transaction():
             if asked.view is not None:
+                self._take_over(asked.agent)
                 agent = self._rebuilt(asked, asked.view, moved)
             elif not agent or agent.token != asked.token or agent.has_lost_any_of(moved):
                 return {"needsView": True}

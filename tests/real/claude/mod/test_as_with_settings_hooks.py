@@ -13,7 +13,6 @@ from tests.real.claude.test_outages import (
 from tests.real.claude.test_reads import (
     test_a_line_changed_and_restored_in_the_same_answer_as_the_read_shows,
     test_a_read_of_a_written_file_points_at_the_write,
-    test_odd_files_fold_and_rebuild,
     test_parallel_reads_each_get_their_own_note,
     test_the_hosts_unchanged_stub_hides_no_change_that_keeps_the_mtime,
     test_the_hosts_unchanged_stub_never_stands_for_a_folded_read,

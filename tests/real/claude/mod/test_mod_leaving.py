@@ -56,12 +56,12 @@ def test_a_subagent_that_compacts_gets_its_own_notice_and_its_parent_keeps_foldi
     assert not told_to_read_again(parent.last)
 
 
-def test_a_fork_subagent_folds_against_what_it_has_inherited(rig, session, file):
-    child = rig.model.script(Read(file))
+def test_a_fork_subagent_folds_only_against_its_own_reads(rig, session, file):
+    child = rig.model.script(Read(file), Read(file))
     brief = {"description": "Go on", "prompt": child.prompt, "subagent_type": "fork"}
     fork = Call("Agent", brief | {"run_in_background": False})
     session.play(Read(file), fork, env={"CLAUDE_CODE_FORK_SUBAGENT": "1"})
-    assert forms(child) == ["whole", "folded"]
+    assert forms(child) == ["whole", "whole", "folded"]
 
 
 def test_a_session_goes_on_under_either_and_each_request_counts_once(rig, session, file):

@@ -34,6 +34,18 @@ def test_the_middle_of_a_read_a_failing_command_and_a_repeat_within_one_answer_f
     assert len(capped.result) < 2000
 
 
+def test_odd_files_fold_and_rebuild(rig, session):
+    texts = [
+        "\ufeff" + source(name="a").replace("\n", "\r\n"),
+        "\n\n \n" + source(name="b").replace("\n", "\n\n") + "\n\t\n",
+        source(30, "c") + 6000 * "x" + "\n" + source(30, "other"),
+        source(name="d").rstrip("\n"),
+        source(30, "e").replace(" = ", "\t→\u2028\f"),
+    ]
+    files = [Read(rig.write(f"{number}.txt", text)) for number, text in enumerate(texts)]
+    assert forms(session.play(files, files)) == 5 * ["whole"] + 5 * ["folded"]
+
+
 def test_a_note_written_into_a_file_is_refused_with_a_hint(session, file):
     def copying(action):
         return lambda request: action(request.prompt.results[1].split("\n")[0])
