@@ -20,8 +20,8 @@ from inrun.proof import InstalledHost, savings, scratch_sandbox, serving
 from inrun.proof.trial import play
 
 _TARGET_TIMES_CURL, _TARGET_WITHOUT_THE_MOD = 0.5, 2.5
-# Files read before the timed work, of about 20,000 tokens each. The host's window holds no more.
-_CONTEXTS = {"small context": 0, "1M tokens of context": 45}
+# Files read before the timed work, of about 20,000 tokens each. With more, the host compacts.
+_CONTEXTS = {"small context": 0, "nearly 1M tokens of context": 39}
 _FILES_IN_AN_ANSWER = 5
 _PLAIN, _CURL = "plain", "one curl"
 _MOD, _SETTINGS_HOOKS = "the mod", "the settings hooks"
@@ -60,8 +60,10 @@ def _median_read(host: InstalledHost, arm: str, earlier_files: int) -> tuple[flo
             stack.enter_context(serving(sandbox, "--optimize", "--host", CLAUDE_CODE.name))
             runner.configure({"enabledPlugins": {PLUGIN: arm != _SETTINGS_HOOKS}})
         play(runner, [*_filling(sandbox, earlier_files), *timed])
-        if model.requests_of("compaction") or (arm in _TARGETS and not savings(sandbox)["totals"]["folds"]):
-            raise InrunError(f"The run of {arm} compacted or folded nothing. Its times would mean nothing.")
+        if model.requests_of("compaction"):
+            raise InrunError(f"The run of {arm} compacted, so its context was not as large as meant.")
+        if arm in _TARGETS and not savings(sandbox)["totals"]["folds"]:
+            raise InrunError(f"The run of {arm} folded nothing. Its times would mean nothing.")
         times = json.loads((sandbox.project / "milliseconds.json").read_bytes())[-len(timed) :]
         reads = [ms for ms, step in zip(times, timed, strict=True) if isinstance(step, Read)]
         return median(reads), model.requests[-1].usage.input
