@@ -21,7 +21,7 @@ from inrun.proof.trial import play
 
 _TARGET_TIMES_CURL, _TARGET_WITHOUT_THE_MOD = 0.5, 2.5
 # Files read before the timed work, of about 20,000 tokens each. With more, the host compacts.
-_CONTEXTS = {"small context": 0, "nearly 1M tokens of context": 39}
+_CONTEXTS = {"small context": 0, "over 800k tokens of context": 39}
 _FILES_IN_AN_ANSWER = 5
 _PLAIN, _CURL = "plain", "one curl"
 _MOD, _SETTINGS_HOOKS = "the mod", "the settings hooks"

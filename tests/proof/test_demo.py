@@ -60,7 +60,7 @@ def test_on_claude_code_it_shows_the_note_too_even_through_the_wrapper(sandbox, 
     folders = deploy()
     demo = sandbox.run(DEMO, {"PATH": f"{folders.bin}:{sandbox.env['PATH']}"})
     assert demo.exit_code == 0, demo.stderr
-    assert re.search(r"(?s)width=88.*additionalContext.*\[inrun view \w+: .*With inrun", demo.stdout)
+    assert re.search(r"(?s)\[inrun view \w+: .*width=88.*With inrun", demo.stdout)
     assert list(folders.markers.glob("*")) == []
 
 

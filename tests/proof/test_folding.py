@@ -8,6 +8,7 @@ import pytest
 
 from inrun import __version__
 from inrun.hosts.claude.install import ClaudeHooks, script_path
+from inrun.hosts.claude.mod.files import PLUGIN, mod_folder
 from inrun.hosts.opencode.install import OpenCodePlugin, plugin_path
 from inrun.install.verified import last_verified
 from inrun.proof import savings, serving
@@ -79,6 +80,14 @@ def test_hooks_alone_pass_and_neither_the_users_server_nor_their_other_hooks_are
     assert run.exit_code == 0
     assert savings(sandbox)["sessions"] == []
     assert not ran.exists()
+    assert run.checks["claude-code", "fold"]["details"]["at_work"] == "mod"
+
+
+@pytest.mark.host
+def test_with_the_mod_switched_off_the_settings_hooks_fold_and_are_named(sandbox, claude_with_hooks):
+    edit_settings(sandbox, lambda settings: settings.update(enabledPlugins={PLUGIN: False}))
+    fold = verify(sandbox).checks["claude-code", "fold"]
+    assert (fold["state"], fold["details"]["at_work"]) == ("pass", "settings hooks")
 
 
 @pytest.mark.host
@@ -88,8 +97,8 @@ def test_each_host_is_judged_and_recorded_by_its_own_deployed_hooks(
 ):
     sandbox.put_on_path(opencode_binary)
     OpenCodePlugin(folders).install()
-    script = script_path(folders)
-    script.write_text(script.read_text().replace("/1/hook", "/1/elsewhere"))
+    module = mod_folder() / "hooks/server.js"
+    module.write_text(module.read_text().replace("/mod/1/", "/elsewhere/"))
     run = verify(sandbox)
     assert run.states("claude-code") == {
         "summaries": "skip",
