@@ -19,6 +19,8 @@ export class Agent {
   /** @type {string | undefined} */
   token;
   inDoubt = false;
+  /** Its session and project. */
+  place = ["", ""];
   /** @type {string[]} The results that the server knows of, as `mark` names them. */
   known = [];
   /** @type {Map<string, Made>} Calls that have no result yet. */
@@ -96,13 +98,15 @@ export function ask($, agent, route, body, deadlineMs) {
  * @param {number} [deadlineMs]
  */
 async function askNow($, agent, route, body, deadlineMs) {
+  // Each question to the host takes a trip to another thread, and these answers seldom change.
+  if (agent.inDoubt || !agent.token) agent.place = await Promise.all([$.session.id(), $.session.root()]);
   if (agent.inDoubt && agent.token) {
     const { calls } = await viewOf($, agent.id, agent.running);
     if (calls.map(mark).join() !== agent.known.join()) agent.token = undefined;
   }
   agent.inDoubt = false;
   const [answers, said] = [[...agent.answers], [...agent.said]];
-  const [session, project] = await Promise.all([$.session.id(), $.session.root()]);
+  const [session, project] = agent.place;
   const { id: agentId, token, withheldChars } = agent;
   const asked = {
     ...body,

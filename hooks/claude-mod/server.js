@@ -7,6 +7,7 @@ const OLDEST_HOST = "2.1.312";
 const DEADLINE_MS = 1000;
 
 let pid = "";
+let isDisabled = false;
 
 /**
  * Names this process to the server, and to inrun's SessionStart hook, which runs before the
@@ -18,6 +19,7 @@ export async function takeOver($) {
   try {
     const { version } = await $.session.version();
     if (version.localeCompare(OLDEST_HOST, "en", { numeric: true }) < 0) return false;
+    isDisabled = (await $.env.get("INRUN_DISABLE")) === "1";
     pid ||= (await $.process.run(["/bin/sh", "-c", "echo $PPID"])).stdout.trim();
     await $.env.set("INRUN_MOD_PID", pid);
   } catch {
@@ -35,7 +37,7 @@ export async function takeOver($) {
 export async function call($, route, body, deadlineMs = DEADLINE_MS) {
   let timer;
   try {
-    if (!(pid || (await takeOver($))) || (await $.env.get("INRUN_DISABLE")) === "1") return undefined;
+    if (!(pid || (await takeOver($))) || isDisabled) return undefined;
     const answered = $.http.fetch(`http://inrun/claude/mod/1/${route}`, {
       method: "POST",
       headers: { "Inrun-Pid": pid },
