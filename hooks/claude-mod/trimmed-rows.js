@@ -31,7 +31,7 @@ const TOOLS_NOTE = "[inrun: trimmed this old result. Search for these tools agai
  * @param {string} result
  */
 export function withReminders(note, result) {
-  return [note, ...remindersIn(result)].join("\n");
+  return [note, ...(result.match(REMINDER) ?? [])].join("\n");
 }
 
 /**
@@ -134,16 +134,9 @@ function built({ answer, after, rows }, plan) {
       tool: name,
       input: { ...Object(input), ...plan.inputs[id] },
     }));
-  const own = new Map(
-    rows.flatMap((row) => row.toolResults ?? []).map((each) => [each.tool_use_id, each.text]),
-  );
-  /** @type {string[]} */
-  const carried = [];
   const toolResults = results.map((block) => {
-    const id = block.tool_use_id ?? "";
-    const text = own.get(id) ?? textOf(block);
-    // The host's view has the reminders that follow a result inside it.
-    carried.push(...remindersIn(textOf(block)).slice(remindersIn(text).length));
+    // The host's view has the reminders that follow a result inside it. Outside, they would show as prompts.
+    const [id, text] = [block.tool_use_id ?? "", textOf(block)];
     const loadsTools = Array.isArray(block.content) && block.content.some((p) => p.type === "tool_reference");
     const note = loadsTools ? TOOLS_NOTE : plan.results[id];
     return {
@@ -152,7 +145,7 @@ function built({ answer, after, rows }, plan) {
       isError: block.is_error === true,
     };
   });
-  carried.push(...riders.map((block) => block.text ?? ""));
+  const carried = riders.map((block) => block.text ?? "");
   const words = answer.flatMap((block) => block.text ?? []).join("\n");
   /** @type {Row[]} */
   const made = [
@@ -174,9 +167,4 @@ function ridersOf(after, [prompt]) {
   return blocks
     .slice(0, start < 0 ? undefined : start)
     .filter(({ text }) => !text?.startsWith("<system-reminder>"));
-}
-
-/** @param {string} text */
-function remindersIn(text) {
-  return text.match(REMINDER) ?? [];
 }

@@ -18,8 +18,6 @@ import { textOf, viewOf } from "./view.js";
 const PLAN_DEADLINE_MS = 5000;
 // The host ends a turn as "thrashing" when compactions keep coming within three requests of each other.
 const REQUESTS_BETWEEN_COMPACTIONS = 4;
-// Such as where the user has switched compaction off.
-const REQUESTS_AFTER_A_FAILURE = 20;
 // The host shows no more than this, and a trim must see all.
 const MOST_MESSAGES = 4096;
 const FIRST_TO_KEEP_RESULTS = [2, 1, 358];
@@ -36,6 +34,7 @@ class Trimming {
   /** @type {Plan | undefined} Until the next request. */
   plan;
   notBeforeStep = 0;
+  failures = 0;
   /** The model that the user had chosen at the last request. */
   model = "";
 }
@@ -121,8 +120,18 @@ async function planned($, agent, state) {
   const isPossible = Array.isArray(rows) && (await rowsAfter($, agent, rows, nothing));
   const calls = isPossible && (await viewOf($, agent.id, agent.running)).calls;
   const reply = calls && (await ask($, agent, "trim", { ...request, calls }, PLAN_DEADLINE_MS));
-  if (!reply?.plan) state.notBeforeStep = agent.step + REQUESTS_AFTER_A_FAILURE;
+  if (!reply?.plan) putOff(agent, state);
   return reply?.plan;
+}
+
+/**
+ * The cause may pass, like a slow server, or last, like compaction being switched off.
+ * @param {Agent} agent
+ * @param {Trimming} state
+ */
+function putOff(agent, state) {
+  state.notBeforeStep = agent.step + 2 ** state.failures;
+  state.failures += 1;
 }
 
 /**
@@ -172,7 +181,7 @@ export function withItsNote(agent, row) {
 }
 
 /**
- * Just before a request. The line is a notice, which the model never gets.
+ * Just before a request. The line goes to the transcript and to the screen, and never to the model.
  * @param {Host} $
  * @param {Agent} agent
  */
@@ -180,17 +189,19 @@ export async function endTrim($, agent) {
   const state = stateOf(agent);
   const [plan, isApplied] = [state.plan, beingTrimmed.delete(agent)];
   if (!plan) return;
-  const rest = isApplied ? REQUESTS_BETWEEN_COMPACTIONS : REQUESTS_AFTER_A_FAILURE;
-  Object.assign(state, { plan: undefined, notBeforeStep: agent.step + rest });
-  if (!isApplied) return;
-  state.thoughts = [];
+  state.plan = undefined;
+  if (!isApplied) return putOff(agent, state);
+  Object.assign(state, {
+    thoughts: [],
+    failures: 0,
+    notBeforeStep: agent.step + REQUESTS_BETWEEN_COMPACTIONS,
+  });
   const lastCall = agent.known.at(-1)?.split(" ")[0] ?? "";
   doubt(agent);
   await ask($, agent, "trimmed", { lastCall, thinkingChars: plan.thinkingChars });
-  const content = [{ type: "text", text: plan.line }];
+  const content = [{ type: "text", text: `inrun ${plan.line}` }];
   await $.session.append({ message: { type: "system", content }, agentId: agent.id }).catch(() => {});
-  // The user does not see a subagent's conversation.
-  if (agent.id) $.ui.log(plan.line);
+  $.ui.log(plan.line); // The host puts the mod's name before it.
 }
 
 /**

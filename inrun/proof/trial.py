@@ -20,6 +20,8 @@ from inrun.probe.prompt import Json
 from inrun.probe.scratch import scratch_sandbox
 from inrun.proof.server import savings, serving
 
+_LEAST_SECONDS, _SECONDS_FOR_A_STEP = 120, 3
+
 Progress = Callable[[str], None]
 
 
@@ -101,7 +103,7 @@ def run_task(host: InstalledHost, task: Task, *, optimize: bool) -> Outcome:
 def play(runner: Runner, steps: Sequence[Step]) -> tuple[str, list[ToolCall]]:
     """A run that went wrong has a smaller bill, so it must not pass for a result."""
     script = runner.model.script(*steps)
-    run = runner.run(script)
+    run = runner.run(script, timeout=max(_LEAST_SECONDS, _SECONDS_FOR_A_STEP * len(steps)))
     if not script.finished:
         raise run.process.failure("stopped before the end of the scripted task")
     if failed := next((call for call in script.last.calls if call.is_error), None):

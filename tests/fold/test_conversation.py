@@ -84,6 +84,14 @@ def test_a_result_with_a_reminder_goes_only_when_everything_may_and_the_reminder
     assert held.chars_saved == len(TEXT + "\nDone.") - len(held.note())
 
 
+@pytest.mark.parametrize(("command", "count"), [("cat ./0.py | head", 1), ("cat 20.py 0.pyi", 0)])
+def test_a_command_fetches_a_trimmed_file_again_only_by_its_whole_name(agent, command, count):
+    agent.read("/p/0.py")
+    agent.conversation.trim(agent.wait().cold_batch())
+    call = ToolCall(id="new", tool="bash", kind="command", target=command, result=TEXT)
+    assert len(agent.conversation.trims_asked_for(call)) == count
+
+
 def test_a_here_document_keeps_its_first_line(agent):
     command = f"cat > a.py <<'END'\n{TEXT}END"
     agent.call("command", command, command=command, description="Write it")

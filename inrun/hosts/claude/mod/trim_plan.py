@@ -133,10 +133,9 @@ def _unfolded(agent: ModAgent, key: str, seen: Mapping[str, SeenCall]) -> ToolCa
 
 
 def _line(batch: TrimBatch, model: str, is_of_a_subagent: bool) -> str:
-    """History knows a trim by the first two words."""
     counts = (len(batch.results), "old result"), (len(batch.inputs), "long input")
     parts = [f"{count} {what}{'s' * (count > 1)}" for count, what in counts if count]
     parts += ["thinking"] if batch.thinking_tokens else []
     went = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
     whose = " of a subagent" if is_of_a_subagent else ""
-    return f"inrun trimmed {went}{whose}: about {round(batch.tokens, -2):,.0f} tokens fewer in each request."
+    return f"trimmed {went}{whose}: about {round(batch.tokens, -2):,.0f} tokens fewer in each request."

@@ -5,6 +5,7 @@ import base64
 import pytest
 
 from inrun.probe import Bash, Call, Do, Edit, Read, Reply, Subagent, Write, total_usage
+from tests.conftest import on_every_claude
 from tests.real.claude.mod.trimming import (
     ANOTHER_MODEL,
     LINE,
@@ -100,6 +101,7 @@ def test_bulk_goes_after_a_pause_words_stay_and_each_part_has_a_way_back(rig):
     assert_nothing_was_bought(rig)
 
 
+@on_every_claude
 def test_a_trim_survives_a_resume_and_a_fork_without_the_server(rig):
     rig.inrun.restart(*WHEN_IT_PAYS)
     session = rig.new_session()
@@ -154,6 +156,7 @@ def test_a_live_run_makes_the_trims_of_a_replay_and_saves_what_is_claimed(rig):
     assert_nothing_was_bought(rig)
 
 
+@on_every_claude
 def test_in_the_terminal_all_that_the_agent_was_told_stays_and_a_rewind_keeps_the_trim(rig):
     """Scenario 30."""
     rig.inrun.restart(*WHEN_IT_PAYS)

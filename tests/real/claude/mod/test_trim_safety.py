@@ -79,7 +79,7 @@ def test_the_users_own_threshold_and_command_still_summarise(rig):
     session = rig.new_session()
     # Over the user's threshold, and far below the host's.
     full = Reply(calls=[Bash("true")], claimed_input_tokens=150_000)
-    script = session.play(*until_it_pays(rig), full, env={VARIABLE: "30"})
+    script = session.play(*until_it_pays(rig), full, env={VARIABLE: "10"})
     assert batches(script)
     assert len(rig.model.requests_of("compaction")) == 1
     session.summarize()

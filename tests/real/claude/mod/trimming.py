@@ -16,7 +16,7 @@ WHEN_COLD = ("--optimize", "--trim-all", "--trim-when", "cold")
 WHEN_IT_PAYS = ("--optimize", "--trim-all")
 ANOTHER_MODEL = {"ANTHROPIC_MODEL": "claude-sonnet-5-5"}
 VARIABLE = "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"
-LINE = "inrun trimmed "
+LINE = "tokens fewer in each request"
 
 
 def ageing(rig, count=8):
