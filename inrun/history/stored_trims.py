@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from inrun.hosts.sources import History
 from inrun.settings import Folders
 from inrun.store import Store, StoreError
+from inrun.store.trims import input_key
 from inrun.trace import MAIN, Agent, Moment, Removal, Request, SentRequest, Session, ToolCall
 
 
@@ -16,7 +17,7 @@ def add_stored_trims(folders: Folders, session: Session, history: History) -> No
     with suppress(StoreError), closing(Store(folders.database)) as store:
         for agent in session.agents:
             name = session.id if agent.id == MAIN else agent.id
-            if store.trims.count(name):
+            if store.trims.of(name):
                 agent.moments = list(_with_trims(agent, store.requests.of(name), history))
 
 
@@ -29,8 +30,8 @@ def _with_trims(agent: Agent, sent: Sequence[SentRequest], history: History) -> 
     ids = {history.result_key(call): call.id for call in agent.each(ToolCall)}
     for moment in agent.moments:
         if isinstance(moment, Request) and not moment.side and (request := trimming.pop(moment.at, None)):
-            keys = request.newly_trimmed
-            of_inputs = [key.removesuffix("/input") for key in keys if key.endswith("/input")]
-            results, inputs = (tuple(ids[key] for key in each if key in ids) for each in (keys, of_inputs))
+            keys = set(request.newly_trimmed)
+            results = tuple(call for key, call in ids.items() if key in keys)
+            inputs = tuple(call for key, call in ids.items() if input_key(key) in keys)
             yield Removal(moment.at, "trim", results, inputs=inputs)
         yield moment

@@ -1,6 +1,7 @@
 """A session that was trimmed reads as one session, and a trim as a trim."""
 
 import json
+from contextlib import closing
 
 import pytest
 from typer.testing import CliRunner
@@ -10,11 +11,26 @@ from inrun.history import load
 from inrun.hosts.claude.context import Context
 from inrun.hosts.claude.digest import skim
 from inrun.hosts.claude.records import decode_record
+from inrun.hosts.opencode.result_keys import result_key
 from inrun.server.view import view_of
 from inrun.settings import Folders
-from inrun.trace import Failure, Prompt, Removal, Request, ToolCall
+from inrun.store import Store
+from inrun.store.requests import LiveSession
+from inrun.store.trims import Trim
+from inrun.trace import Carried, Failure, Prompt, Removal, Request, SentRequest, ToolCall, Usage
 from tests.support.files import source
-from tests.support.histories import append, lines, listed, totals, transcript
+from tests.support.histories import (
+    NOON,
+    SONNET,
+    append,
+    lines,
+    listed,
+    opencode_answer,
+    opencode_database,
+    opencode_session,
+    totals,
+    transcript,
+)
 from tests.support.trimmed import PREFIX, Trimmed
 
 
@@ -217,3 +233,27 @@ def test_the_settings_hooks_see_what_a_trim_left_and_fold_only_against_what_foll
     seen = [(item.id, item.cleared, item.stale, bool(item.activity)) for item in context.items()]
     assert seen == [(old, True, True, False), (kept, False, True, False), (new, False, False, True)]
     assert context.epoch == ""
+
+
+@pytest.mark.parametrize(("part", "counts"), [("", (1, 0)), ("/input", (0, 1)), ("/thinking", (0, 0))])
+def test_on_opencode_the_store_tells_of_a_trim(part, counts):
+    def tokens(read, write):
+        return {"input": 0, "output": 0, "cache": {"read": read, "write": write}}
+
+    call = {"type": "tool", "tool": "bash", "callID": "one", "state": {"status": "completed", "output": ""}}
+    answers = (
+        opencode_answer(1, parts=[call], tokens=tokens(0, 30_000)),
+        opencode_answer(5, tokens=tokens(9000, 15_000)),
+    )
+    opencode_database(opencode_session("a", *answers))
+    assert [each["cause"] for each in json_of("report a")["rebuilds"]] == ["changed_prefix"]
+    key = result_key(next(load(listed()[0]).each(ToolCall))) + part
+    with closing(Store(Folders.of_user().database)) as store, store.transaction():
+        store.trims.add("a", Trim(key, "", "", 24_000, model=SONNET))
+        sent = SentRequest("r", NOON + 5, "", "", SONNET, Usage(), Carried(), newly_trimmed=(key,))
+        store.requests.add(LiveSession("a", "opencode", "/p/shop"), sent)
+    report = json_of("report a")
+    assert [each["cause"] for each in report["rebuilds"]] == ["trim"]
+    assert [(each["results"], each["inputs"], each["tokens"]) for each in report["trims"]] == [
+        (*counts, 6000)
+    ]
