@@ -1,10 +1,15 @@
 """What `--trim-all` takes, what it leaves, and how it comes back."""
 
 import base64
+from contextlib import closing
 
 import pytest
 
 from inrun.probe import Bash, Call, Do, Edit, Read, Reply, Subagent, Write, total_usage
+from inrun.settings import Folders
+from inrun.store import Store
+from inrun.store.requests import LiveSession
+from inrun.trace import Carried, SentRequest, Usage
 from tests.conftest import on_every_claude
 from tests.real.claude.mod.trimming import (
     ANOTHER_MODEL,
@@ -84,7 +89,8 @@ def test_bulk_goes_after_a_pause_words_stay_and_each_part_has_a_way_back(rig):
     assert copy_named_in(script.input["command"]) == command
     assert copy_named_in(output.result).startswith("\n".join(map(str, range(1, 1001))))
     assert (len(thinking_in(before)), thinking_in(first)) == (11, [])
-    assert subagent == before.calls[8]
+    # On older hosts, the reminders that followed a result are now inside it.
+    assert subagent.result.partition("<system-reminder>")[0].rstrip() == before.results[8].rstrip()
     assert first.texts("assistant") == ["I will look first.", "Done."]
     assert first.text.count("Mind the gap.") == before.text.count("Mind the gap.") == 4
     assert LINE not in after.last.text
@@ -138,7 +144,10 @@ def test_only_a_cold_cache_starts_a_trim_and_only_with_trim_all(rig):
 
 def test_a_live_run_makes_the_trims_of_a_replay_and_saves_what_is_claimed(rig):
     def steps():
-        return [Reply(calls=[step], thinking="Let me see. " * 40) for step in task(rig, 24)]
+        # The scripted model leaves thinking out of its output's count, so before a large result it would
+        # skew the characters per token that `savings` measures.
+        thought = "Let me see. " * 100
+        return [Reply(calls=[step], thinking=thought * isinstance(step, Edit)) for step in task(rig, 24)]
 
     rig.inrun.restart()
     rig.new_session().play()
@@ -189,3 +198,18 @@ def test_in_the_terminal_all_that_the_agent_was_told_stays_and_a_rewind_keeps_th
     assert "undone" not in rewound.last.text
     assert "edited" in nested.read_text()
     assert_nothing_was_bought(rig)
+
+
+def test_a_model_whose_refetches_cost_more_than_its_trims_saved_gets_no_more(rig):
+    model = "claude-sonnet-5-5"
+    rig.inrun.kill()
+    with closing(Store(Folders.of_user().database)) as store, store.transaction():
+        for step in range(11):
+            carried = Carried(trimmed=4000, refetched_trims=4000 * step, for_refetch=True)
+            usage = Usage(cache_read=9000, cache_write=1000)
+            request = SentRequest(str(step), step, "", "anthropic", model, usage, carried)
+            store.requests.add(LiveSession("earlier", "claude-code", "/p"), request)
+    rig.inrun.start(*WHEN_IT_PAYS)
+
+    assert not batches(rig.new_session().play(*until_it_pays(rig), env={"ANTHROPIC_MODEL": model}))
+    assert f"No new trims for {model}" in (Folders.of_user().data / "inrun.log").read_text()
