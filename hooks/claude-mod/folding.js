@@ -81,9 +81,7 @@ export async function runTool($, agent, use, next) {
     outcome = await next(use);
   }
   const isStale =
-    outcome.isError &&
-    FILE_TOOLS.includes(tool) &&
-    /not been read yet|modified since read/.test(outcome.text ?? "");
+    outcome.isError && FILE_TOOLS.includes(tool) && /not been read yet/.test(outcome.text ?? "");
   const range = isStale && !agentId && (await ask($, agent, "stale", { tool, input, cwd }))?.range;
   if (range) {
     // After a resume the host does not count a folded read as a read. The model does not get this one.
