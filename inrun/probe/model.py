@@ -105,8 +105,10 @@ class ScriptedModel:
             f"toolu_{turn}_{index}": self.translate_call(action.as_call(request.prompt.tools), request.prompt)
             for index, action in enumerate(reply.calls)
         }
+        # Only the Anthropic API carries a script's thinking.
+        thinking = reply.thinking if request.api == "anthropic" else ""
         output = estimate_tokens(
-            len(reply.text) + sum(len(json.dumps(call.input)) for call in calls.values())
+            len(thinking + reply.text) + sum(len(json.dumps(call.input)) for call in calls.values())
         )
         model = request.body["model"]
         with self._cache_lock:

@@ -215,3 +215,9 @@ def test_every_real_session_gets_one_page_with_an_objective(corpus):  # noqa: F8
             ("<", "Caveat", "This session is", "Implement the following")
         )
         assert len(handoff_of(session)) < 5000
+
+
+def test_a_read_that_reached_the_model_folded_is_a_read():
+    result = "[inrun view ab12: only this view is shortened.]\n[inrun: skipped lines 1-120]"
+    talk = Conversation().user().call("Read", "read", "/p/a.py", result=result, blind=True).answer()
+    assert facts_of(talk.session()).files.read_count == 1

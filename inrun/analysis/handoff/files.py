@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from inrun.analysis.handoff.excerpts import shown_path
+from inrun.fold import label_of_note
 from inrun.trace import ToolCall
 
 _MOST_CHANGED = 8
@@ -34,7 +35,7 @@ def files_of(calls: Sequence[ToolCall], project: str) -> Files:
     changed: dict[str, ChangedFile] = {}
     reads: Counter[str] = Counter()
     for call in calls:
-        if call.kind == "read" and call.lines:
+        if call.kind == "read" and (call.lines or label_of_note(call.result)):
             reads[call.target] += 1
         for path in call.changed_paths:
             file = changed[path] = changed.pop(path, ChangedFile(path))

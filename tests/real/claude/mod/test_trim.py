@@ -144,8 +144,6 @@ def test_only_a_cold_cache_starts_a_trim_and_only_with_trim_all(rig):
 
 def test_a_live_run_makes_the_trims_of_a_replay_and_saves_what_is_claimed(rig):
     def steps():
-        # The scripted model leaves thinking out of its output's count, so before a large result it would
-        # skew the characters per token that `savings` measures.
         thought = "Let me see. " * 100
         return [Reply(calls=[step], thinking=thought * isinstance(step, Edit)) for step in task(rig, 24)]
 
