@@ -12,6 +12,7 @@ from urllib.request import urlopen
 import pytest
 
 from inrun.hosts.claude.install import script_path
+from inrun.hosts.claude.mod.files import mod_folder
 from inrun.hosts.claude.summaries.preload import preload_path, wrapper_path
 from inrun.hosts.opencode.install import plugin_path
 from inrun.settings import Folders
@@ -58,14 +59,15 @@ def test_an_environment_that_was_moved_deploys_the_wheels_hooks_and_serves_its_p
         archive.extractall(packages)
     # For the dependencies. The .pth files there, which lead to the checkout, are not read.
     (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
-    for file in [*(packages / "inrun/hooks").iterdir(), packages / "inrun/server/web/index.html"]:
+    for file in [*(packages / "inrun/hooks").rglob("*.*"), packages / "inrun/server/web/index.html"]:
         file.write_text(f"{file.read_text()}# {MARK}\n")
     inrun = [built.rename(moved) / "bin/python", "-m", "inrun"]
 
     sandbox.start([*inrun, "serve", "--host", "all"]).wait_for_output("ready")
     assert sandbox.run([*inrun, "install-preload"]).exit_code == 0
     folders = Folders.of_user()
-    for file in (plugin_path(), script_path(folders), preload_path(folders), wrapper_path(folders)):
+    mod = mod_folder() / "hooks/register.js"
+    for file in (plugin_path(), mod, script_path(folders), preload_path(folders), wrapper_path(folders)):
         assert MARK in file.read_text()
     # So none of them breaks when the environment moves again.
     naming_it = [

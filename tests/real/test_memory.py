@@ -4,6 +4,7 @@ import pytest
 
 from inrun.probe import Bash, ClaudeCode, OpenCode, Read
 from tests.support.server import inrun_json
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.host
 RULES = b"\xef\xbb\xbf# Rules\r\nPrefer tabs."
@@ -49,6 +50,8 @@ def test_opencode_2_gets_the_block_in_a_file_that_it_loads(sandbox, model, openc
     sandbox.write("CLAUDE.md", "Prefer tabs.")
     with OpenCode(opencode2_binary, sandbox, model).serve() as server:
         applied = learn_from_a_run(sandbox, model, server.new_session().send)
+        # The running service learns of the new file from a watcher, a moment later.
+        eventually(lambda: applied["block"] in server.new_session().play("Done.").last.text)
         sent = server.new_session().play("Done.").last.text
     assert (sent.count(applied["block"]), sent.count("Prefer tabs.")) == (1, 0)
     inrun_json(sandbox, "optimize", "--revert")

@@ -6,11 +6,13 @@ from itertools import pairwise
 
 import pytest
 
-from inrun.probe import Bash, Call, Subagent
+from inrun.probe import Bash, Call, Read, Subagent
 from inrun.probe.runner import merge_into_file
 from inrun.proof.server import folders_in
 from inrun.server.client import ask
 from tests.real.claude.terminal import Terminal
+from tests.support.decoder import is_trimmed
+from tests.support.files import source
 from tests.support.histories import DAY, tool_session
 from tests.support.server import inrun
 from tests.support.waiting import eventually
@@ -137,3 +139,20 @@ def test_the_terminal_decides_again_only_when_it_is_cleared(rig):
     terminal.enter("/clear")
     eventually(lambda: first.marker not in terminal.screen.rpartition("Claude Code")[2])
     assert tools_of(terminal.play()) >= UNUSED
+
+
+def test_a_trim_keeps_the_decision_and_a_loaded_tool(rig):
+    write_history(rig)
+    serve(rig, *DEFERRING, "--trim-all")
+    session = rig.new_session()
+    bulk = [Read(rig.write(f"{name}.py", source(300, name))) for name in "abc"]
+    small = [Read(rig.write(f"{number}.txt", "x")) for number in range(15)]
+    trimmed = session.play(*bulk, Call("ToolSearch", {"query": "select:ListAgents"}), *small, "Done.")
+    assert is_trimmed(trimmed.last.results[0])
+    rig.inrun.kill()
+    helper = rig.model.script("Helped.")
+    resumed = session.play(Subagent(helper), Call("ListAgents", {}), "Done.")
+    assert_only_grows([trimmed.requests[-1], *resumed.requests])
+    assert not resumed.last.calls[-1].is_error
+    for request in (*session.requests, *helper.requests):
+        assert UNUSED.isdisjoint(request.prompt.tools)
