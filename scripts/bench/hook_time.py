@@ -14,16 +14,26 @@ from bench.pinned import pinned_hosts
 from inrun.cli.output import tell
 from inrun.errors import InrunError
 from inrun.hosts.claude import HOST as CLAUDE_CODE
-from inrun.hosts.claude.mod.files import PLUGIN
+from inrun.hosts.claude.mod.files import PLUGIN, ROUTES
 from inrun.probe import Bash, ClaudeCode, Read, Sandbox, ScriptedModel, Step
 from inrun.proof import InstalledHost, savings, scratch_sandbox, serving
+from inrun.proof.server import folders_in
 from inrun.proof.trial import play
+from inrun.server.client import ask
 
 _TARGET_TIMES_CURL, _TARGET_WITHOUT_THE_MOD = 0.5, 2.5
 # Files read before the timed work, of about 20,000 tokens each. With more, the host compacts.
 _CONTEXTS = {"small context": 0, "over 800k tokens of context": 39}
 _FILES_IN_AN_ANSWER = 5
-_PLAIN, _CURL = "plain", "one curl"
+_ROUNDS = 3
+_BARE_MOD_SOURCE = """export function register(on) {
+  on("session.append", { door: "tool-result" }, async ($, e, next) => {
+    await $.http.fetch("http://empty/", { method: "POST", body: JSON.stringify(e.message), socketPath: %s });
+    return next(e);
+  });
+}
+"""
+_PLAIN, _CURL, _BARE_MOD = "plain", "one curl", "a mod that only posts each result"
 _MOD, _SETTINGS_HOOKS = "the mod", "the settings hooks"
 _TARGETS = {_MOD: _TARGET_TIMES_CURL, _SETTINGS_HOOKS: _TARGET_WITHOUT_THE_MOD}
 
@@ -32,20 +42,25 @@ def measure() -> Iterator[Figure]:
     for host in pinned_hosts([CLAUDE_CODE]):
         for context, files in _CONTEXTS.items():
             tell(f"{host}: timing reads, {context}...")
-            plain, tokens = _median_read(host, _PLAIN, files)
-            curl = _median_read(host, _CURL, files)[0] - plain
-            for arm, target in _TARGETS.items():
-                added = _median_read(host, arm, files)[0] - plain
+            times: dict[str, list[float]] = {arm: [] for arm in (_PLAIN, _CURL, _BARE_MOD, *_TARGETS)}
+            for _ in range(_ROUNDS):
+                for arm, reads in times.items():
+                    milliseconds, tokens = _timed_reads(host, arm, files)
+                    reads += milliseconds
+            plain = median(times[_PLAIN])
+            curl = median(times[_CURL]) - plain
+            for arm in (_BARE_MOD, *_TARGETS):
+                added, target = median(times[arm]) - plain, _TARGETS.get(arm)
                 yield Figure(
                     f"{host}: a Read, {context}, {arm}",
                     f"{added / curl:.2f}",
-                    f"at most {target}",
-                    added / curl <= target,
+                    f"at most {target}" if target else "",
+                    added / curl <= target if target else None,
                     f"{added:.1f} ms against {curl:.1f} ms, on top of {plain:.1f}; {tokens:,} tokens",
                 )
 
 
-def _median_read(host: InstalledHost, arm: str, earlier_files: int) -> tuple[float, int]:
+def _timed_reads(host: InstalledHost, arm: str, earlier_files: int) -> tuple[list[float], int]:
     """In milliseconds, from the call to the last hook of its result; and the size of the last request."""
     sources = source_files()
     timed = [step for step in steps(sources, rereads=True) if not isinstance(step, Bash)]
@@ -53,9 +68,11 @@ def _median_read(host: InstalledHost, arm: str, earlier_files: int) -> tuple[flo
         for path, text in sources.items():
             sandbox.write(path, text)
         runner = ClaudeCode(host.binary, sandbox, model, settings={"autoCompactWindow": 1_000_000})
-        _install_the_timer(sandbox)
+        _install_mod(sandbox, "timer", Path(__file__).with_name("timing-mod.js").read_text())
         if arm == _CURL:
             runner.configure({"hooks": {"PostToolUse": [{"hooks": [_curl_hook(sandbox)]}]}})
+        elif arm == _BARE_MOD:
+            _install_mod(sandbox, "bare", _BARE_MOD_SOURCE % json.dumps(str(_empty_server(sandbox))))
         elif arm != _PLAIN:
             stack.enter_context(serving(sandbox, "--optimize", "--host", CLAUDE_CODE.name))
             runner.configure({"enabledPlugins": {PLUGIN: arm != _SETTINGS_HOOKS}})
@@ -64,9 +81,13 @@ def _median_read(host: InstalledHost, arm: str, earlier_files: int) -> tuple[flo
             raise InrunError(f"The run of {arm} compacted, so its context was not as large as meant.")
         if arm in _TARGETS and not savings(sandbox)["totals"]["folds"]:
             raise InrunError(f"The run of {arm} folded nothing. Its times would mean nothing.")
+        if arm in _TARGETS:
+            [route] = (ask(folders_in(sandbox), "GET", "/status") or {})["routes"].values()
+            if route.startswith(ROUTES) != (arm == _MOD):
+                raise InrunError(f"The run of {arm} called {route}, so the times are not its own.")
         times = json.loads((sandbox.project / "milliseconds.json").read_bytes())[-len(timed) :]
         reads = [ms for ms, step in zip(times, timed, strict=True) if isinstance(step, Read)]
-        return median(reads), model.requests[-1].usage.input
+        return reads, model.requests[-1].usage.input
 
 
 def _filling(sandbox: Sandbox, files: int) -> list[Step]:
@@ -81,16 +102,21 @@ def _line(file: int, line: int) -> str:
     return f"    value_{file:02}_{line:04} = compute('stage', limit={line:04})\n"
 
 
-def _install_the_timer(sandbox: Sandbox) -> None:
-    folder = sandbox.home / ".claude/skills/timer"
-    sandbox.write(folder / ".claude-plugin/plugin.json", '{"name": "timer", "version": "1"}')
+def _install_mod(sandbox: Sandbox, name: str, source: str) -> None:
+    folder = sandbox.home / ".claude/skills" / name
+    sandbox.write(folder / ".claude-plugin/plugin.json", json.dumps({"name": name, "version": "1"}))
     sandbox.write(folder / "hooks/hooks.json", '{"modules": ["./register.js"]}')
-    sandbox.write(folder / "hooks/register.js", Path(__file__).with_name("timing-mod.js").read_text())
+    sandbox.write(folder / "hooks/register.js", source)
+
+
+def _empty_server(sandbox: Sandbox) -> Path:
+    """The socket of a server that does nothing with what it gets."""
+    socket, handler = sandbox.root / "empty", Path(__file__).with_name("empty_handler.py")
+    sandbox.start([sys.executable, "-P", handler, socket]).wait_for_output("ready")
+    return socket
 
 
 def _curl_hook(sandbox: Sandbox) -> dict[str, str]:
-    """It posts each result to a server that does nothing with it."""
-    socket, handler = sandbox.root / "empty", Path(__file__).with_name("empty_handler.py")
-    sandbox.start([sys.executable, "-P", handler, socket]).wait_for_output("ready")
-    options = f"-q --silent --fail --header Expect: --data-binary @- --unix-socket {shlex.quote(str(socket))}"
+    socket = shlex.quote(str(_empty_server(sandbox)))
+    options = f"-q --silent --fail --header Expect: --data-binary @- --unix-socket {socket}"
     return {"type": "command", "command": f"curl {options} http://empty/"}
