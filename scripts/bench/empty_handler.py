@@ -4,6 +4,15 @@ import sys
 
 from aiohttp import web
 
+from inrun.probe import Sandbox
+
+
+def start_empty_handler(sandbox: Sandbox) -> str:
+    """Returns its socket."""
+    socket = str(sandbox.root / "empty")
+    sandbox.start([sys.executable, "-P", __file__, socket]).wait_for_output("ready")
+    return socket
+
 
 async def _discard(request: web.Request) -> web.Response:
     await request.read()

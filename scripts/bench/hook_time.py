@@ -2,13 +2,13 @@
 
 import json
 import shlex
-import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
 
 from bench.billed import source_files, steps
+from bench.empty_handler import start_empty_handler
 from bench.figure import Figure
 from bench.pinned import pinned_hosts
 from inrun.cli.output import tell
@@ -72,7 +72,7 @@ def _timed_reads(host: InstalledHost, arm: str, earlier_files: int) -> tuple[lis
         if arm == _CURL:
             runner.configure({"hooks": {"PostToolUse": [{"hooks": [_curl_hook(sandbox)]}]}})
         elif arm == _BARE_MOD:
-            _install_mod(sandbox, "bare", _BARE_MOD_SOURCE % json.dumps(str(_empty_server(sandbox))))
+            _install_mod(sandbox, "bare", _BARE_MOD_SOURCE % json.dumps(start_empty_handler(sandbox)))
         elif arm != _PLAIN:
             stack.enter_context(serving(sandbox, "--optimize", "--host", CLAUDE_CODE.name))
             runner.configure({"enabledPlugins": {PLUGIN: arm != _SETTINGS_HOOKS}})
@@ -109,14 +109,7 @@ def _install_mod(sandbox: Sandbox, name: str, source: str) -> None:
     sandbox.write(folder / "hooks/register.js", source)
 
 
-def _empty_server(sandbox: Sandbox) -> Path:
-    """The socket of a server that does nothing with what it gets."""
-    socket, handler = sandbox.root / "empty", Path(__file__).with_name("empty_handler.py")
-    sandbox.start([sys.executable, "-P", handler, socket]).wait_for_output("ready")
-    return socket
-
-
 def _curl_hook(sandbox: Sandbox) -> dict[str, str]:
-    socket = shlex.quote(str(_empty_server(sandbox)))
+    socket = shlex.quote(start_empty_handler(sandbox))
     options = f"-q --silent --fail --header Expect: --data-binary @- --unix-socket {socket}"
     return {"type": "command", "command": f"curl {options} http://empty/"}

@@ -1,7 +1,6 @@
 """The time that the OpenCode plugin and the server add to a request."""
 
 import json
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +8,7 @@ from statistics import median
 
 from bench.billed import source_files, steps
 from bench.driver import Driver
+from bench.empty_handler import start_empty_handler
 from bench.figure import Figure
 from bench.history import tool_calls
 from bench.pinned import pinned_hosts
@@ -64,7 +64,7 @@ def _on_v2(host: InstalledHost) -> Figure:
         runner = OpenCode(host.binary, sandbox, model)
         runner.env |= {
             "PLUGIN_FILE": str((runner.config_folder / "plugins/inrun.js").rename(sandbox.root / "inrun.js")),
-            "EMPTY_SOCKET": _start_empty_handler(sandbox),
+            "EMPTY_SOCKET": start_empty_handler(sandbox),
             "TIMES_FILE": str(log),
         }
         runner.add_plugin("timed.js", Path(__file__).with_name("timed-plugin.js").read_text())
@@ -101,12 +101,6 @@ def _earlier_reads(sandbox: Sandbox, sources: dict[str, str]) -> list[Action]:
     return reads
 
 
-def _start_empty_handler(sandbox: Sandbox) -> str:
-    socket, handler = str(sandbox.root / "empty"), Path(__file__).with_name("empty_handler.py")
-    sandbox.start([sys.executable, "-P", handler, socket]).wait_for_output("ready")
-    return socket
-
-
 def _on_v1() -> Iterator[Figure]:
     sizes = small, large = _TOKENS, _TOKENS * _GROWTH
     running, resumed = _time_requests(sizes)
@@ -129,7 +123,7 @@ def _on_v1() -> Iterator[Figure]:
 def _time_requests(sizes: tuple[int, ...]) -> tuple[dict[int, _Milliseconds], dict[int, _Milliseconds]]:
     running, resumed = ({size: _Milliseconds() for size in sizes} for _ in range(2))
     with scratch_sandbox() as sandbox, serving(sandbox, "--optimize", "--host", "opencode"):
-        paths = {"emptySocket": _start_empty_handler(sandbox), "historyFile": str(sandbox.root / "history")}
+        paths = {"emptySocket": start_empty_handler(sandbox), "historyFile": str(sandbox.root / "history")}
         driver = Driver(sandbox)
         calls = {size: tool_calls(str(sandbox.project), size + _WINDOW_TOKENS) for size in sizes}
         for size in sizes * _SESSIONS:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -16,12 +17,18 @@ _PAYS = Options(defer_tools=True, trim_all=True)
 # Name, levers, whether a fifth is fetched again, and the target.
 _CASES = {
     "claude-code": [
+        ("folding", Options(), False, 1.5),
         ("folding and deferring", _DEFERRING, False, 4.5),
         ("also trimmed when cold", _COLD, False, 10),
         ("also trimmed when it pays", _PAYS, False, 18),
         ("with a fifth fetched again", _PAYS, True, 14),
     ],
-    "opencode": [("--trim-all", Options(trim_all=True), False, 18)],
+    "opencode": [
+        ("folding", Options(), False, 4.5),
+        ("--trim", Options(trim=True), False, 12),
+        ("--trim-all", Options(trim_all=True), False, 18),
+        ("with a fifth fetched again", Options(trim_all=True), True, 0),
+    ],
 }
 
 
@@ -46,12 +53,14 @@ def _figure(
         tokens = sum((row["if_refetched"] if refetched else row)["billed_input_saved_tokens"] for row in rows)
         return float(100 * tokens / max(1, sum(row["billed_input_tokens"] for row in rows)))
 
-    worst = min(saved([row]) for row in sessions)
+    each = [saved([row]) for row in sessions if row["billed_input_tokens"]]
+    worst = min(each)
     return Figure(
         name,
         f"{saved(sessions):.2f}%",
         f"at least {target}%{', none losing' * none_may_lose}",
         saved(sessions) >= target and not (none_may_lose and worst < 0),
         f"{len(sessions)} sessions; by id, the even places {saved(sessions[::2]):.2f}%, "
-        f"the odd ones {saved(sessions[1::2]):.2f}%; the worst session {worst:.2f}%",
+        f"the odd ones {saved(sessions[1::2]):.2f}%; "
+        f"the median session {median(each):.2f}%, the worst {worst:.2f}%",
     )
