@@ -14,6 +14,9 @@ from unittest import mock
 import pytest
 
 from inrun.probe import Sandbox, ScriptedModel
+from tests.support.forking import QuickProcess
+
+Sandbox.process_class = QuickProcess
 
 CHECKOUT = Path(__file__).parent.parent
 PINNED_HOSTS = (CHECKOUT / "scripts/pinned-hosts").read_text().split()

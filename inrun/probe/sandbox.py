@@ -33,8 +33,13 @@ class Process:
     def __init__(self, command: Command, cwd: Path, env: Mapping[str, str], logs: Path) -> None:
         self._name = Path(command[0]).name
         self._stdout, self._stderr = logs / "stdout", logs / "stderr"
+        self._child = self._spawn(command, cwd, env)
+        self.pid = self._child.pid
+        self._stopped = False
+
+    def _spawn(self, command: Command, cwd: Path, env: Mapping[str, str]) -> subprocess.Popen[bytes]:
         with self._stdout.open("wb") as stdout, self._stderr.open("wb") as stderr:
-            self._child = subprocess.Popen(
+            return subprocess.Popen(
                 command,
                 cwd=cwd,
                 env=env,
@@ -43,8 +48,6 @@ class Process:
                 stderr=stderr,
                 start_new_session=True,
             )
-        self.pid = self._child.pid
-        self._stopped = False
 
     @property
     def stdout(self) -> str:
@@ -114,6 +117,8 @@ class Process:
 class Sandbox:
     """Its environment is built from nothing, so no key, proxy or setting of the user's gets in."""
 
+    process_class = Process
+
     def __init__(self, home_name: str = "home") -> None:
         self.root = Path(tempfile.mkdtemp(prefix="inrun-")).resolve()
         self.home = self.root / home_name
@@ -151,7 +156,8 @@ class Sandbox:
     def start(self, command: Command, env: Mapping[str, str] | None = None) -> Process:
         """Starts a process in the project folder. It ends when the sandbox closes, at the latest."""
         logs = Path(tempfile.mkdtemp(prefix="output-", dir=self.root))
-        process = Process(command, self.project, {**self.env, "PWD": str(self.project), **(env or {})}, logs)
+        env = {**self.env, "PWD": str(self.project), **(env or {})}
+        process = self.process_class(command, self.project, env, logs)
         self._processes.append(process)
         return process
 

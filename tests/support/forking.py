@@ -1,0 +1,70 @@
+"""Starts `inrun` as a fork of a process that has its imports done, which are most of a short command's time.
+
+It is still a process of its own, with the sandbox's environment. A test about the interpreter's start
+runs `python -m inrun`.
+"""
+
+import multiprocessing
+import os
+import pkgutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import inrun
+from inrun.probe import Process
+
+_READ_AT_START = ("PYTHON", "LC_")
+_forks = multiprocessing.get_context("forkserver")
+_modules = [module.name for module in pkgutil.walk_packages(inrun.__path__, "inrun.")]
+_forks.set_forkserver_preload([__name__, "genai_prices.data", *(m for m in _modules if "__main__" not in m)])
+
+
+class QuickProcess(Process):
+    def _spawn(self, command, cwd, env):
+        is_usual = env["LANG"].endswith("UTF-8") and not any(name.startswith(_READ_AT_START) for name in env)
+        if command[0] != "inrun" or not is_usual:
+            return super()._spawn(command, cwd, env)
+        self._stdout.touch()
+        self._stderr.touch()
+        return _Fork([str(word) for word in command], cwd, dict(env), self._stdout, self._stderr)
+
+
+class _Fork:
+    """As much of `Popen` as `Process` uses."""
+
+    def __init__(self, *arguments):
+        self._fork = _forks.Process(target=_run, args=arguments)
+        self._fork.start()
+        self.pid = self._fork.pid
+
+    def poll(self):
+        return self._fork.exitcode
+
+    def wait(self, timeout=None):
+        self._fork.join(timeout)
+        if self.poll() is None:
+            raise subprocess.TimeoutExpired("inrun", timeout)
+        return self.poll()
+
+    def send_signal(self, number):
+        if self.poll() is None:
+            os.kill(self.pid, number)
+
+
+def _run(command, cwd, env, stdout, stderr):
+    from inrun.cli import main
+
+    os.setsid()
+    os.chdir(cwd)
+    os.environ.clear()
+    os.environ.update(env)
+    time.tzset()
+    tempfile.tempdir = None
+    multiprocessing.set_start_method(None, force=True)
+    for number, file in ((1, stdout), (2, stderr)):
+        os.dup2(os.open(file, os.O_WRONLY), number)
+    sys.argv = [str(Path(sys.executable).with_name("inrun")), *command[1:]]
+    main()
