@@ -68,15 +68,13 @@ def dropped_bun_options(sandbox):
     launcher(sandbox, 'case "$BUN_OPTIONS" in *data:*) unset BUN_OPTIONS ;; esac')
 
 
-FULL = [
-    (PRELOAD_HOST, nothing),
-    (PRELOAD_HOST, installed),
-    (PRELOAD_HOST, pass_mode),
-    (SWITCH_HOST, nothing),
-    (SWITCH_HOST, installed),
+FULL = [(PRELOAD_HOST, pass_mode)]
+FULL_IF_THOROUGH = [
+    (host, prepare) for host in (PRELOAD_HOST, SWITCH_HOST) for prepare in (nothing, installed)
 ]
 QUICK = [
     *FULL,
+    *FULL_IF_THOROUGH,
     (PRELOAD_HOST, wrong_anchor),
     (PRELOAD_HOST, dropped_bun_options),
     (SWITCH_HOST, preload_alone),
@@ -107,11 +105,13 @@ def run_verify(binary, prepare, *flags):
 
 
 @pytest.fixture(scope="module")
-def verified(session_sandbox, host_binary):
-    with ThreadPoolExecutor(len(FULL) + QUICK_RUNS_AT_ONCE) as pool:
+def verified(request, session_sandbox, host_binary):
+    is_thorough = any(item.get_closest_marker("thorough") for item in request.session.items)
+    full = FULL + FULL_IF_THOROUGH * is_thorough
+    with ThreadPoolExecutor(len(full) + QUICK_RUNS_AT_ONCE) as pool:
         runs = {
             (host, prepare, *flags): pool.submit(run_verify, host_binary(host), prepare, *flags)
-            for cases, flags in ((FULL, ["--full"]), (QUICK, []))
+            for cases, flags in ((full, ["--full"]), (QUICK, []))
             for host, prepare in cases
         }
         yield lambda *case: runs[case].result()

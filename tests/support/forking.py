@@ -7,6 +7,7 @@ runs `python -m inrun`.
 import multiprocessing
 import os
 import pkgutil
+import resource
 import subprocess
 import sys
 import tempfile
@@ -36,7 +37,9 @@ class _Fork:
     """As much of `Popen` as `Process` uses."""
 
     def __init__(self, *arguments):
-        self._fork = _forks.Process(target=_run, args=arguments)
+        file_size_limit = resource.getrlimit(resource.RLIMIT_FSIZE)
+        os.umask(umask := os.umask(0o022))
+        self._fork = _forks.Process(target=_run, args=(*arguments, file_size_limit, umask))
         self._fork.start()
         self.pid = self._fork.pid
 
@@ -54,11 +57,13 @@ class _Fork:
             os.kill(self.pid, number)
 
 
-def _run(command, cwd, env, stdout, stderr):
+def _run(command, cwd, env, stdout, stderr, file_size_limit, umask):
     from inrun.cli import main
 
     os.setsid()
     os.chdir(cwd)
+    os.umask(umask)
+    resource.setrlimit(resource.RLIMIT_FSIZE, file_size_limit)
     os.environ.clear()
     os.environ.update(env)
     time.tzset()
