@@ -15,6 +15,8 @@ RESULT_LINES = 10_000
 RESULT_CHARS = 2_000_000
 # Of a tool's arguments. Python cannot print or compare what is nested as deeply as it can decode.
 INPUT_DEPTH = 100
+# Of subagents below subagents. Hosts allow a handful.
+DELEGATION_DEPTH = 100
 # Of one kind, in one request.
 TOKENS = 10**10
 YEARS = range(1970, 2286)

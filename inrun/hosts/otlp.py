@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from msgspec import DecodeError, Struct, json
 
+from inrun.hosts.decoding import decode_json
+
 Scalar = str | int | float
 
 LOGS_ROUTE = "/v1/logs"
@@ -43,8 +45,8 @@ def from_protobuf(body: bytes, wanted: Collection[str]) -> Iterator[LogRecord]:
 
 def from_json(body: bytes, wanted: Collection[str]) -> Iterator[LogRecord]:
     try:
-        export = json.decode(body, type=_Export, strict=False)
-    except (DecodeError, UnicodeDecodeError, RecursionError) as error:
+        export = decode_json(_EXPORT, body)
+    except DecodeError as error:
         raise MalformedExportError(str(error)) from error
     for resource in export.resource_logs:
         for record in (record for scope in resource.scope_logs for record in scope.log_records):
@@ -99,3 +101,6 @@ class _ResourceLogs(Struct, frozen=True, rename="camel"):
 
 class _Export(Struct, frozen=True, rename="camel"):
     resource_logs: tuple[_ResourceLogs, ...] = ()
+
+
+_EXPORT = json.Decoder(_Export, strict=False)

@@ -8,6 +8,7 @@ from aiohttp.typedefs import Handler, Middleware
 from msgspec import DecodeError
 
 from inrun.errors import InrunError
+from inrun.hosts.decoding import TooDeepError
 from inrun.live.passed import Cause, PassedThrough
 from inrun.registry import HOST_FOLDERS
 
@@ -43,7 +44,7 @@ def _explained(error: Exception, path: str) -> tuple[int, Cause, str]:
     match error:
         case web.HTTPRequestEntityTooLarge():
             return error.status, Cause.PAST_A_LIMIT, f"A call is over {LARGEST_REQUEST_BYTES >> 20} MiB."
-        case RecursionError():
+        case RecursionError() | TooDeepError():
             return HTTPStatus.BAD_REQUEST, Cause.PAST_A_LIMIT, "A call is nested too deeply."
         case web.HTTPError():
             return error.status, Cause.OTHER_PROTOCOL, f"This server has no route {path}."

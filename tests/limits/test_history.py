@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from inrun import limits
+from inrun.analysis.checks.observed_actions import observed_actions_of
 from inrun.analysis.replay import Levers, replay
 from inrun.errors import InrunError
 from inrun.fold import FoldStyle
@@ -117,3 +118,23 @@ def test_a_pipe_is_refused_as_a_path_and_passed_over_beside_a_transcript(sandbox
     os.mkfifo(pipe := path.with_suffix(".meta.json"))
     assert "is not a regular file" in inrun(sandbox, "sessions", pipe).stderr
     assert load(listed()[0]).project == "/p/shop"
+
+
+def test_subagents_past_the_depth_limit_count_but_are_not_followed_for_a_report():
+    depth = limits.DELEGATION_DEPTH + 2
+
+    def delegating(level):
+        call = {"type": "tool_use", "id": f"c{level}", "name": "Agent", "input": {"prompt": "Go on"}}
+        result = {"type": "tool_result", "tool_use_id": f"c{level}", "content": "Done"}
+        details = {"status": "completed", "agentId": f"a{level + 1}"}
+        return answer(f"m{level}", level, content=[call]), user([result], 999 - level, toolUseResult=details)
+
+    transcript("a", user(), *delegating(0))
+    for level in range(1, depth):
+        transcript("a", *delegating(level), agent=f"a{level}")
+    transcript("a", answer("last", depth), agent=f"a{depth}")
+
+    session = load(listed()[0])
+    assert len(session.agents) == totals().requests == depth + 1
+    unseen = [[run.agent for run in observed_actions_of(session, top, None).unseen] for top in ("a1", "a2")]
+    assert unseen == [[f"a{depth}"], []]

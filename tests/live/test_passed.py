@@ -111,3 +111,9 @@ def test_a_hook_of_another_protocol_is_counted(sandbox, claude):
 
     assert [claude.read("a.py"), claude.read("a.py")] == ["whole", "whole"]
     assert passed(sandbox) == {("claude-code", "other protocol"): 4}
+
+
+def test_half_an_emoji_in_a_hooks_call_is_no_unknown_payload(sandbox, claude):
+    cut = {"stdout": "cut \ud83d", "stderr": "", "interrupted": False}
+    assert call_claudes_hook(result("Bash", cut) | {"tool_input": {"command": "ls"}}) == b""
+    assert passed(sandbox) == {}

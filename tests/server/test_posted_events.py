@@ -1,12 +1,15 @@
 """Events from another harness."""
 
 import json
+from contextlib import closing
 
 import pytest
 
-from inrun.server.recorder.posts import parse
+from inrun.limits import DELEGATION_DEPTH
+from inrun.server.recorder.posts import Posts, parse
 from inrun.server.tcp.refusals import RefusedError
 from inrun.settings import Folders
+from inrun.store.recordings import PostedSession, Recordings
 from tests.support.api import call, events, get, streaming
 from tests.support.histories import NOON, SONNET, answer, session_id, transcript, user
 from tests.support.server import Server
@@ -77,3 +80,64 @@ def test_a_bad_event_is_refused_with_the_name_of_its_field(bad, named):
     with pytest.raises(RefusedError) as refusal:
         parse(json.dumps({"session": "s", "events": [bad]}).encode())
     assert named in str(refusal.value)
+
+
+def body_of(*posted):
+    return json.dumps({"session": "s", "events": posted}).encode()
+
+
+@pytest.mark.parametrize("start", [b"", b"\xef\xbb\xbf"])
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        (rb"cut \ud83d", "cut \ufffd"),
+        (rb"\uDE00 cut", "\ufffd cut"),
+        (rb"\ud83d\ud83d\ude00 \\ud83d", "\ufffd\U0001f600 \\ud83d"),
+    ],
+)
+def test_a_byte_order_mark_and_half_an_emoji_are_read(start, written, read):
+    body = start + body_of(event("e", 0, "prompt", text="TEXT")).replace(b"TEXT", written)
+    assert parse(body).events[0].text == read
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        (body_of(event("e", 0, "prompt", text="")).decode().encode("utf-16"), "is UTF-16"),
+        (body_of(event("e", 0, "prompt", text="TEXT")).replace(b"TEXT", b"caf\xe9"), "(Invalid|not) UTF-8"),
+        (body_of(event("\ud83d", 0, "prompt", text="")), r"events\[0\].id"),
+        (b'{"events": [{"x":' + b"[" * 100_000, "nested too deeply"),
+    ],
+    ids=["utf-16", "latin-1", "half an emoji in an id", "deep"],
+)
+def test_an_unreadable_body_is_refused_for_its_real_cause(body, cause):
+    with pytest.raises(RefusedError, match=cause):
+        parse(body)
+
+
+def chain(depth):
+    return [
+        event(f"c{n}", n, "call", tool="task", agent=f"a{n}" if n else "main", child=f"a{n + 1}")
+        for n in range(depth)
+    ]
+
+
+def test_a_chain_past_the_limit_is_refused_whole_however_it_is_posted():
+    posts, links = Posts(Folders.of_user()), chain(DELEGATION_DEPTH + 1)
+    with pytest.raises(RefusedError, match="a101 is more than 100 delegations deep"):
+        posts.add(parse(body_of(*chain(1500))))
+    assert posts.listing() == []
+
+    assert posts.add(parse(body_of(*links[:50], *links[51:])))["added"] == DELEGATION_DEPTH
+    with pytest.raises(RefusedError, match="delegations deep"):
+        posts.add(parse(body_of(links[50])))
+    assert posts.add(parse(body_of(links[50], links[-1] | {"child": "a1"})))["added"] == 1
+
+
+def test_a_deeper_chain_that_an_earlier_version_stored_is_served(sandbox):
+    stored = [(each["id"], json.dumps(each).encode()) for each in chain(1500)]
+    with closing(Recordings(Folders.of_user().recordings)) as recordings:
+        recordings.post(PostedSession("s", "mine", ""), stored)
+    Server(sandbox)
+    snapshot = get("/snapshot")
+    assert (len(snapshot["graph"]["agents"]), len(snapshot["audit"]["runs"])) == (1501, 1500)

@@ -47,6 +47,7 @@ def test_each_refusal_names_its_cause_and_stores_nothing(sandbox):
         (gzip.compress(good)[:-9], GZIP, 400, "not valid gzip"),
         (b"[1", {}, 400, "Not an OTLP"),
         (b'{"x":' + b"[" * 100_000, {}, 400, "Not an OTLP"),
+        (good.decode().encode("utf-16"), {}, 400, "is UTF-16"),
         (b"\xff\xff", PROTOBUF, 400, "Not an OTLP"),
         (too_large, {}, 413, "The body is larger"),
         (gzip.compress(too_large), GZIP, 413, "decompressed"),
@@ -80,6 +81,12 @@ def test_every_encoding_is_read_a_request_counts_once_and_only_listed_attributes
         totals = inrun_json(sandbox, "sources")["totals"]
         assert [totals[name] for name in ("requests", "input", "output", "cost_usd")] == [4, 16, 0, 0.75]
     assert not any(b"my private" in file.read_bytes() for file in Folders.of_user().data.glob("inrun.*"))
+
+
+def test_a_byte_order_mark_or_half_an_emoji_loses_no_export(sandbox):
+    Server(sandbox)
+    assert post(b"\xef\xbb\xbf" + export(api_request("a", model="cut \ud83d")))[0] == 200
+    assert inrun_json(sandbox, "sources")["totals"]["requests"] == 1
 
 
 def test_a_taken_port_is_a_warning_and_telemetry_is_not_pointed_at_its_holder(sandbox):

@@ -2,12 +2,14 @@
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from inrun.analysis.commands import Kind
 from inrun.analysis.outcomes import classified_steps, is_test_run, verdict_in
 from inrun.analysis.shell_steps import ShellCommand
+from inrun.limits import DELEGATION_DEPTH
 from inrun.trace import Agent, Delegation, Prompt, Session, ToolCall
 
 # These run no tests, and change only the files that they name.
@@ -27,7 +29,7 @@ _ACTING_FLAGS = frozenset({"-exec", "-execdir", "-delete"})
 
 @dataclass
 class ObservedActions:
-    """`unseen` are runs nested in this one whose own transcript is missing: they may have done anything."""
+    """`unseen` are nested runs that have no transcript or lie too deep: they may have done anything."""
 
     project: str
     calls: list[ToolCall] = field(default_factory=list)
@@ -71,23 +73,28 @@ def observed_actions_of(
     agent = session.agent(agent_id)
     if agent is None or agent.partial:
         return None
-    actions = ObservedActions(session.project)
-    _gather(session, agent, float("inf") if until is None else until, actions, {agent.id})
+    end = float("inf") if until is None else until
+    actions, met = ObservedActions(session.project), {agent.id}
+    whole: dict[str | None, Agent] = {each.id: each for each in session.agents if not each.partial}
+    runs_by = defaultdict(list)
+    for run in session.delegations:
+        runs_by[run.parent].append(run)
+
+    def gather(agent: Agent, depth: int) -> None:
+        actions.calls += [call for call in agent.each(ToolCall) if call.at <= end]
+        actions.told += [prompt.text for prompt in agent.each(Prompt) if prompt.at <= end]
+        for run in runs_by[agent.id]:
+            if run.at > end or run.agent in met:
+                continue
+            if (child := whole.get(run.agent)) and depth < DELEGATION_DEPTH:
+                met.add(child.id)
+                gather(child, depth + 1)
+            else:
+                actions.unseen.append(run)
+
+    gather(agent, 0)
     actions.calls.sort(key=lambda call: call.at)
     return actions
-
-
-def _gather(session: Session, agent: Agent, until: float, actions: ObservedActions, met: set[str]) -> None:
-    actions.calls += [call for call in agent.each(ToolCall) if call.at <= until]
-    actions.told += [prompt.text for prompt in agent.each(Prompt) if prompt.at <= until]
-    for run in session.delegations:
-        if run.parent == agent.id and run.at <= until and run.agent not in met:
-            child = session.agent(run.agent)
-            if child is None or child.partial:
-                actions.unseen.append(run)
-            else:
-                met.add(child.id)
-                _gather(session, child, until, actions, met)
 
 
 def _is_plain(step: ShellCommand) -> bool:

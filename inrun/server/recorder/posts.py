@@ -10,6 +10,9 @@ from inrun.analysis.timeline import in_order
 from inrun.analysis.timeline.events import PROMPT_CHARS, TARGET_CHARS
 from inrun.analysis.timeline.excerpts import both_ends, excerpt
 from inrun.history import PriceList
+from inrun.hosts.decoding import decode_as
+from inrun.limits import DELEGATION_DEPTH
+from inrun.posted.depth import agent_too_deep
 from inrun.posted.history import Names, read_session
 from inrun.posted.schema import Post, Posted, PostedCall, PostedFailure, PostedPrompt, PostedRequest
 from inrun.redact import redact
@@ -26,8 +29,8 @@ _EVENT = json.Decoder(Posted)
 
 def parse(body: bytes) -> Post:
     try:
-        post = json.decode(body, type=Post)
-    except (DecodeError, UnicodeDecodeError, RecursionError) as error:
+        post = decode_as(Post, body)
+    except DecodeError as error:
         raise RefusedError(HTTPStatus.BAD_REQUEST, redact(f"Bad events: {error}.")) from error
     names = {"session": post.session, "host": post.host}
     for number, event in enumerate(post.events):
@@ -52,6 +55,7 @@ class Posts:
             for project in filter(None, [post.project, *earlier]):
                 if reason := opted_out_by(project):
                     raise RefusedError(HTTPStatus.FORBIDDEN, f"The project has opted out: {reason}.")
+            _refuse_too_deep(post, recordings)
             session = PostedSession(post.session, post.host, redact(post.project))
             try:
                 added, updated = recordings.post(session, list(events.items()))
@@ -78,6 +82,16 @@ class Posts:
         session, names = load()
         row = View(session, in_order(session, names), {}, PriceList()).row()
         return Listed(posted.id, posted.project, row, str(posted.revision), lambda: posted.revision, load)
+
+
+def _refuse_too_deep(post: Post, recordings: Recordings) -> None:
+    """A chain can come in any number of posts."""
+    if not any(isinstance(event, PostedCall) and event.child for event in post.events):
+        return
+    earlier = map(_EVENT.decode, recordings.posted(post.session))
+    if agent := agent_too_deep({event.id: event for event in (*earlier, *post.events)}.values()):
+        cause = f"Bad events: the `child` {agent} is more than {DELEGATION_DEPTH} delegations deep."
+        raise RefusedError(HTTPStatus.BAD_REQUEST, cause)
 
 
 def _to_keep(event: Posted) -> Posted:

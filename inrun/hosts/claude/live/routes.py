@@ -11,6 +11,7 @@ from msgspec import json
 from inrun.hosts.claude.hooks import Hook
 from inrun.hosts.claude.live.agent import ClaudeAgent
 from inrun.hosts.claude.live.runs import ClaudeRuns
+from inrun.hosts.decoding import decode_as
 from inrun.live.backlog import Backlog
 from inrun.live.serving import Serving
 from inrun.settings.opt_out import opted_out_by
@@ -39,7 +40,7 @@ class ClaudeRoute:
         self._behind: set[ClaudeAgent] = set()
 
     async def handle(self, request: web.Request) -> web.Response:
-        hook = json.decode(await request.read(), type=Hook)
+        hook = decode_as(Hook, await request.read())
         # `cwd` follows the agent's own `cd`.
         project = request.headers.get("Inrun-Project") or hook.cwd
         agent = self._runs.agent_of(hook, project)

@@ -30,6 +30,7 @@ from inrun.hosts.claude.mod.payloads import (
 )
 from inrun.hosts.claude.mod.trim_plan import TrimPlanner
 from inrun.hosts.claude.unknown import unknown_in_result
+from inrun.hosts.decoding import decode_as
 from inrun.live.passed import Cause
 from inrun.live.recent import RecentAgents
 from inrun.live.serving import Serving
@@ -72,12 +73,12 @@ class ModRoutes:
         """`handler` gets the agent as it is now, unless that has something `put_off`."""
 
         async def handle(request: web.Request) -> web.Response:
-            return _json(self._answer(json.decode(await request.read(), type=kind), handler))
+            return _json(self._answer(decode_as(kind, await request.read()), handler))
 
         self._app.router.add_post(f"{PREFIX}/{name}", handle)
 
     async def start(self, request: web.Request) -> web.Response:
-        start = json.decode(await request.read(), type=Start)
+        start = decode_as(Start, await request.read())
         if opted_out_by(start.project):
             return _json({})
         block = current_block(self._store, start.project, self._serving.options)
@@ -87,7 +88,7 @@ class ModRoutes:
         return _json({"text": text, "withheldChars": block.withheld_chars})
 
     async def defer(self, request: web.Request) -> web.Response:
-        return _json(choice_for(json.decode(await request.read(), type=NewSession), self._serving.deferrals))
+        return _json(choice_for(decode_as(NewSession, await request.read()), self._serving.deferrals))
 
     def result(self, agent: ModAgent, new: NewResult) -> Reply:
         seen = new.result

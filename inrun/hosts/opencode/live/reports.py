@@ -5,10 +5,11 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from msgspec import DecodeError, json, structs
+from msgspec import DecodeError, structs
 from xxhash import xxh3_64_hexdigest
 
 from inrun.hosts import opencode
+from inrun.hosts.decoding import decode_as
 from inrun.hosts.opencode.hourly_writes import HourlyWrites
 from inrun.hosts.opencode.payloads import SentReport
 from inrun.settings.opt_out import opted_out_by
@@ -70,7 +71,7 @@ def read_outbox(store: Store, outbox: Path) -> None:
         with suppress(FileNotFoundError), taken.open("rb") as lines:
             for line in lines:
                 try:
-                    record_report(store, json.decode(line, type=SentReport))
+                    record_report(store, decode_as(SentReport, line))
                 except DecodeError as error:
                     log.warning("Skipped a line of %s: %s", outbox, error)
             taken.unlink()

@@ -3,6 +3,7 @@
 from aiohttp import web
 from msgspec import json
 
+from inrun.hosts.decoding import decode_as
 from inrun.hosts.opencode import NAME, payloads
 from inrun.hosts.opencode.live.reports import read_outbox, record_report
 from inrun.hosts.opencode.live.runs import OpenCodeRuns
@@ -17,16 +18,16 @@ def add_routes(app: web.Application, serving: Serving) -> None:
     read_outbox(store, outbox)
 
     async def prepare(request: web.Request) -> web.Response:
-        asked = json.decode(await request.read(), type=payloads.PendingRequest)
+        asked = decode_as(payloads.PendingRequest, await request.read())
         reply = runs.repeat(asked) if opted_out_by(asked.directory) else runs.prepare(asked)
         return _json(reply or {"resend": True, "folds": {}})
 
     async def sent(request: web.Request) -> web.Response:
-        record_report(store, json.decode(await request.read(), type=payloads.SentReport))
+        record_report(store, decode_as(payloads.SentReport, await request.read()))
         return _json({})
 
     async def unknown(request: web.Request) -> web.Response:
-        serving.passed.count(NAME, Cause.UNKNOWN_PAYLOAD, json.decode(await request.read(), type=str))
+        serving.passed.count(NAME, Cause.UNKNOWN_PAYLOAD, decode_as(str, await request.read()))
         return _json({})
 
     async def hello(request: web.Request) -> web.Response:

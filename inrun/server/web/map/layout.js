@@ -62,12 +62,16 @@ function lanesOf(events, agents) {
   const children = Map.groupBy(known.values(), (agent) => agent.parent);
   /** @type {Map<string, Lane>} */
   const lanes = new Map();
-  /** @param {Agent} agent @param {number} depth */
-  function visit(agent, depth) {
-    if (lanes.has(agent.id)) return;
+  // A stack, since a chain of agents can be deeper than the browser's own.
+  const waiting = [...(children.get(null) ?? []), ...known.values()]
+    .map((agent) => ({ agent, depth: 0 }))
+    .reverse();
+  for (let next = waiting.pop(); next; next = waiting.pop()) {
+    const { agent, depth } = next;
+    if (lanes.has(agent.id)) continue;
     lanes.set(agent.id, { agent, depth, row: lanes.size, placed: [], delegations: [] });
-    for (const child of children.get(agent.id) ?? []) visit(child, depth + 1);
+    for (const child of children.get(agent.id)?.toReversed() ?? [])
+      waiting.push({ agent: child, depth: depth + 1 });
   }
-  for (const agent of [...(children.get(null) ?? []), ...known.values()]) visit(agent, 0);
   return [...lanes.values()];
 }
