@@ -6,6 +6,7 @@ import time
 from contextlib import closing
 
 import pytest
+from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportMetricsServiceResponse
 
 from inrun.history import Filters
 from inrun.hosts.running import Coverage as Row
@@ -289,6 +290,94 @@ def test_a_failure_is_logged_once_without_the_path_of_the_url_and_so_is_its_end(
     assert "401" in refused and "OTEL_EXPORTER_OTLP_HEADERS" in refused
     assert mended == f"Metrics reach {exporter.receiver.url} again."
     assert "s3cret" not in caplog.text
+
+
+def partial_success(rejected, message="too old"):
+    partial = {"rejected_data_points": rejected, "error_message": message}
+    body = ExportMetricsServiceResponse(partial_success=partial).SerializeToString()
+    return 200, {"Content-Type": "application/x-protobuf"}, body
+
+
+def requests_sent_after(exporter, reply, temporality="delta"):
+    """One request is made, two exports get the reply, and the next is accepted. What that one counts."""
+    os.environ[TEMPORALITY] = temporality
+    exporter.start()
+    file, receiver = transcript("a", answer("first", now())), exporter.receiver
+    exporter.export()
+    append(file, lines(answer("second", now())))
+    receiver.status, receiver.headers, receiver.body = reply
+    exporter.export()
+    receiver.status, receiver.headers, receiver.body = 200, {}, b""
+    return exporter.export(1).total("inrun.requests")
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        ((302, {"Location": "/login?next=s3cret"}, b""), "HTTP 302, a redirect"),
+        ((307, {"Location": "/elsewhere"}, b""), "HTTP 307, a redirect"),
+        ((304, {}, b""), "HTTP 304"),
+        ((200, {"Content-Type": "text/html; charset=utf-8"}, b"<h1>Sign in</h1>"), "not OTLP, but text/html"),
+        ((200, {}, b"<h1>Sign in</h1>"), "not OTLP"),
+        ((200, {"Content-Type": "application/json"}, b"<h1>Sign in</h1>"), "not OTLP"),
+        (partial_success(1000), "rejected all"),
+    ],
+)
+def test_an_export_of_which_nothing_arrived_is_logged_and_goes_with_the_next(exporter, caplog, reply, cause):
+    assert requests_sent_after(exporter, reply) == 1
+    [complaint] = caplog.messages
+    assert cause in complaint and "s3cret" not in complaint
+    assert exporter.receiver.calls == 6
+
+
+@pytest.mark.parametrize(
+    ("reply", "temporality", "sent_next"),
+    [
+        (partial_success(1), "delta", 0),
+        (partial_success(1), "cumulative", 2),
+        (
+            (
+                200,
+                {"Content-Type": "application/json"},
+                b'{"partialSuccess": {"rejectedDataPoints": "1", "errorMessage": "too old"}}',
+            ),
+            "delta",
+            0,
+        ),
+    ],
+)
+def test_a_partial_success_is_logged_and_not_retried(exporter, caplog, reply, temporality, sent_next):
+    assert requests_sent_after(exporter, reply, temporality) == sent_next
+    [complaint] = caplog.messages
+    assert "rejected 1 of" in complaint and "too old" in complaint
+
+
+@pytest.mark.parametrize(
+    ("reply", "warnings"),
+    [
+        (partial_success(0, "Use shorter names"), 1),
+        (partial_success(0, ""), 0),
+        ((202, {"Content-Type": "application/json"}, b'{"new": 1}'), 0),
+        ((204, {}, b""), 0),
+    ],
+)
+def test_a_success_in_any_form_is_delivered_and_its_warning_is_logged_once(exporter, caplog, reply, warnings):
+    assert requests_sent_after(exporter, reply) == 0
+    assert ["Use shorter names" in each for each in caplog.messages] == [True] * warnings
+
+
+def test_an_endpoint_that_asks_for_a_pause_gets_it(exporter, caplog, monkeypatch):
+    os.environ["OTEL_EXPORTER_OTLP_TIMEOUT"] = "0.7"  # Less than the SDK's first wait.
+    exporter.receiver.status, exporter.receiver.headers = 429, {"Retry-After": "600"}
+    exporter.start()
+    exporter.receiver.status = 200
+    assert exporter.export() is None
+    [complaint] = caplog.messages
+    assert "HTTP 429" in complaint
+
+    monotonic = time.monotonic
+    monkeypatch.setattr(time, "monotonic", lambda: monotonic() + 600)
+    assert exporter.export(1)
 
 
 def test_a_damaged_ledger_is_named_and_a_new_one_is_started_once_it_is_gone(exporter, caplog):

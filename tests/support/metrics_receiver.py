@@ -40,16 +40,21 @@ class Received:
 
 
 class Receiver:
-    """Answers with `status`, or never if that is None. `taken` holds what it answered with 200."""
+    """Answers with `status`, or never if that is None, and with `headers` and `body`.
+
+    `taken` holds what it answered with 200, and `calls` counts every request.
+    """
 
     def __init__(self):
         self.status, self.taken = 200, []
+        self.headers, self.body, self.calls = {}, b"", 0
         self.was_called, self._closing = threading.Event(), threading.Event()
         receiver = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 body, status = self.rfile.read(int(self.headers["Content-Length"])), receiver.status
+                receiver.calls += 1
                 receiver.was_called.set()
                 if status is None:
                     receiver._closing.wait()
@@ -58,8 +63,10 @@ class Receiver:
                     headers = {name.lower(): value for name, value in self.headers.items()}
                     receiver.taken.append(Received(self.path, headers, body))
                 self.send_response(status)
-                self.send_header("Content-Length", "0")
+                for name, value in {"Content-Length": len(receiver.body), **receiver.headers}.items():
+                    self.send_header(name, value)
                 self.end_headers()
+                self.wfile.write(receiver.body)
 
             def log_message(self, *_):
                 pass

@@ -19,7 +19,7 @@ _ROUTE = "/v1/metrics"
 _INTERVAL = "OTEL_METRIC_EXPORT_INTERVAL"
 _TEMPORALITY = "OTEL_EXPORTER_OTLP_METRICS_TEMPORALITY_PREFERENCE"
 _HEADERS = ("OTEL_EXPORTER_OTLP_HEADERS", "OTEL_EXPORTER_OTLP_METRICS_HEADERS")
-_PACKAGES = ("opentelemetry.sdk.metrics", "opentelemetry.exporter.otlp.proto.http")
+_PACKAGES = ("opentelemetry.sdk.metrics", "opentelemetry.exporter.otlp.proto.http", "requests")
 _DAY_MILLISECONDS = 86_400_000
 _ASSIGNMENT = re.compile(r"""(?:export\s+)?(?P<name>OTEL_\w+)=(["']?)(?P<value>[^\0]*)\2""")
 _HEADER = re.compile(r'\s*[\w.-]+\s*=[^";\\]*', re.ASCII)

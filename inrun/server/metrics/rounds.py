@@ -10,7 +10,7 @@ from inrun.errors import InrunError
 from inrun.history.index import Index
 from inrun.server.metrics.config import Export
 from inrun.server.metrics.counting import Counting
-from inrun.server.metrics.endpoint import Endpoint
+from inrun.server.metrics.endpoint import Endpoint, PartlyRejectedError
 from inrun.server.metrics.running_now import running_now
 from inrun.server.metrics.totals import ExportedTotals
 from inrun.settings import Folders
@@ -40,7 +40,8 @@ class Rounds:
         except Exception as error:
             if type(error) is not self._failure:
                 is_a_bug = not isinstance(error, InrunError | OSError)
-                log.warning("Metrics are not exported for now: %s", error, exc_info=is_a_bug)
+                which = "Some metrics" if isinstance(error, PartlyRejectedError) else "Metrics"
+                log.warning("%s are not exported for now: %s", which, error, exc_info=is_a_bug)
             self._failure = type(error)
         else:
             if self._failure:

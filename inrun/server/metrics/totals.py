@@ -67,12 +67,12 @@ class ExportedTotals:
     def totals(self) -> Figures:
         return _figures(self._db.execute("SELECT series, total(value) FROM figures GROUP BY series"))
 
-    def delivered(self) -> tuple[float, Figures]:
-        """When the endpoint last took the totals, and what they were."""
+    def last_sent(self) -> tuple[float, Figures]:
+        """When the endpoint last took any of the totals, and what they were."""
         [at] = self._db.execute("SELECT delivered_at FROM instance").fetchone()
         return at, _figures(self._db.execute("SELECT series, value FROM delivered"))
 
-    def mark_delivered(self, at: float, totals: Figures) -> None:
+    def mark_sent(self, at: float, totals: Figures) -> None:
         with transaction(self._db):
             self._db.execute("UPDATE instance SET delivered_at = ?", (at,))
             rows = [(json.encode(series), value) for series, value in totals.items()]

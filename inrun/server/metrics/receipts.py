@@ -1,0 +1,67 @@
+"""Reads an endpoint's answer to an export. The SDK takes any status below 400 for a success, unread."""
+
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urljoin, urlsplit
+
+import requests
+from google.protobuf import json_format
+from google.protobuf.message import DecodeError
+from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import (
+    ExportMetricsPartialSuccess,
+    ExportMetricsServiceResponse,
+)
+from urllib3 import Retry
+from urllib3.exceptions import InvalidHeader
+
+_LONGEST_PAUSE_SECONDS = 3600
+
+
+class NoReceiptError(Exception):
+    """The answer does not say that the export arrived."""
+
+
+class AnswerKeepingSession(requests.Session):
+    last_answer: requests.Response | None = None
+
+    def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:
+        self.last_answer = None
+        self.last_answer = super().send(request, **options)
+        return self.last_answer
+
+    def get_redirect_target(self, resp: requests.Response) -> None:
+        """None is followed: it would take a key in a header along, to wherever it leads."""
+
+
+def receipt_in(answer: requests.Response) -> ExportMetricsPartialSuccess:
+    """What the endpoint rejected or warns of. It is empty after a full success."""
+    if answer.is_redirect:
+        target = urlsplit(urljoin(answer.url, answer.headers["Location"]))
+        origin = f"{target.scheme}://{target.netloc.rpartition('@')[2]}"
+        raise NoReceiptError(f"HTTP {answer.status_code}, a redirect to a page of {origin}")
+    if answer.status_code >= 300:
+        raise NoReceiptError(f"HTTP {answer.status_code}")
+    receipt, kind = ExportMetricsServiceResponse(), answer.headers.get("Content-Type", "").lower()
+    no_receipt = NoReceiptError(f"its answer is not OTLP, but {kind.partition(';')[0] or 'of no known type'}")
+    if not answer.content:
+        return receipt.partial_success
+    if kind.startswith("text/"):
+        raise no_receipt
+    try:
+        # Against the protocol, some receivers answer protobuf with JSON.
+        if "json" in kind:
+            json_format.Parse(answer.content, receipt, ignore_unknown_fields=True)
+        else:
+            receipt.ParseFromString(answer.content)
+    except (DecodeError, json_format.ParseError, UnicodeDecodeError) as error:
+        raise no_receipt from error
+    return receipt.partial_success
+
+
+def pause_asked_in(answer: requests.Response) -> float:
+    """In seconds. The SDK waits only within one export's time limit."""
+    if answer.status_code in (429, 503):
+        with suppress(InvalidHeader):
+            seconds = Retry().parse_retry_after(answer.headers.get("Retry-After", "0"))
+            return min(seconds, _LONGEST_PAUSE_SECONDS)
+    return 0
