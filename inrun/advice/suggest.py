@@ -11,7 +11,7 @@ from inrun.advice.chat import ChatServer
 from inrun.advice.rules import Advice, advice_for
 from inrun.advice.score_digest import INSTRUCTIONS, digest_of
 from inrun.analysis.score import Score
-from inrun.errors import InrunError
+from inrun.errors import InrunError, UnfinishedReplyError
 from inrun.hosts import all_hosts
 from inrun.redact import redact
 from inrun.settings import Options, SuggestMode
@@ -50,18 +50,22 @@ def suggest(score: Score, options: Options, tell: Tell) -> list[Advice]:
                 f"Sending the redacted digest off this machine, to {model.name} at {model.destination}. "
                 "`inrun score --show-digest` prints it."
             )
+        fault = "its answer was dropped, as it added nothing or went beyond the digest"
         try:
-            actions = actions_in(model.ask(INSTRUCTIONS, digest), digest)
+            answer = model.ask(INSTRUCTIONS, digest)
+        except UnfinishedReplyError as error:
+            answer, fault = error.text, str(error)  # Its first items may be whole.
         except InrunError as error:
             tell(redact(f"{model.name}: {error}."))
             continue
+        actions = actions_in(answer, digest)
         tailored = [
             structs.replace(item, action=actions[number], source=model.name) if number in actions else item
             for number, item in enumerate(advice, 1)
         ]
         if tailored != advice:
             return tailored
-        tell(f"{model.name}: its answer was dropped, as it added nothing or went beyond the digest.")
+        tell(f"{model.name}: {fault}.")
     tell("No model gave usable advice, so this is the rules' own.")
     return advice
 
@@ -71,7 +75,12 @@ def _models(options: Options, tell: Tell) -> Iterator[_Model]:
     server = ChatServer(options.suggest_url, options.suggest_timeout)
     names = [options.suggest_model] if options.suggest_model else _listed(server.names, server.address, tell)
     for name in names[:_MOST_LOCAL]:
-        yield _Model(name, server.destination(name), partial(server.ask, name))
+        try:
+            destination = server.destination(name)
+        except InrunError as error:
+            tell(redact(f"{name}: {error}."))
+        else:
+            yield _Model(name, destination, partial(server.ask, name))
     if options.suggest is not SuggestMode.FREE:
         return
     for host in all_hosts():

@@ -11,7 +11,7 @@ from inrun.analysis.score import score_of
 from inrun.errors import InrunError
 from inrun.hosts.opencode.free_models import FreeModels
 from inrun.settings import Options, SuggestMode
-from tests.support.chat_server import ScriptedChat
+from tests.support.chat_server import Ended, ScriptedChat
 from tests.support.sessions import Conversation, priced
 
 ACTION = "Send the output of `make` to a file and search it for errors."
@@ -26,10 +26,10 @@ def test_free_moves_past_a_rate_limit_and_gives_opencode_only_the_digest(
     told = []
     with (
         ScriptedChat({"local": 500}) as local,
-        ScriptedChat({"b-busy": 429, "c-fine": f"1. {ACTION}"}) as zen,
+        ScriptedChat({"b-busy": 429, "b-cut": Ended("", "length"), "c-fine": f"1. {ACTION}"}) as zen,
     ):
         free, paid = {"cost": {"input": 0, "output": 0}}, {"cost": {"input": 1, "output": 1}}
-        models = {"a-paid": paid, "b-busy": free, "c-fine": free}
+        models = {"a-paid": paid, "b-busy": free, "b-cut": free, "c-fine": free}
         provider = {
             "npm": "@ai-sdk/openai-compatible",
             "options": {"baseURL": zen.url, "apiKey": "dummy"},
@@ -51,8 +51,9 @@ def test_free_moves_past_a_rate_limit_and_gives_opencode_only_the_digest(
         [item] = suggest(score, Options(suggest=SuggestMode.FREE, suggest_url=local.url), tell)
 
     assert (item.action, item.source) == (ACTION, "opencode/c-fine"), told
-    assert (local.asked, zen.asked) == (["local"], ["b-busy", "c-fine"])
-    assert [sent for text, sent in told if "off this machine" in text] == [0, 1]
+    assert (local.asked, zen.asked) == (["local"], ["b-busy", "b-cut", "c-fine"])
+    assert [sent for text, sent in told if "off this machine" in text] == [0, 1, 2]
+    assert any(text.startswith("opencode/b-cut: its reply was cut short") for text, _ in told)
     question = zen.questions[-1]
     assert not question.get("tools")
     assert question["messages"][-1]["content"].strip() == digest_of(score, advice_for(score))

@@ -8,7 +8,7 @@ from inrun.advice.score_digest import INSTRUCTIONS, digest_of
 from inrun.advice.suggest import suggest
 from inrun.analysis.score import score_of
 from inrun.settings import Options, SuggestMode
-from tests.support.chat_server import SILENCE, ScriptedChat
+from tests.support.chat_server import SILENCE, Ended, ScriptedChat
 from tests.support.sessions import Conversation, priced
 
 GOOD = "Search src/big.py first, since 25,000 tokens of big.py went unused."
@@ -20,9 +20,9 @@ def wasteful(**fields):
     return score_of(talk.answer().session(**fields), priced)
 
 
-def ask(answers, score=None, tell=None, **options):
+def ask(answers, score=None, tell=None, tags=404, **options):
     told = []
-    with ScriptedChat(answers) as chat:
+    with ScriptedChat(answers, tags) as chat:
         options = Options(**{"suggest": SuggestMode.LOCAL, "suggest_url": chat.url, **options})
         advice = suggest(score or wasteful(), options, tell or told.append)
     return advice, chat, " ".join(told)
@@ -77,14 +77,29 @@ def test_an_item_that_goes_beyond_the_digest_is_dropped_for_the_rules_text(inven
         (429, "rate-limited"),
         (500, "HTTP 500"),
         (b"<html>", "not JSON"),
-        (b"[]", "dropped"),
+        (b"[" * 100_000, "not JSON"),
+        (b"[]", "holds no reply"),
+        ("", "was empty"),
+        (Ended("", "length"), "cut short at 2,000 tokens"),
+        (Ended(None, "length"), "cut short at 2,000 tokens"),
+        (Ended("<think>Let me see", "length"), "cut short at 2,000 tokens"),
+        (Ended("1. Read src/big.py in ranges and", "length"), "cut short at 2,000 tokens"),
+        (Ended(None, "content_filter"), "content filter"),
+        (Ended(None, "tool_calls"), "called a tool"),
+        (b'{"choices": [{"message": {"content": null, "refusal": "No."}}]}', "refused"),
         ("No.", "dropped"),
     ],
+    ids=lambda value: str(value)[:40],
 )
 def test_a_model_that_fails_is_passed_over_for_the_next(failure, cause):
     advice, _, told = ask({"bad": failure, "good": f"1. {GOOD}"})
     assert advice[0].source == "good"
     assert cause in told
+
+
+def test_the_whole_items_of_a_reply_that_was_cut_short_are_kept():
+    advice, _, _ = ask({"m": Ended(f"1. {GOOD}\n2. Run the build with its output sent", "length")})
+    assert [item.source == "m" for item in advice[:2]] == [True, False]
 
 
 def test_a_model_that_never_answers_leaves_the_rules_advice():
@@ -114,7 +129,40 @@ def test_a_cloud_model_that_the_user_named_is_announced():
     assert "off this machine" in ask({"big:cloud": f"1. {GOOD}"}, suggest_model="big:cloud")[2]
 
 
-def test_only_loopback_counts_as_this_machine():
+TAGS = [
+    {"name": "mine:latest", "remote_model": "big", "remote_host": "https://ann:pw@gpu.example:443"},
+    {"name": "mine:small"},
+]
+
+
+def test_a_model_that_ollama_lists_with_a_remote_host_is_never_picked():
+    assert ask({"mine:latest": GOOD, "mine:small": GOOD}, tags=TAGS)[1].asked == ["mine:small"]
+
+
+@pytest.mark.parametrize("name", ["mine:latest", "mine", "Mine", "registry.ollama.ai/library/mine"])
+def test_a_remote_model_under_any_of_its_names_is_announced_and_respects_an_opt_out(sandbox, name):
+    _, chat, told = ask({name: GOOD}, tags=TAGS, suggest_model=name)
+    assert chat.asked == [name] and f"off this machine, to {name} at gpu.example:443." in told
+
+    sandbox.write(".inrun-disable", "")
+    closed = wasteful(project=str(sandbox.project))
+    assert ask({name: GOOD}, closed, tags=TAGS, suggest_model=name)[1].asked == []
+
+
+@pytest.mark.parametrize("tags", [401, 404, 501, b"<html>", b'{"error": "Unexpected endpoint"}'])
+def test_a_server_that_is_no_ollama_is_asked_without_a_word(tags):
+    advice, _, told = ask({"m": f"1. {GOOD}"}, tags=tags)
+    assert (advice[0].source, told) == ("m", "")
+
+
+@pytest.mark.parametrize("named", [{}, {"suggest_model": "m"}])
+def test_no_digest_goes_to_a_server_that_fails_to_say_which_models_are_remote(named):
+    _, chat, told = ask({"m": GOOD}, tags=500, **named)
+    assert chat.asked == [] and "cannot tell which models are remote (HTTP 500)" in told
+
+
+def test_only_loopback_counts_as_this_machine(monkeypatch):
+    monkeypatch.setattr(ChatServer, "_remote_models", {})
     hosts = ["localhost", "127.0.0.1", "[::1]", "models.example"]
     places = [ChatServer(f"http://{host}", 1).destination("m") for host in hosts]
     assert places == [None, None, None, "models.example"]

@@ -5,14 +5,24 @@ import socketserver
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
+from typing import NamedTuple
 
 SILENCE = object()
 
 
-class ScriptedChat:
-    """An answer is a text, an HTTP status, raw bytes, SILENCE, or a function of the question."""
+class Ended(NamedTuple):
+    text: str | None
+    finish_reason: str
 
-    def __init__(self, answers):
+
+class ScriptedChat:
+    """An answer is a text, an `Ended`, an HTTP status, raw bytes, SILENCE, or a function of the question.
+
+    `tags` is Ollama's own list of models, or the HTTP status or raw bytes in its place.
+    """
+
+    def __init__(self, answers, tags=404):
+        self.tags = tags
         self.answers, self.questions, self.keys = answers, [], []
         self.closing = threading.Event()
         self._server = socketserver.ThreadingTCPServer(("127.0.0.1", 0), _Handler)
@@ -38,7 +48,15 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def do_GET(self):
-        self._send(200, json.dumps({"data": [{"id": name} for name in self.server.chat.answers]}).encode())
+        chat = self.server.chat
+        if self.path != "/api/tags":
+            self._send(200, json.dumps({"data": [{"id": name} for name in chat.answers]}).encode())
+        elif isinstance(chat.tags, int):
+            self._send(chat.tags, b"No such page")
+        else:
+            self._send(
+                200, chat.tags if isinstance(chat.tags, bytes) else json.dumps({"models": chat.tags}).encode()
+            )
 
     def do_POST(self):
         chat = self.server.chat
@@ -47,6 +65,7 @@ class _Handler(BaseHTTPRequestHandler):
         chat.keys.append(self.headers["authorization"])
         answer = chat.answers[question["model"]]
         answer = answer(question) if callable(answer) else answer
+        text, reason = answer if isinstance(answer, Ended) else (answer, "stop")
         if answer is SILENCE:
             chat.closing.wait()
         elif isinstance(answer, int):
@@ -54,10 +73,11 @@ class _Handler(BaseHTTPRequestHandler):
         elif isinstance(answer, bytes):
             self._send(200, answer)
         elif question.get("stream"):
-            chunk = {"choices": [{"index": 0, "delta": {"content": answer}, "finish_reason": "stop"}]}
+            chunk = {"choices": [{"index": 0, "delta": {"content": text}, "finish_reason": reason}]}
             self._send(200, f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n".encode(), "text/event-stream")
         else:
-            self._send(200, json.dumps({"choices": [{"message": {"content": answer}}]}).encode())
+            choice = {"message": {"content": text}, "finish_reason": reason}
+            self._send(200, json.dumps({"choices": [choice]}).encode())
 
     def _send(self, status, body, kind="application/json"):
         with suppress(ConnectionError):

@@ -17,7 +17,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any
 
-from inrun.errors import InrunError
+from inrun.errors import InrunError, UnfinishedReplyError
 from inrun.hosts.executables import parse_version
 from inrun.hosts.fields import field, string
 from inrun.hosts.opencode import config
@@ -35,6 +35,11 @@ _NOT_ON_VERSION_2 = (
     "not asked, since OpenCode 2 cannot use your login and provider settings without also running your "
     "plugins and storing the question among your sessions. Use `--suggest local`"
 )
+# By the reason in a `step_finish` event.
+_EARLY_ENDINGS = {
+    "length": "its reply was cut short at the model's limit of tokens",
+    "content-filter": "its reply was cut short by the provider's content filter",
+}
 # The host retries a rate limit for minutes, and only its log says so.
 _LOGGED_ERROR = re.compile(r'message="stream error".*?error\S*="?(?P<cause>[^"\n]*)')
 
@@ -76,6 +81,8 @@ class FreeModels:
                     raise InrunError(string(field(field(event, "error"), "data"), "message") or "it failed")
                 if string(event, "type") == "text":
                     texts.append(string(field(event, "part"), "text"))
+                if cause := _EARLY_ENDINGS.get(string(field(event, "part"), "reason")):
+                    raise UnfinishedReplyError(cause, "\n".join(texts))
         return "\n".join(texts)
 
     @cached_property
