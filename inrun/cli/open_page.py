@@ -14,7 +14,7 @@ def open_page(
     import webbrowser
 
     from inrun.cli.output import say, tell
-    from inrun.server.address import page_address, write_launcher
+    from inrun.server.address import page_address, single_use_address
     from inrun.server.client import ask
     from inrun.settings import Folders
 
@@ -24,7 +24,11 @@ def open_page(
         raise InrunError("The server is not running. Start it with `inrun serve`.")
     if server["port"] is None:
         raise InrunError(f"The server has no page. {server['port_error']}")
-    address = page_address(folders, server["port"])
-    say(address)
-    if not only_print and not webbrowser.open(write_launcher(folders, address).as_uri()):
+    say(page_address(folders, server["port"]))
+    if only_print:
+        return
+    address = single_use_address(folders, server["port"])
+    if address is None:
+        tell("The running server is an older inrun. Restart it, or open that address yourself.")
+    elif not webbrowser.open(address):
         tell("Found no browser. Open that address yourself.")

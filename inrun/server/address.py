@@ -1,21 +1,16 @@
-"""The page's address, which holds the token."""
+"""The page's addresses."""
 
-from pathlib import Path
-
-from inrun.edits import disk
+from inrun.server.client import ask
 from inrun.settings import Folders
 from inrun.settings.tokens import access_token
 
 
 def page_address(folders: Folders, port: int) -> str:
+    """It holds the token, so it belongs on no command line."""
     return f"http://127.0.0.1:{port}/?token={access_token(folders)}"
 
 
-def write_launcher(folders: Folders, address: str) -> Path:
-    """A private file that leads there, since every user can read a browser's command line."""
-    path = folders.data / "open.html"
-    page = (
-        f'<!doctype html><meta http-equiv="refresh" content="0;url={address}"><a href="{address}">inrun</a>\n'
-    )
-    disk.write_own(path, page.encode())
-    return path
+def single_use_address(folders: Folders, port: int) -> str | None:
+    """None if the server is of a version that issues no tickets."""
+    ticket = (ask(folders, "POST", "/ticket") or {}).get("ticket")
+    return f"http://127.0.0.1:{port}/?ticket={ticket}" if ticket else None

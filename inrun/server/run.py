@@ -16,6 +16,7 @@ from inrun.server.metrics.config import Export
 from inrun.server.metrics.process import keep_exporting
 from inrun.server.price_lookups import PriceLookups
 from inrun.server.status import Port
+from inrun.server.tcp.tickets import Tickets
 from inrun.settings import Folders, Options
 from inrun.store import Store
 
@@ -41,15 +42,16 @@ async def _serve(
     stop = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    listener = bind(folders.socket)
+    listener, tickets = bind(folders.socket), Tickets()
     async with AsyncExitStack() as stack:
         # Last to go, since commands take the socket's absence to mean that the port is free again.
         stack.callback(folders.socket.unlink, missing_ok=True)
         try:
-            port = Port(await tcp.listen(folders, store, options, stack))
+            port = Port(await tcp.listen(folders, store, options, tickets, stack))
         except InrunError as error:
             port = Port(None, str(error))  # Hooks do not need it.
         hooks = hook_app(folders, options, store, port, stop.set)
+        hooks.router.add_post("/ticket", tickets.issue)
         runner = web.AppRunner(hooks, access_log=None, shutdown_timeout=1)
         await runner.setup()
         stack.push_async_callback(runner.cleanup)

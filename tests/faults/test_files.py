@@ -14,7 +14,6 @@ from inrun.errors import InrunError
 from inrun.hosts.executables import version_of
 from inrun.install.verified import last_verified, record_verify
 from inrun.live.set_aside import set_aside
-from inrun.server.address import write_launcher
 from inrun.server.lock import server_lock
 from inrun.settings import Folders
 from inrun.settings.tokens import access_token
@@ -44,12 +43,11 @@ def take_the_lock(folders):
         pass
 
 
-@pytest.mark.parametrize(("write", "name"), [(verify, "verified.json"), (write_launcher, "open.html")])
-def test_a_full_disk_leaves_the_old_file_and_no_draft(folders, write, name):
-    write(folders, "old")
-    before = (folders.data / name).read_bytes()
-    with files_limited_to(10), pytest.raises(InrunError, match=f"{name}: File too large. Raise"):
-        write(folders, "new")
+def test_a_full_disk_leaves_the_old_file_and_no_draft(folders):
+    verify(folders, "old")
+    before = folders.last_verify.read_bytes()
+    with files_limited_to(10), pytest.raises(InrunError, match=r"verified\.json: File too large. Raise"):
+        verify(folders, "new")
     assert [file.read_bytes() for file in folders.data.iterdir()] == [before]
 
 

@@ -10,6 +10,8 @@ from playwright.sync_api import expect
 
 from bench.browser import page_address, post_events
 from inrun.probe import Bash, ClaudeCode, Do, OpenCode, Read, Subagent
+from inrun.server.address import single_use_address
+from inrun.settings import Folders
 from tests.conftest import first_always, versions_of
 from tests.support.files import source
 from tests.support.histories import NOON, SONNET, answer, record_a_saving, transcript, user
@@ -194,3 +196,10 @@ def test_a_real_run_appears_as_it_happens(name, page, sandbox, model, host_binar
     expect(page.locator("img")).to_have_count(0)
     page.get_by_label("Moment").fill("1")
     expect(panel(page, "Handoff")).not_to_contain_text("Finished.")
+
+
+def test_a_ticket_leads_to_a_page_that_works_after_a_reload(page, address):
+    post_events(address, "s", [{"id": "p", "at": NOON, "type": "prompt", "text": "Mend the till"}])
+    page.goto(single_use_address(Folders.of_user(), urlsplit(address).port))
+    page.reload()
+    expect(page.get_by_text("Mend the till").first).to_be_visible()

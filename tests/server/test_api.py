@@ -148,17 +148,24 @@ def test_the_printed_address_opens_the_page_and_a_token_in_a_query_opens_no_data
     browser = sandbox.write("browser", f'#!/bin/sh\necho "$1" >{sandbox.project}/opened\n')
     browser.chmod(0o700)
     assert inrun(sandbox, "open", env={"BROWSER": str(browser)}).stdout.strip() == address
-    launcher = Folders.of_user().data / "open.html"
-    assert (sandbox.project / "opened").read_text().strip() == launcher.as_uri()
-    assert address in launcher.read_text()
+    # No file, which a browser from Snap or Flatpak could not read, and no token.
+    origin, _, ticket = (sandbox.project / "opened").read_text().strip().partition("/?ticket=")
+    assert origin == f"http://127.0.0.1:{server_port()}" and token() not in ticket
 
     bare = {"Authorization": None}
+    assert fetch(f"/sessions?ticket={ticket}", bare)[0] == fetch(f"/?token={ticket}", bare)[0] == 401
+    assert fetch(f"/?ticket={ticket}", bare | {"Host": "example.com"})[0] == 403
+    assert fetch("/ticket", method="POST")[0] == 404
+    status, headers, _ = fetch(f"/?ticket={ticket}", bare)
+    assert (status, origin + headers["Location"], headers["Cache-Control"]) == (303, address, "no-store")
     status, headers, _ = fetch(f"/?token={token()}", bare)
     assert (status, headers["Referrer-Policy"]) == (200, "no-referrer")
     assert "default-src 'none'; script-src 'self';" in headers["Content-Security-Policy"]
     assert fetch("/vendor/libraries.js", bare)[0] == 200
     for path, headers, status in (
         ("/", bare, 401),
+        (f"/?ticket={ticket}", bare, 401),
+        ("/?ticket=", bare, 401),
         ("/stream?token=wrong", bare, 401),
         (f"/sessions?token={token()}", bare, 401),
         ("/vendor/libraries.js", {"Host": "example.com"}, 403),

@@ -16,6 +16,7 @@ from inrun.server.tcp.logs_route import LogsRoute
 from inrun.server.tcp.page import add_page
 from inrun.server.tcp.refusals import errors_as_json
 from inrun.server.tcp.relay import Relay
+from inrun.server.tcp.tickets import Tickets
 from inrun.settings import Folders, Options
 from inrun.settings.tokens import access_token
 from inrun.store import Store
@@ -23,19 +24,23 @@ from inrun.store import Store
 _LOOPBACK = "127.0.0.1"
 
 
-def tcp_app(store: Store, token: str, recorder: RecorderProcess) -> web.Application:
-    app = web.Application(client_max_size=LARGEST_BODY_BYTES, middlewares=[errors_as_json, guard(token)])
+def tcp_app(store: Store, token: str, tickets: Tickets, recorder: RecorderProcess) -> web.Application:
+    app = web.Application(
+        client_max_size=LARGEST_BODY_BYTES, middlewares=[errors_as_json, guard(token, tickets)]
+    )
     app.router.add_post(LOGS_ROUTE, LogsRoute(store).handle)
     Relay(recorder).add_to(app)
     add_page(app)
     return app
 
 
-async def listen(folders: Folders, store: Store, options: Options, stack: AsyncExitStack) -> int:
+async def listen(
+    folders: Folders, store: Store, options: Options, tickets: Tickets, stack: AsyncExitStack
+) -> int:
     """Serves until `stack` closes. Returns the port in use."""
     port, recorder = options.port, RecorderProcess(folders, options)
     try:
-        app = tcp_app(store, access_token(folders), recorder)
+        app = tcp_app(store, access_token(folders), tickets, recorder)
     except OSError as error:
         raise InrunError(f"Cannot use {folders.token}: {error.strerror}.") from error
     # `read_body` decompresses, within a limit and only for callers that the guard let in.

@@ -10,6 +10,7 @@ from aiohttp.typedefs import Handler, Middleware
 from inrun.hosts.otlp import LOGS_ROUTE
 from inrun.server.tcp.page import ASSET_ROUTE
 from inrun.server.tcp.refusals import RefusedError
+from inrun.server.tcp.tickets import LIFE_SECONDS, Tickets
 from inrun.settings.tokens import export_token
 
 # By name, which defeats DNS rebinding. On any port, since a tunnel may change it.
@@ -18,7 +19,7 @@ _OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:[0-9]+)?")
 _TOKEN_IN_QUERY = ("/", "/stream")
 
 
-def guard(token: str) -> Middleware:
+def guard(token: str, tickets: Tickets) -> Middleware:
     export_only = export_token(token)
 
     @web.middleware
@@ -26,6 +27,11 @@ def guard(token: str) -> Middleware:
         _refuse_other_sites(request)
         if request.match_info.route.name == ASSET_ROUTE:
             return await handler(request)
+        if (request.method, request.path) == ("GET", "/") and "ticket" in request.query:
+            if not tickets.redeem(request.query["ticket"]):
+                cause = f"This address works once, within {LIFE_SECONDS} seconds. Run `inrun open` again."
+                raise RefusedError(HTTPStatus.UNAUTHORIZED, cause)
+            raise web.HTTPSeeOther(f"/?token={token}", headers={"Cache-Control": "no-store"})
         offered = _offered_token(request)
         if _is_same(offered, export_only):
             if request.path != LOGS_ROUTE:
