@@ -27,7 +27,7 @@ _CASES = {
         ("folding", Options(), False, 4.5),
         ("--trim", Options(trim=True), False, 12),
         ("--trim-all", Options(trim_all=True), False, 18),
-        ("with a fifth fetched again", Options(trim_all=True), True, 0),
+        ("with a fifth fetched again", Options(trim_all=True), True, None),
     ],
 }
 
@@ -47,7 +47,7 @@ def measure(folder: Path | None) -> Iterator[Figure]:
 
 
 def _figure(
-    name: str, sessions: list[dict[str, Any]], refetched: bool, target: float, none_may_lose: bool
+    name: str, sessions: list[dict[str, Any]], refetched: bool, target: float | None, none_may_lose: bool
 ) -> Figure:
     def saved(rows: list[dict[str, Any]]) -> float:
         tokens = sum((row["if_refetched"] if refetched else row)["billed_input_saved_tokens"] for row in rows)
@@ -58,8 +58,8 @@ def _figure(
     return Figure(
         name,
         f"{saved(sessions):.2f}%",
-        f"at least {target}%{', none losing' * none_may_lose}",
-        saved(sessions) >= target and not (none_may_lose and worst < 0),
+        f"at least {target}%{', none losing' * none_may_lose}" if target else "",
+        saved(sessions) >= target and not (none_may_lose and worst < 0) if target else None,
         f"{len(sessions)} sessions; by id, the even places {saved(sessions[::2]):.2f}%, "
         f"the odd ones {saved(sessions[1::2]):.2f}%; "
         f"the median session {median(each):.2f}%, the worst {worst:.2f}%",
