@@ -1,8 +1,10 @@
-import time
+import random
+import string
 
 import pytest
 
 from inrun.redact import redact, start_of
+from tests.fuzz.timing import is_linear
 from tests.support.planted import FORMS, Secrets
 
 # Secrets are put together here, so that no scanner finds one in the repository.
@@ -51,6 +53,9 @@ def test_a_token_is_known_by_its_shape(token):
         "curl -u admin:{} example.org",
         "curl -H 'Authorization: {}' example.org",
         "Cookie: {}",
+        "password:{}",
+        "SECRET_KEY={}",
+        "X-Signature: {}",
     ],
 )
 def test_a_value_is_known_by_its_place(template):
@@ -73,12 +78,127 @@ def test_no_part_of_a_usual_form_is_left_however_its_lines_are_numbered(kind, li
     assert redact(redacted) == redacted
 
 
+TYPED = [
+    "API key: {}",
+    "Api Key = {}",
+    "**API key:** `{}`",
+    "API key (staging): {}",
+    "OpenAI key: {}",
+    "Secret Access Key: {}",
+    "my api key is {}",
+    "my api key is {}.",
+    "my api key's {}, thanks",
+    'the key is "{}"',
+    "the password is \u201c{}\u201d",
+    "the password for the staging db is {}",
+    "the token I made was {}",
+    "set the password to {}",
+    "the password is now {}",
+    "here is my token - {}",
+    "token -> {}",
+    "password\uff1a{}",
+    "password : {}",
+    "password:{}",
+    "user:ann pass:{}",
+    "creds: {}",
+    "| Password | {} |",
+    "use {} as the password",
+    "{} is my API key",
+    "curl -H 'PRIVATE-TOKEN:{}' example.org",
+    'curl -H "X-Api-Key:{}" example.org',
+    "curl -H 'Ocp-Apim-Subscription-Key: {}'",
+    '{{apiKey:"{}"}}',
+    "Password:\n{}",
+    "Password: \r\n  {}\r\nThanks",
+    "Password\n{}\n",
+    "Here is the API key:\n\n```text\n{}\n```",
+    "my token is\n{}",
+    '"Password:\\n{}"',
+    "https://maps.example/find?key={}",
+    "https://maps.example/find?q=a&key={}&page=2",
+    "next=%2Ffind%3Fkey%3D{}",
+    "deploy --key {}",
+    "KEY={} make",
+    "maps_key = '{}'",
+]
+
+
+@pytest.mark.parametrize("template", TYPED)
+@pytest.mark.parametrize("value", ["q7Zk2LmX9vB4tR", "f3a91c07be52d8", "QzkWLmxPvBntRa", "PX4K9T2MZQ7W1B"])
+def test_a_secret_goes_however_people_type_it(template, value):
+    redacted = redact(template.format(value))
+    assert redacted == template.format("[redacted]")
+    assert redact(redacted) == redacted
+
+
+@pytest.mark.parametrize("template", ["my api key is {}", "password:{}", "?key={}"])
+def test_random_values_do_not_pass_for_words(template):
+    rng = random.Random(0)
+    values = ["".join(rng.choices(string.ascii_letters + string.digits, k=14)) for _ in range(2000)]
+    assert [value for value in values if value in redact(template.format(value))] == []
+
+
+@pytest.mark.parametrize(
+    "template",
+    ["password: {} and then log in", "password={} failed", "db:\n  secret: {}\n", "login --password {} now"],
+)
+def test_a_password_can_be_a_plain_word(template):
+    assert redact(template.format("swordfish")) == template.format("[redacted]")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1Password: failed to fill whole buffer",
+        "LastPass: vault locked",
+        "Error reading password: no such file",
+        "password: permission denied",
+        "Password: must be 12 characters",
+        "invalid token: signature is invalid",
+        "Auth: add a login page",
+        "API key: ask your admin",
+        "my api key is missing",
+        "the key is getUserByIdAsync",
+        "the token is base64-encoded",
+        "the cache key is f3a91c07be52d8",
+        "Password:\nPermission denied",
+        "Key:\n- internationalization",
+        "https://issues.example/find?key=SHOP-1234",
+        "npm run auth:migrate",
+        "src/token:12:3",
+        "the --token flag is optional",
+        "token = get_token()",
+        "apiKey: process.env.API_KEY,",
+        "password: string;",
+        "Auth{Token: raw.Token, Password: password}",
+        'Errorf("resolve auth: %w", err)',
+        "--- PASS: TestRun_SSHSyncIsNoOp (0.1s)",
+        "TOKEN=$(gh auth token)",
+        "token: ${{ secrets.TOKEN }}",
+        "API_KEY=your-api-key",
+        "CLIENT_SECRET=   # from the console",
+        'curl -H "Authorization: Bearer $API_KEY"',
+        "- Auth: **Admins** only",
+        "Access token: 24 hours",
+        "Function signature: runTask",
+        'API_KEY="<your key>"',
+    ],
+)
+def test_prose_code_and_stand_ins_after_a_telling_name_are_left_alone(text):
+    assert redact(text) == text
+
+
 def test_a_jwt_goes_even_when_its_end_is_cut_off():
     assert redact(f"eyJ{RANDOM}.eyJ{RANDOM}") == "[redacted]"
 
 
 def test_the_start_of_a_text_ends_with_a_whole_word():
     assert start_of("one two three", 5) == "one two"
+
+
+@pytest.mark.parametrize("value", ["kw(x9)z@a_7", "SuperSecret;", "mypassword,", "new4you"])
+def test_a_secret_is_not_taken_for_code(value):
+    assert redact(f"Password={value}") == "Password=[redacted]"
 
 
 def test_a_quoted_value_goes_whole():
@@ -152,12 +272,21 @@ def test_ordinary_text_is_left_alone(text):
         "\\neyJaaaaaaaa",
         ":5432:a:",
         "\x1b[1",
+        "key:",
+        "key ",
+        "key for a ",
+        "key is ",
+        "key:\n",
+        "key:aB3dE5fG7h",
+        "a is the key ",
+        "token=f(",
+        "token=$(",
+        "token: a ",
+        "token=self.a,",
     ],
 )
 def test_hostile_text_takes_linear_time(unit):
-    started = time.process_time()
-    redact(unit * (300_000 // len(unit)) + "=")
-    assert time.process_time() - started < 3
+    assert is_linear(redact, "", unit, "=")
 
 
 @pytest.mark.parametrize(

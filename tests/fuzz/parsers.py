@@ -136,6 +136,11 @@ PARSERS = {
         'API_KEY="k\\"" mysql -h a -pz {"clientSecret": \'s\'} -----BEGIN RSA PRIVATE KEY-----\nk\n'
         "-----END RSA PRIVATE KEY----- sk-ant-0123456789abcdef01 docker login -p q",
     ),
+    "typed secrets": (
+        redact,
+        "my API key for prod is `aB3dE5fG7h`, token:get_it() Password:\n\n```\nq\n``` h/?key=1&b\n"
+        "use aB3dE5fG7h as the token. 1Password: failed to fill **secret** (old) -> ${A} pw=<b>",
+    ),
     "jsonc": (_refusing((ValueError, RecursionError), parse_jsonc), '{/* a */"b\\"": [1, // c\n 2, ],\n}'),
     "block": (_put_and_take_back(BLOCK), BLOCK.put("# Notes\r\n", None).text + "More.\n"),
     "setting": (_put_and_take_back(EDITS["setting"]), SETTINGS),

@@ -62,6 +62,12 @@ FORMS = {
     "default in code": 'getenv("API_TOKEN", "{24}")',
     "markdown": "**Password:** {16}",
     "prose": "the password is {16}",
+    "api key": "API key: {14}",
+    "api key in words": "my api key is {14}",
+    "no space after the colon": "password:{14}",
+    "tight header": "-H 'PRIVATE-TOKEN:{14}'",
+    "next line": "Password:\n{14}",
+    "key in a url": "https://maps.example/find?key={14}",
 }
 
 
