@@ -28,6 +28,8 @@ from inrun.cli import (
     verify,
 )
 from inrun.cli.failure import failure_as_one_line
+from inrun.cli.upgrading import redact_what_is_stored
+from inrun.settings import Folders
 
 _FIRST_STEPS = """\
 inrun makes coding agents cheaper while they run. To begin:
@@ -85,6 +87,8 @@ def _options(
     """
     if context.invoked_subcommand is None:
         print(_FIRST_STEPS)
+    elif not context.resilient_parsing:
+        redact_what_is_stored(Folders.of_user())
 
 
 def run() -> None:

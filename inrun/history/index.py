@@ -5,22 +5,43 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeVar
 
-from msgspec import DecodeError, Struct, msgpack
+from msgspec import DecodeError, Raw, Struct, msgpack
 
 from inrun.hosts.jsonl import Bookmark
 from inrun.hosts.sources import Source, Stamp, histories
-from inrun.store.connection import connect, transaction
+from inrun.store.connection import Database, Step, connect, transaction
 from inrun.store.faults import damaged
 from inrun.trace.digest import Digest
 
+PROMPT_CHARS = 200
+
+
+def _redact_again(db: Database) -> None:
+    # Most commands redact nothing, and the patterns take a while to compile.
+    from inrun.redact import redact, redact_cut
+    from inrun.store.redacting import rewrite
+
+    fields_of = msgpack.Decoder(dict[str, Raw]).decode
+
+    def with_its_prompt_redacted(stored: bytes) -> bytes:
+        reading = fields_of(stored)
+        digest = fields_of(reading["digest"])
+        prompt = msgpack.decode(digest["first_prompt"], type=str)
+        prompt = (redact_cut if len(prompt) == PROMPT_CHARS else redact)(prompt)
+        return msgpack.encode({**reading, "digest": {**digest, "first_prompt": prompt[:PROMPT_CHARS]}})
+
+    rewrite(db, "sources", "reading", with_its_prompt_redacted)
+
+
 # A released step never changes: a new format is one more step.
-_STEPS = (
+STEPS: tuple[Step, ...] = (
     "CREATE TABLE sources (source BLOB PRIMARY KEY, of_a_host INTEGER NOT NULL, reading BLOB NOT NULL)",
     # Readings of the first format hold less, so their files are read again.
     """
     ALTER TABLE sources ADD COLUMN is_outdated INTEGER NOT NULL DEFAULT TRUE;
     CREATE TABLE links (source BLOB, place BLOB, PRIMARY KEY (source, place)) WITHOUT ROWID
     """,
+    _redact_again,
 )
 
 
@@ -42,7 +63,7 @@ class Index:
     """Only sources `of_a_host` are kept when their file goes. Default totals count those that are `here`."""
 
     def __init__(self, path: Path) -> None:
-        self._db = connect(path, _STEPS)
+        self._db = connect(path, STEPS)
 
     def close(self) -> None:
         self._db.close()

@@ -12,10 +12,19 @@ from inrun.analysis.checks.runs import RunReview, review_runs
 from inrun.history.entries import Entry
 from inrun.history.loading import map_sessions
 from inrun.settings import Folders
-from inrun.store.connection import connect
+from inrun.store.connection import Database, Step, connect
+
+
+def _forget_all(db: Database) -> None:
+    """Their quotations were redacted by an earlier inrun."""
+    db.execute("DELETE FROM reviews")
+
 
 # A released step never changes: a new format is one more step.
-_STEPS = ("CREATE TABLE reviews (session BLOB PRIMARY KEY, stamp BLOB NOT NULL, runs BLOB NOT NULL)",)
+STEPS: tuple[Step, ...] = (
+    "CREATE TABLE reviews (session BLOB PRIMARY KEY, stamp BLOB NOT NULL, runs BLOB NOT NULL)",
+    _forget_all,
+)
 _MOST_KEPT = 50_000
 _RUNS = msgpack.Decoder(list[RunReview])
 
@@ -25,7 +34,7 @@ def reviews_of(folders: Folders, entries: Sequence[Entry]) -> Iterator[tuple[Ent
     code = _edition_of_the_code()
     stamps = {_key(entry): _stamp(entry, code) for entry in entries}
     changed = []
-    with closing(connect(folders.reviews, _STEPS)) as db:
+    with closing(connect(folders.reviews, STEPS)) as db:
         for entry in entries:
             query = "SELECT runs FROM reviews WHERE session = ? AND stamp = ?"
             row = db.execute(query, (_key(entry), stamps[_key(entry)])).fetchone()
@@ -38,7 +47,7 @@ def reviews_of(folders: Folders, entries: Sequence[Entry]) -> Iterator[tuple[Ent
                 yield entry, runs
     # Workers are forked, which an open connection must not be.
     reviewed = list(map_sessions(review_runs, changed, for_subagents=True))
-    with closing(connect(folders.reviews, _STEPS)) as db:
+    with closing(connect(folders.reviews, STEPS)) as db:
         rows = [(_key(entry), stamps[_key(entry)], msgpack.encode(runs)) for entry, runs in reviewed]
         db.executemany("INSERT OR REPLACE INTO reviews VALUES (?, ?, ?)", rows)
         db.execute("DELETE FROM reviews WHERE rowid <= (SELECT max(rowid) FROM reviews) - ?", (_MOST_KEPT,))

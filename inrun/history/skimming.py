@@ -1,12 +1,11 @@
 """Makes the index's reading of one source. This runs in worker processes."""
 
 from inrun.errors import InrunError
-from inrun.history.index import Reading
+from inrun.history.index import PROMPT_CHARS, Reading
 from inrun.hosts.jsonl import RewrittenError
 from inrun.hosts.sources import Source, Stamp, history_of
 from inrun.redact import redact, start_of
 
-_PROMPT_CHARS = 200
 # Redacted before it is cut, since half a secret has no known shape.
 _REDACTED_CHARS = 4000
 
@@ -20,7 +19,7 @@ def skim(job: tuple[Source, Stamp, Reading | None]) -> Reading | str:
     except (OSError, InrunError) as error:
         return str(error)
     prompt = redact(start_of(reading.digest.first_prompt, _REDACTED_CHARS))
-    reading.digest.first_prompt = " ".join(prompt.split())[:_PROMPT_CHARS]
+    reading.digest.first_prompt = " ".join(prompt.split())[:PROMPT_CHARS]
     return reading
 
 

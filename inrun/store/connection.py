@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -11,6 +11,7 @@ from inrun.settings import make_private
 from inrun.store.faults import StoreError, explain, is_locked
 
 LOCK_WAIT_SECONDS = 5.0
+_WIPE_WAIT_SECONDS = 0.2
 
 
 def _explaining(method: Callable[..., Any]) -> Callable[..., Any]:
@@ -67,8 +68,12 @@ class Database(sqlite3.Connection):
         return self.cursor(_Cursor)
 
 
-def connect(path: Path, steps: Sequence[str]) -> Database:
-    """Each of `steps` is the SQL that leads to the next format."""
+# SQL, or a function that takes secrets out. After one of those, no old byte stays in the file or its log.
+Step = str | Callable[[Database], None]
+
+
+def connect(path: Path, steps: Sequence[Step]) -> Database:
+    """Each of `steps` leads to the next format."""
     try:
         make_private(path.parent)
         if path.exists() and path.with_name(f"{path.name}-wal").exists():
@@ -78,6 +83,8 @@ def connect(path: Path, steps: Sequence[str]) -> Database:
         with ExitStack() as on_failure:
             db = on_failure.enter_context(closing(Database(path, len(steps))))
             _migrate(db, steps)
+            if needs_wiping(db):
+                _wipe(db)
             on_failure.pop_all()
     except StoreError:
         raise
@@ -98,7 +105,7 @@ def transaction(db: Database) -> Iterator[None]:
         db.rollback()
 
 
-def _migrate(db: Database, steps: Sequence[str]) -> None:
+def _migrate(db: Database, steps: Sequence[Step]) -> None:
     is_current = db.checked_format() == len(steps)
     _use_a_log(db)
     # Safe when the process is killed; a power cut can lose the last commits, never the file.
@@ -107,10 +114,36 @@ def _migrate(db: Database, steps: Sequence[str]) -> None:
         return
     with transaction(db):
         # Asked again under the lock, since another process may have migrated meanwhile.
-        for step in steps[db.checked_format() :]:
-            for statement in step.split(";"):
-                db.execute(statement)
+        stored = db.checked_format()
+        for step in steps[stored:]:
+            if isinstance(step, str):
+                for statement in step.split(";"):
+                    db.execute(statement)
+            elif stored:
+                step(db)
+                # A wipe cannot be part of the transaction. This outlasts a kill between the two.
+                db.execute("CREATE TABLE IF NOT EXISTS needs_wiping (mark)")
         db.execute(f"PRAGMA user_version = {len(steps)}")
+
+
+def needs_wiping(db: Database) -> bool:
+    return bool(db.execute("SELECT 1 FROM sqlite_master WHERE name = 'needs_wiping'").fetchall())
+
+
+def _wipe(db: Database) -> None:
+    """Clears free pages and the log. If a reader or a full disk is in the way, the next to connect does."""
+
+    def empty_the_log() -> bool:
+        [(is_blocked, _, _)] = db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        return not is_blocked
+
+    db.execute(f"PRAGMA busy_timeout = {1000 * _WIPE_WAIT_SECONDS:.0f}")
+    with suppress(StoreError):
+        if empty_the_log():
+            db.execute("VACUUM")
+            if empty_the_log():
+                db.execute("DROP TABLE IF EXISTS needs_wiping")
+    db.execute(f"PRAGMA busy_timeout = {1000 * LOCK_WAIT_SECONDS:.0f}")
 
 
 def _use_a_log(db: Database) -> None:

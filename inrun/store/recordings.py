@@ -5,15 +5,23 @@ from pathlib import Path
 from typing import NamedTuple
 
 from inrun.errors import InrunError
-from inrun.store.connection import connect, transaction
+from inrun.store.connection import Database, Step, connect, transaction
+from inrun.store.redacting import in_json, redact_excerpt, rewrite
 
 MOST_SESSIONS_PLACED = 1000
 # Posted events are nowhere else, so past these they are refused, and none is deleted.
 MOST_EVENTS_IN_A_SESSION = 200_000
 MOST_BYTES = 2 << 30
 
+
+def _redact_again(db: Database) -> None:
+    texts = {"text", "model", "provider", "tool", "target", "result", "paths"}
+    rewrite(db, "posted", "event", in_json(texts, redact_excerpt))
+    rewrite(db, "posted_sessions", "project")
+
+
 # A released step never changes: a new format is one more step.
-_STEPS = (
+STEPS: tuple[Step, ...] = (
     """
     CREATE TABLE places (
         session TEXT NOT NULL,
@@ -35,6 +43,7 @@ _STEPS = (
 
     CREATE TABLE scores (session TEXT PRIMARY KEY, stamp TEXT NOT NULL, score INTEGER);
     """,
+    _redact_again,
 )
 
 
@@ -63,7 +72,7 @@ class PostedSession(NamedTuple):
 class Recordings:
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._db = connect(path, _STEPS)
+        self._db = connect(path, STEPS)
 
     def close(self) -> None:
         self._db.close()

@@ -1,6 +1,26 @@
 """The stored format. A released step never changes: a new format is one more step."""
 
-STEPS = (
+from inrun.redact import redact
+from inrun.store.connection import Database, Step
+from inrun.store.redacting import in_json, redact_quotations, rewrite
+
+
+def _redact_again(db: Database) -> None:
+    for table, columns in {
+        "decisions": ["path"],
+        "sessions": ["project"],
+        "blocks": ["project"],
+        "activity": ["project", "subject"],
+        "telemetry": ["session", "agent", "source", "model"],
+    }.items():
+        for column in columns:
+            rewrite(db, table, column)
+    rewrite(db, "decisions", "fold", in_json({"subject"}, redact))
+    rewrite(db, "decisions", "cuts", in_json({"note"}, redact_quotations))
+    rewrite(db, "blocks", "text", redact_quotations)
+
+
+STEPS: tuple[Step, ...] = (
     """
     CREATE TABLE decisions (
         session TEXT NOT NULL,
@@ -76,4 +96,5 @@ STEPS = (
     );
     CREATE INDEX telemetry_by_time ON telemetry (at);
     """,
+    _redact_again,
 )

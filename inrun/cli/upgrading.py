@@ -1,0 +1,51 @@
+"""Redacts again, at the first command after an upgrade, also the files that it would not open."""
+
+from contextlib import closing, suppress
+from pathlib import Path
+
+from inrun.errors import InrunError
+from inrun.settings import Folders
+
+# Raise it when redaction learns a form, and give each database that holds excerpts one more step.
+_EDITION = 2
+
+
+def redact_what_is_stored(folders: Folders) -> None:
+    """What fails here is tried again by the next command, and named by one that needs the file."""
+    done = folders.data / f"redacted-{_EDITION}"
+    with suppress(OSError):
+        if not done.exists() and folders.data.is_dir() and _redact_files(folders):
+            done.touch()
+
+
+def _redact_files(folders: Folders) -> bool:
+    from inrun.history import index, reviews
+    from inrun.store import recordings, schema
+    from inrun.store.connection import connect, needs_wiping
+
+    is_whole = True
+    for path, steps in (
+        (folders.history, index.STEPS),
+        (folders.database, schema.STEPS),
+        (folders.recordings, recordings.STEPS),
+        (folders.reviews, reviews.STEPS),
+    ):
+        try:
+            if path.exists():
+                with closing(connect(path, steps)) as db:
+                    is_whole &= not needs_wiping(db)
+        except InrunError:
+            is_whole = False
+    for log in (*folders.data.glob(f"{folders.log.name}*"), folders.service_errors):
+        with suppress(FileNotFoundError):
+            _redact_log(log)
+    return is_whole
+
+
+def _redact_log(path: Path) -> None:
+    from inrun.redact import redact
+
+    text = path.read_text(encoding="utf-8", errors="replace")
+    if (redacted := redact(text)) != text:
+        # In place, since a running server has it open.
+        path.write_text(redacted, encoding="utf-8")
