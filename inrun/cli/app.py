@@ -28,7 +28,7 @@ from inrun.cli import (
     verify,
 )
 from inrun.cli.failure import failure_as_one_line
-from inrun.cli.upgrading import redact_what_is_stored
+from inrun.cli.upgrading import mark_as_redacted, redact_what_is_stored
 from inrun.settings import Folders
 
 _FIRST_STEPS = """\
@@ -88,7 +88,11 @@ def _options(
     if context.invoked_subcommand is None:
         print(_FIRST_STEPS)
     elif not context.resilient_parsing:
-        redact_what_is_stored(Folders.of_user())
+        folders = Folders.of_user()
+        if folders.data.exists():
+            redact_what_is_stored(folders)
+        else:
+            context.call_on_close(lambda: mark_as_redacted(folders))
 
 
 def run() -> None:

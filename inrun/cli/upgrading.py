@@ -6,16 +6,29 @@ from pathlib import Path
 from inrun.errors import InrunError
 from inrun.settings import Folders
 
-# Raise it when redaction learns a form, and give each database that holds excerpts one more step.
-_EDITION = 2
+# Raise the number when redaction learns a form, and give each database that holds excerpts one more step.
+_MARK = "redacted-2"
 
 
 def redact_what_is_stored(folders: Folders) -> None:
     """What fails here is tried again by the next command, and named by one that needs the file."""
-    done = folders.data / f"redacted-{_EDITION}"
     with suppress(OSError):
-        if not done.exists() and folders.data.is_dir() and _redact_files(folders):
-            done.touch()
+        if not (folders.data / _MARK).exists() and _holds_text(folders) and _redact_files(folders):
+            mark_as_redacted(folders)
+
+
+def mark_as_redacted(folders: Folders) -> None:
+    with suppress(OSError):
+        if _holds_text(folders):
+            (folders.data / _MARK).touch()
+
+
+def _holds_text(folders: Folders) -> bool:
+    return any(folders.data.glob("*.db")) or any(map(Path.exists, _logs(folders)))
+
+
+def _logs(folders: Folders) -> list[Path]:
+    return [*folders.data.glob(f"{folders.log.name}*"), folders.service_errors]
 
 
 def _redact_files(folders: Folders) -> bool:
@@ -36,7 +49,7 @@ def _redact_files(folders: Folders) -> bool:
                     is_whole &= not needs_wiping(db)
         except InrunError:
             is_whole = False
-    for log in (*folders.data.glob(f"{folders.log.name}*"), folders.service_errors):
+    for log in _logs(folders):
         with suppress(FileNotFoundError):
             _redact_log(log)
     return is_whole
