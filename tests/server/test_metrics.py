@@ -391,3 +391,14 @@ def test_a_damaged_ledger_is_named_and_a_new_one_is_started_once_it_is_gone(expo
 
     ledger.unlink()
     assert exporter.export().resource["service.name"] == "inrun"
+
+
+def test_a_credential_plugin_signs_each_export(exporter, sandbox, monkeypatch):
+    signer = "import requests\nown = requests.Session()\nown.auth = 'me', 'pw'\nsession = lambda: own"
+    sandbox.write("signer.py", signer)
+    sandbox.write("signer-1.dist-info/METADATA", "Name: signer")
+    listing = "[opentelemetry_otlp_credential_provider]\nsigner = signer:session"
+    sandbox.write("signer-1.dist-info/entry_points.txt", listing)
+    monkeypatch.syspath_prepend(sandbox.project)
+    monkeypatch.setenv("OTEL_PYTHON_EXPORTER_OTLP_HTTP_CREDENTIAL_PROVIDER", "signer")
+    assert exporter.start().headers["authorization"] == "Basic bWU6cHc="

@@ -16,7 +16,7 @@ from opentelemetry.sdk.util.instrumentation import InstrumentationScope
 
 from inrun.errors import InrunError
 from inrun.server.metrics.config import Export
-from inrun.server.metrics.receipts import AnswerKeepingSession, NoReceiptError, pause_asked_in, receipt_in
+from inrun.server.metrics.receipts import AnswerKeeper, NoReceiptError, pause_asked_in, receipt_in
 from inrun.server.metrics.series import METRICS, Figures, Kind, MetricDefinition
 from inrun.server.metrics.totals import ExportedTotals
 
@@ -46,8 +46,8 @@ class Endpoint:
         self._complaints = _Complaints()
         sdk_log = logging.getLogger("opentelemetry")
         sdk_log.handlers, sdk_log.propagate = [self._complaints], False
-        self._session = AnswerKeepingSession()
-        self._exporter = OTLPMetricExporter(endpoint=export.url, session=self._session)
+        self._keeper = AnswerKeeper()
+        self._exporter = OTLPMetricExporter(endpoint=export.url, session=self._keeper.session)
         self._paused_until, self._has_warned = 0.0, False
 
     def deliver(self, ledger: ExportedTotals, gauges: Figures) -> None:
@@ -98,9 +98,9 @@ class Endpoint:
         own = {"service.name": "inrun", "service.instance.id": instance_id}
         resource = Resource(own).merge(OTELResourceDetector().detect())
         scope = sdk.ScopeMetrics(InstrumentationScope("inrun"), metrics, "")
-        self._complaints.first, self._session.last_answer = "", None
+        self._complaints.first, self._keeper.last_answer = "", None
         result = self._exporter.export(sdk.MetricsData([sdk.ResourceMetrics(resource, [scope], "")]))
-        answer = self._session.last_answer
+        answer = self._keeper.last_answer
         if answer is None or (answer.ok and result is not sdk.MetricExportResult.SUCCESS):
             raise self._not_taken(self._complaints.first)
         self._paused_until = time.monotonic() + pause_asked_in(answer)

@@ -1,7 +1,9 @@
 """Reads an endpoint's answer to an export. The SDK takes any status below 400 for a success, unread."""
 
+import os
 from contextlib import suppress
-from typing import Any
+from importlib.metadata import entry_points
+from typing import cast
 from urllib.parse import urljoin, urlsplit
 
 import requests
@@ -14,23 +16,40 @@ from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import (
 from urllib3 import Retry
 from urllib3.exceptions import InvalidHeader
 
+from inrun.errors import InrunError
+
 _LONGEST_PAUSE_SECONDS = 3600
+_CREDENTIAL_PLUGIN_VARIABLES = (
+    "OTEL_PYTHON_EXPORTER_OTLP_HTTP_CREDENTIAL_PROVIDER",
+    "OTEL_PYTHON_EXPORTER_OTLP_HTTP_METRICS_CREDENTIAL_PROVIDER",
+)
 
 
 class NoReceiptError(Exception):
     """The answer does not say that the export arrived."""
 
 
-class AnswerKeepingSession(requests.Session):
-    last_answer: requests.Response | None = None
+class AnswerKeeper:
+    """Listens on the session that the SDK is to send with."""
 
-    def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:
-        self.last_answer = None
-        self.last_answer = super().send(request, **options)
-        return self.last_answer
+    def __init__(self) -> None:
+        self.last_answer: requests.Response | None = None
+        self.session = _users_session() or requests.Session()
+        self.session.hooks["response"].append(self._keep)
+        # No redirect is followed: it would take a key in a header along, to wherever it leads.
+        self.session.get_redirect_target = lambda resp: None  # type: ignore[method-assign]
 
-    def get_redirect_target(self, resp: requests.Response) -> None:
-        """None is followed: it would take a key in a header along, to wherever it leads."""
+    def _keep(self, answer: requests.Response, **_: object) -> None:
+        self.last_answer = answer
+
+
+def _users_session() -> requests.Session | None:
+    """The SDK loads a credential plugin only if it is given no session."""
+    if not (name := next(filter(None, map(os.environ.get, _CREDENTIAL_PLUGIN_VARIABLES)), None)):
+        return None
+    for plugin in entry_points(group="opentelemetry_otlp_credential_provider", name=name):
+        return cast(requests.Session, plugin.load()())
+    raise InrunError(f"OpenTelemetry's credential plugin {name!r} is not installed beside inrun.")
 
 
 def receipt_in(answer: requests.Response) -> ExportMetricsPartialSuccess:
