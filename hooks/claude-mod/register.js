@@ -1,4 +1,3 @@
-// inrun's Claude Code mod. `inrun serve` writes this folder and `inrun uninstall` removes it.
 // The host takes one hook for each event, so the features meet here.
 
 import { afterAnswer, agentOf, beforeRequest, doubt, setTranscript } from "./agents.js";

@@ -2,11 +2,13 @@
 
 /** @import { Host } from "./host.js" */
 
-const SOCKET = "__INRUN_SOCKET__";
+// A mod is told neither its process's id nor the home folder. The file is absent where inrun has never run.
+const PID_AND_PATHS = 'echo $PPID; cat "$HOME/.local/share/inrun/server-paths.json" 2>/dev/null; exit 0';
 const OLDEST_HOST = "2.1.312";
 const DEADLINE_MS = 1000;
 
 let pid = "";
+let socket = "";
 let isDisabled = false;
 
 /**
@@ -20,7 +22,11 @@ export async function takeOver($) {
     const { version } = await $.session.version();
     if (version.localeCompare(OLDEST_HOST, "en", { numeric: true }) < 0) return false;
     isDisabled = (await $.env.get("INRUN_DISABLE")) === "1";
-    pid ||= (await $.process.run(["/bin/sh", "-c", "echo $PPID"])).stdout.trim();
+    if (!pid) {
+      const [id = "", paths] = (await $.process.run(["/bin/sh", "-c", PID_AND_PATHS])).stdout.split("\n");
+      socket = paths ? JSON.parse(paths).socket : "";
+      pid = id;
+    }
     await $.env.set("INRUN_MOD_PID", pid);
   } catch {
     pid = ""; // The settings hooks do the work, and the mod none.
@@ -37,12 +43,12 @@ export async function takeOver($) {
 export async function call($, route, body, deadlineMs = DEADLINE_MS) {
   let timer;
   try {
-    if (!(pid || (await takeOver($))) || isDisabled) return undefined;
+    if (!(pid || (await takeOver($))) || isDisabled || !socket) return undefined;
     const answered = $.http.fetch(`http://inrun/claude/mod/1/${route}`, {
       method: "POST",
       headers: { "Inrun-Pid": pid },
       body: JSON.stringify(body, wellFormed),
-      socketPath: SOCKET,
+      socketPath: socket,
       timeoutMs: deadlineMs,
     });
     // 2.1.312 ignores `timeoutMs`.

@@ -2,11 +2,11 @@
 // The server decides; this file applies its cuts and remembers them, so that they outlive the server.
 // It is joined from three modules: what both major versions share, OpenCode 1's hooks, and OpenCode 2's.
 import { createHash } from "node:crypto";
-import { appendFileSync, statSync } from "node:fs";
+import { appendFileSync, readFileSync, statSync } from "node:fs";
 import { request } from "node:http";
+import { homedir } from "node:os";
 
-const SOCKET = "__INRUN_SOCKET__";
-const OUTBOX = "__INRUN_OUTBOX__";
+const SERVER_PATHS = ".local/share/inrun/server-paths.json";
 const OUTBOX_BYTES = 16 * 1024 * 1024;
 const DEADLINE_MS = 1000;
 const SESSION_LIFE_MS = 24 * 60 * 60 * 1000;
@@ -59,7 +59,7 @@ const SEALED = /signature|encrypted|itemId|reasoning_details/i;
 
 // OpenCode 2 loads this file anew for each project and whenever it changes, so the process keeps what
 // was sent. The number in the name must change with any change to `Session` that old entries would break.
-const STATE = Symbol.for(`inrun 1 ${SOCKET}`);
+const STATE = Symbol.for("inrun 1");
 const processWide = /** @type {any} */ (globalThis);
 processWide[STATE] ??= { sessions: new Map(), loadedAt: Date.now() };
 /** @type {{sessions: Map<string, Session>, loadedAt: number}} */
@@ -67,6 +67,10 @@ const { sessions, loadedAt } = processWide[STATE];
 /** @type {Set<Promise<unknown>>} */
 const reports = new Set();
 let besideAPruner = false;
+
+/** Read at each use, as the server may come later, or move. It throws where inrun has never run.
+ * @returns {{socket: string, outbox: string}} */
+const serverPaths = () => JSON.parse(readFileSync(`${homedir()}/${SERVER_PATHS}`, "utf8"));
 
 /** @type {(route: string, body: unknown) => Promise<any>} Resolves to undefined on any failure. */
 const post = (route, body) =>
@@ -77,7 +81,7 @@ const post = (route, body) =>
     );
     const headers = { "Inrun-Pid": process.pid };
     const call = request(
-      { socketPath: SOCKET, path: `/opencode/1/${route}`, method: "POST", headers },
+      { socketPath: serverPaths().socket, path: `/opencode/1/${route}`, method: "POST", headers },
       (response) => {
         /** @type {Buffer[]} */
         const chunks = [];
@@ -278,9 +282,9 @@ function report({ id, sessionID, providerID, modelID, time, tokens, summary }, d
     block,
     tally,
   };
-  const keep = () =>
-    (statSync(OUTBOX, { throwIfNoEntry: false })?.size ?? 0) < OUTBOX_BYTES &&
-    appendFileSync(OUTBOX, `${JSON.stringify(body)}\n`, { mode: 0o600 });
+  const keep = ({ outbox } = serverPaths()) =>
+    (statSync(outbox, { throwIfNoEntry: false })?.size ?? 0) < OUTBOX_BYTES &&
+    appendFileSync(outbox, `${JSON.stringify(body)}\n`, { mode: 0o600 });
   const delivery = post("sent", body)
     .then((reply) => reply || !(tally || turn.whole.length) || keep())
     .catch(() => {})

@@ -37,7 +37,7 @@ def install_preload(
     if shell:
         changes += shells.path_blocks(shells.user_shell(), folders.bin)
 
-    editor = Editor(folders.data)
+    editor = Editor(folders.journal)
     if dry_run:
         previews = editor.plan(summaries.FEATURE, changes)
         for preview in previews:

@@ -42,7 +42,7 @@ def serve(
             with naming_another_version(folders):
                 held.enter_context(server_lock(folders))
             served = _install_hooks(folders, options.host)
-            _refresh_preload(folders)
+            _upgrade_the_rest(folders)
             mend_tuned_settings(folders)
         except InrunError as error:
             if not supervised:
@@ -140,14 +140,21 @@ def _mode(folders: Folders, options: Options, served: "list[Host]") -> str:
     return f"{work} on {tried} only" if tried else "no host here is of a version that it is known to work on"
 
 
-def _refresh_preload(folders: Folders) -> None:
-    """Folding does not need it, so a failure is only told."""
+def _upgrade_the_rest(folders: Folders) -> None:
+    """Folding needs neither the preload nor completion, so a failure is only told."""
     from inrun.cli.output import say, tell
     from inrun.hosts import all_hosts
+    from inrun.install.completion import upgrade_completion
+    from inrun.install.upgrade import upgrade_preload
 
     for host in all_hosts():
         try:
-            for path in host.summaries().refresh(folders) if host.summaries else ():
+            for path in upgrade_preload(folders, host.summaries()) if host.summaries else ():
                 say(f"{host.title}: updated {path}, for its next start")
         except InrunError as error:
             tell(f"{host.title}: the preload was not updated. {error}")
+    try:
+        for path in upgrade_completion(folders):
+            say(f"Completion: updated {path}")
+    except InrunError as error:
+        tell(f"Completion was not updated. {error}")

@@ -43,7 +43,10 @@ def print_reverted(outcomes: Sequence[Outcome], as_json: bool) -> None:
         print_json({"reverted": outcomes_json(outcomes)})
         return
     print_outcomes(outcomes)
-    say("Restart any agent that is running." if outcomes else "There was nothing to revert.")
+    if any(outcome.action != "kept" for outcome in outcomes):
+        say("Restart any agent that is running.")
+    else:
+        say("Nothing was reverted." if outcomes else "There was nothing to revert.")
 
 
 def print_check(report: _Json) -> None:

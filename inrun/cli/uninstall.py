@@ -11,13 +11,14 @@ def uninstall(
     """Stop the server and undo all that inrun installed. Your own later edits stay."""
     from inrun.cli.edit_outcomes import exit_if_any_failed, print_outcomes
     from inrun.cli.output import say
+    from inrun.edits.journal import Journal
     from inrun.errors import InrunError
     from inrun.install.uninstall import uninstall as undo_all
     from inrun.server.client import stop_server
     from inrun.settings import Folders
 
     folders = Folders.of_user()
-    stuck_server = None
+    stuck_server, had_journal = None, Journal.path_in(folders.journal).exists()
     try:
         if stop_server(folders):
             say("Stopped the server.")
@@ -26,7 +27,12 @@ def uninstall(
     # The data folder holds that server's pid and lock.
     outcomes = undo_all(folders, purge and not stuck_server)
     print_outcomes(outcomes)
-    say("Restart any agent that is running." if outcomes else "Nothing was installed.")
+    if any(outcome.action != "kept" for outcome in outcomes):
+        say("Restart any agent that is running.")
+    else:
+        say("Nothing was removed." if outcomes else "Nothing was installed.")
+    if not had_journal and outcomes:
+        say("inrun has no record of its edits. `inrun optimize --revert` takes a block out of a project.")
     if not purge and folders.database.exists():
         say(f"Your data is still in {folders.data}; --purge deletes it.")
     if stuck_server:

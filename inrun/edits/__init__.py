@@ -6,6 +6,7 @@ The rules:
 2. If nobody has edited a file since, an undo gives its old bytes, whichever feature goes first.
    Otherwise it removes inrun's part, and leaves any part that the user has changed.
 3. The journal holds hashes and the pieces that inrun added or replaced, never a whole file.
+4. What no journal knows is left to `unrecorded`, which goes by content.
 """
 
 from inrun.edits.editor import Change, Editor

@@ -95,8 +95,8 @@ class Journal:
             return msgspec.convert(stored, Records, dec_hook=lambda kind, value: kind(value))
         except (ValueError, KeyError, TypeError, msgspec.ValidationError) as error:
             raise InrunError(
-                f"{self._path} is damaged ({error}). Restore it from a backup, or delete it and "
-                "remove inrun's earlier changes by hand."
+                f"{self._path} is damaged ({error}). Restore it from a backup, or delete it: "
+                "`inrun uninstall` then goes by what it recognises."
             ) from error
 
 

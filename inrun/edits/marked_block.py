@@ -49,6 +49,14 @@ class MarkedBlock(BasePatch, frozen=True, tag="block"):
         would_join_lines = after and shorter and not shorter.endswith("\n")
         return (before if would_join_lines else shorter) + after
 
+    def as_in(self, text: str) -> "MarkedBlock | None":
+        """The block of this name with the body that it has in `text`, if it is there."""
+        span = self._locate(text)
+        if span is None:
+            return None
+        lines = text[span].replace("\r\n", "\n").split("\n")
+        return MarkedBlock(self.path, self.name, "\n".join(lines[1:-1]), self.comment)
+
     @property
     def _markers(self) -> tuple[str, str]:
         opening, closing = self.comment

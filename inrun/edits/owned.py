@@ -5,6 +5,7 @@ Each function decides from what is on disk, so it can pick up wherever a killed 
 
 import itertools
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +21,14 @@ class OwnedFile:
     mode: int = 0o644
     signature: str | None = None
     """Text that every version holds, so that an old one is known even if the journal is lost."""
+    is_earlier_version: Callable[[str], object] = lambda _: False
+    """Whether a text that the journal does not know is just as a release wrote it, in any home."""
+
+    def is_signed(self, text: str | None) -> bool:
+        return self.signature is not None and self.signature in (text or "")
+
+    def is_unedited(self, text: str | None) -> bool:
+        return text is not None and (text == self.content or bool(self.is_earlier_version(text)))
 
 
 def preview(file: OwnedFile) -> Preview | None:
@@ -40,9 +49,8 @@ def apply(journal: Journal, feature: str, file: OwnedFile) -> bool:
     is_stale = not _is_current(file, text)
     if is_stale:
         aside = None
-        if os.path.lexists(path) and disk.digest(text) not in digests:
-            is_signed = file.signature is not None and file.signature in (text or "")
-            if is_signed or (known and not _stranger_is_in_place(known)):
+        if os.path.lexists(path) and disk.digest(text) not in digests and not file.is_unedited(text):
+            if file.is_signed(text) or (known and not _stranger_is_in_place(known)):
                 aside = _free_name(path, "edited")
             else:
                 aside = stranger = _free_name(path, "before-inrun")
@@ -73,6 +81,24 @@ def undo(journal: Journal, path: Path) -> list[Outcome]:
     del journal.records.owned[str(path)]
     journal.save()
     return outcomes
+
+
+def remove_unrecorded(file: OwnedFile) -> list[Outcome]:
+    """Goes by the content alone, for a file that no journal knows."""
+    path, text = file.path, disk.read(file.path)
+    outcomes = []
+    if file.is_unedited(text):
+        path.unlink()
+    elif file.is_signed(text):
+        aside = _free_name(path, "edited")
+        disk.move(path, aside)
+        outcomes.append(Outcome(aside, "kept", f"a copy of {path.name} that may hold your edits"))
+    else:
+        return []
+    if os.path.lexists(stranger := path.with_name(f"{path.name}.before-inrun")):
+        disk.move(stranger, path)
+        return [*outcomes, Outcome(path, "restored")]
+    return [*outcomes, Outcome(path, "removed")]
 
 
 def _is_current(file: OwnedFile, text: str | None) -> bool:

@@ -1,15 +1,16 @@
 """One host's hooks in the user's files: putting them there, and checking what stands there."""
 
+import json
 import os
 from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from inrun.edits import Change, Editor
+from inrun.edits import Change, Editor, Outcome, OwnedFile
 from inrun.errors import InrunError
 from inrun.hosts.checks import Check, State
 from inrun.hosts.protocol import Host
-from inrun.settings import Folders
+from inrun.settings import FIXED_FOLDER, Folders
 
 if TYPE_CHECKING:
     from inrun.probe import Sandbox
@@ -42,19 +43,23 @@ class DeployedHooks(ABC):
         """Puts the user's hooks in the place of the fresh ones there, changing only their paths."""
 
     @abstractmethod
+    def remove_unrecorded(self) -> list[Outcome]:
+        """Takes out what is recognisably these hooks, and no journal knows."""
+
+    @abstractmethod
     def is_host_present(self) -> bool:
         """Whether the user seems to have the host, also where it is not on this PATH."""
 
     def install(self) -> list[Path]:
         """Returns the files that changed."""
-        return Editor(self.folders.data).apply(self.feature, self.wanted())
+        return Editor(self.folders.journal).apply(self.feature, self.wanted())
 
     def is_installed(self) -> bool:
-        return self.file.exists() or self.feature in Editor(self.folders.data).features()
+        return self.file.exists() or self.feature in Editor(self.folders.journal).features()
 
     def check_files(self) -> Check:
         try:
-            stale = Editor(self.folders.data).plan(self.feature, self.wanted())
+            stale = Editor(self.folders.journal).plan(self.feature, self.wanted())
         except InrunError as fault:
             return Check(self.kind.name, "hooks", State.FAIL, str(fault))
         faults = [
@@ -89,20 +94,25 @@ class DeployedHooks(ABC):
     def _reinstall(self) -> str:
         return f"Start `inrun serve --optimize` anew, then restart {self.kind.title}."
 
-    def _text_for_scratch(self, paths: dict[str, str]) -> str:
+    def _deployed_text(self) -> str:
         try:
-            text = self.file.read_text(encoding="utf-8", errors="replace")
+            return self.file.read_text(encoding="utf-8", errors="replace")
         except OSError as fault:
             raise UnmovableError(f"{self.file} cannot be read ({fault.strerror})") from fault
-        return repointed(text, paths, str(self.file))
 
 
-def repointed(text: str, paths: dict[str, str], what: str) -> str:
-    """`paths` maps each of the user's to the scratch one, both quoted as in the text."""
-    for users, scratch in paths.items():
-        if users not in text:
-            raise UnmovableError(f"{what} does not name {users}")
-        text = text.replace(users, scratch)
+def server_paths_file(folders: Folders) -> OwnedFile:
+    """On one line, for the mod."""
+    paths = {"socket": str(folders.socket), "outbox": str(folders.outbox)}
+    return OwnedFile(
+        folders.server_paths, json.dumps(paths) + "\n", is_earlier_version=lambda text: '"socket"' in text
+    )
+
+
+def following_the_home(text: str, what: object) -> str:
+    """The text of a hook, which in a scratch home must reach the scratch server."""
+    if not any(f"{start}{FIXED_FOLDER}/" in text for start in ('"', '"$HOME/')):
+        raise UnmovableError(f"{what} does not look for inrun in the home folder")
     return text
 
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     from aiohttp import web
 
-    from inrun.edits import Change, Outcome
+    from inrun.edits import Change, Outcome, Setting
     from inrun.fold import FoldStyle
     from inrun.hosts.checks import Check, Findings
     from inrun.hosts.deployed import DeployedHooks
@@ -66,8 +66,12 @@ class Host:
     # Rewrites what `tune` wrote, if the host has since changed its meaning. Returns what to tell the user.
     mend_tuning: Callable[[Folders], list[str]] | None = None
     settings_files: Callable[[], list[Path]] = list
+    # Each setting in force that inrun writes on request, but that the user could have written too.
+    doubtful_settings: Callable[[], list[Setting]] = list
     # The file of a project that it loads as memory, which may not exist yet.
     memory_file: Callable[[Path], Path] = lambda project: project / "AGENTS.md"
+    # All that `memory_file` may choose from.
+    memory_names: Collection[str] = ("AGENTS.md",)
     summaries: Callable[[], Summaries] | None = None
     summaries_proof: Callable[[], SummariesProof] | None = None
     telemetry: Callable[[], Telemetry] | None = None
@@ -153,8 +157,11 @@ class Summaries(Protocol):
 
     def changes(self, folders: Folders, for_systemd: bool = False) -> list[Change]: ...
 
-    def refresh(self, folders: Folders) -> list[Path]:
-        """Updates what is installed, and installs nothing. Returns the files that changed."""
+    def refresh(self, folders: Folders, earlier_bins: Sequence[Path] = ()) -> list[Path]:
+        """Updates what is installed, also in those folders, and installs nothing. Returns what changed."""
+
+    def remove_unrecorded(self, folders: Folders) -> list[Outcome]:
+        """Takes out the files that are recognisably inrun's, and that no journal knows."""
 
     def method_in_use(self) -> str:
         """A sentence on how the installed version is served."""
@@ -186,6 +193,7 @@ class Telemetry:
     turn_on: Callable[[Folders, int], list[Path]]
     turn_off: Callable[[Folders], list[Outcome]]
     exporting_port: Callable[[], int | None]
+    exporting_token: Callable[[], str | None]
 
 
 class ModelService(Protocol):

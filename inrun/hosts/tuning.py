@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Set
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 from inrun.edits import ListItem, Setting
@@ -10,6 +11,20 @@ from inrun.trace.digest import Billed
 # The name of what `inrun tune` wrote, in the journal of edits.
 FEATURE = "tune"
 LIFETIME_NAMES = {300: "5m", 3600: "1h"}
+
+
+def settings_at(file: Path, config: object, pattern: str, only: object = None) -> list[Setting]:
+    """`pattern` has keys between dots, and `*` for any key. With `only`, just those of that value."""
+    found = [Setting(file, (), config)]
+    for wanted in pattern.split("."):
+        found = [
+            Setting(file, (*outer.keys, key), value)
+            for outer in found
+            if isinstance(outer.value, dict)
+            for key, value in outer.value.items()
+            if wanted in ("*", key)
+        ]
+    return [each for each in found if only is None or each.value == only]
 
 
 @dataclass(frozen=True)

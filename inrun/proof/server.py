@@ -20,7 +20,7 @@ _PRINT_FOLDERS = (
 
 def folders_in(sandbox: Sandbox) -> Folders:
     data, config = json.loads(_output_of(sandbox, "-c", _PRINT_FOLDERS))
-    return Folders(Path(data), Path(config))
+    return Folders(Path(data), Path(config), sandbox.home)
 
 
 def start_server(sandbox: Sandbox, *flags: str) -> Process:

@@ -18,16 +18,34 @@ _LONGEST_SOCKET_PATH = 103
 LAST_PORT = 65535
 _HTTP_URL = r"https?://(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?(?:/\S*)?$"
 _HOUR = 3600
+# Under the home, on every system and whatever XDG_DATA_HOME says. The hooks in hooks/ name it too.
+FIXED_FOLDER = ".local/share/inrun"
 
 
 @dataclass(frozen=True)
 class Folders:
     data: Path
     config: Path
+    home: Path = field(default_factory=Path.home)
 
     @classmethod
     def of_user(cls) -> "Folders":
         return cls(platformdirs.user_data_path("inrun"), platformdirs.user_config_path("inrun"))
+
+    @property
+    def fixed(self) -> Path:
+        """Holds all that the user's files point at, so that those can be synced between machines."""
+        return self.home / FIXED_FOLDER
+
+    @property
+    def journal(self) -> Path:
+        """The folder with the record of edits. One that an earlier inrun began beside its data stays."""
+        return self.data if os.path.lexists(self.data / "edits.json") else self.fixed
+
+    @property
+    def server_paths(self) -> Path:
+        """Tells the plugin and the mod where the socket and the outbox are."""
+        return self.fixed / "server-paths.json"
 
     @property
     def settings(self) -> Path:
@@ -92,7 +110,7 @@ class Folders:
     @property
     def bin(self) -> Path:
         """Holds the `claude` wrapper."""
-        return self.data / "bin"
+        return self.fixed / "bin"
 
     @property
     def markers(self) -> Path:

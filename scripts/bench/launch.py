@@ -31,7 +31,7 @@ def measure() -> Iterator[Figure]:
     with scratch_sandbox() as sandbox, mock.patch.dict(os.environ, sandbox.env, clear=True):
         sandbox.put_on_path(claude)
         folders = Folders.of_user()
-        Editor(folders.data).apply(summaries.FEATURE, summaries.changes(folders))
+        Editor(folders.journal).apply(summaries.FEATURE, summaries.changes(folders))
         option = summaries.preload_option(folders)
         launches = {
             "bare": (claude, ""),

@@ -1,4 +1,5 @@
 // Plays agents to the real mod as Claude Code would. usage: mod-driver.mjs SETTINGS_FILE
+import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -15,7 +16,7 @@ const variables = new Map();
 
 const $ = {
   env: { get: async (name) => variables.get(name), set: async (name, value) => void variables.set(name, value) },
-  process: { run: async () => ({ stdout: `${process.pid}` }) },
+  process: { run: async ([program, ...words]) => ({ stdout: execFileSync(program, words, { encoding: "utf8" }) }) },
   http: {
     async fetch(url, { socketPath, ...init }) {
       const response = await fetch(url, { ...init, unix: socketPath, keepalive: false });

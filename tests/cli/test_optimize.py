@@ -1,4 +1,5 @@
 import json
+import shutil
 import time
 from itertools import count
 
@@ -89,6 +90,35 @@ def test_a_revert_after_new_lessons_gives_the_first_bytes(optimize, agents_md, r
     assert agents_md.read_bytes().count(b"`big.py`, `other.py`") == 1
     optimize("--revert")
     assert agents_md.read_bytes() == RULES
+
+
+@pytest.mark.parametrize("loss", ["renamed", "no journal"])
+def test_a_revert_finds_a_block_that_the_journal_does_not_know(sandbox, optimize, agents_md, loss):
+    optimize("--apply")
+    if loss == "renamed":
+        sandbox.project = sandbox.project.rename(sandbox.root / "renamed")
+    else:
+        shutil.rmtree(Folders.of_user().journal)
+    assert "Restored" in optimize("--revert")
+    assert (sandbox.project / "AGENTS.md").read_bytes() == RULES
+
+
+@pytest.mark.parametrize(
+    "edit", [(b"`big.py`", b"`big.py`, but ask me first"), (b"- Long", b"- Mine.\r\n- Long")]
+)
+def test_a_block_with_the_users_words_stays_in_a_renamed_project(sandbox, optimize, agents_md, edit):
+    optimize("--apply")
+    agents_md.write_bytes(edited := agents_md.read_bytes().replace(*edit))
+    sandbox.project = sandbox.project.rename(sandbox.root / "renamed")
+    assert "which you have changed" in optimize("--revert")
+    assert (sandbox.project / "AGENTS.md").read_bytes() == edited
+
+
+def test_uninstall_names_a_block_whose_project_has_moved(sandbox, optimize, agents_md):
+    optimize("--apply")
+    sandbox.project.rename(sandbox.root / "renamed")
+    [outcome] = uninstall(Folders.of_user(), purge=False)
+    assert (outcome.path, "optimize --revert" in outcome.detail) == (agents_md, True)
 
 
 def test_a_revert_after_the_users_edit_removes_only_the_block(optimize, agents_md):

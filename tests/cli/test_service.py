@@ -87,6 +87,15 @@ def test_systemd_gets_the_right_calls_from_install_to_uninstall(sandbox, fakes):
     ]
 
 
+@on_both_managers
+def test_uninstall_stops_and_removes_it_without_the_journal(sandbox):
+    service(sandbox, "install")
+    (Folders.of_user().journal / "edits.json").unlink()
+    assert inrun(sandbox, "uninstall").exit_code == 0
+    assert installer.installed_manager() is None
+    assert installer.usable_manager().pid() is None
+
+
 @pytest.mark.parametrize("command", ["launchctl"])
 def test_launchd_gets_the_right_calls_from_install_to_uninstall(sandbox, fakes):
     file = live_through_every_command(sandbox)

@@ -22,9 +22,9 @@ def test_it_stands_beside_the_users_plugins_and_leaves_no_trace(sandbox):
     sandbox.write(sandbox.home / ".claude/skills/theirs/SKILL.md", "Theirs.")
     folders, before = Folders.of_user(), tree()
     ClaudeHooks(folders).install()
-    assert json.dumps(str(folders.socket)) in (mod_folder() / "hooks/server.js").read_text()
+    assert (mod_folder() / "hooks/server.js").exists()
     assert json.loads(settings.read_text())["env"] == {"CLAUDE_CODE_PLUGIN_DIRS": "/a"}
-    Editor(folders.data).undo()
+    Editor(folders.journal).undo()
     assert tree() == before
 
 

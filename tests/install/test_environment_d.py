@@ -13,11 +13,14 @@ GENERATOR = Path("/usr/lib/systemd/user-environment-generators/30-systemd-enviro
 
 @pytest.mark.skipif(not GENERATOR.exists(), reason="needs systemd")
 @pytest.mark.parametrize("own_options", [[], ["--smol"]])
-def test_systemd_adds_the_preload_to_the_users_own_options(sandbox, own_options):
+def test_systemd_adds_the_preload_to_the_users_own_options(sandbox, bun_binary, own_options):
     folders = Folders.of_user()
-    option = summaries.preload_option(folders)
     for own in own_options:
         sandbox.write(environment_d.environment_path().with_name("50-own.conf"), f"BUN_OPTIONS={own}\n")
-    Editor(folders.data).apply(summaries.FEATURE, [environment_d.environment_file(option)])
+    Editor(folders.journal).apply(summaries.FEATURE, [environment_d.environment_file()])
     variables = shlex.split(sandbox.run([GENERATOR]).stdout)
-    assert f"BUN_OPTIONS={' '.join([*own_options, option])}" in variables
+    variables = dict(variable.split("=", 1) for variable in variables)
+    *others, option = variables["BUN_OPTIONS"].split()
+    assert others == own_options
+    sandbox.write(summaries.preload_path(folders), 'console.log("loaded")')
+    assert sandbox.run([bun_binary, option, "-e", "0"], variables | {"BUN_OPTIONS": ""}).stdout == "loaded\n"

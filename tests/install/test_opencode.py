@@ -10,10 +10,9 @@ def test_the_plugin_is_deployed_once_with_its_paths_and_can_be_taken_back(tmp_pa
     folders = Folders(tmp_path / 'my "data"', tmp_path / "config")
     plugin = tmp_path / "xdg/opencode/plugins/inrun.js"
 
-    assert OpenCodePlugin(folders).install() == [plugin]
-    assert json.dumps(str(folders.socket)) in plugin.read_text()
-    assert json.dumps(str(folders.outbox)) in plugin.read_text()
-    assert "__INRUN_" not in plugin.read_text()
+    assert OpenCodePlugin(folders).install() == [folders.server_paths, plugin]
+    paths = json.loads(folders.server_paths.read_text())
+    assert paths == {"socket": str(folders.socket), "outbox": str(folders.outbox)}
     assert OpenCodePlugin(folders).install() == []
 
     uninstall(folders, purge=False)

@@ -27,7 +27,7 @@ def folders(sandbox, monkeypatch):
 
 
 def install(shell, folders):
-    Editor(folders.data).apply(summaries.FEATURE, shells.path_blocks(shell, folders.bin))
+    Editor(folders.journal).apply(summaries.FEATURE, shells.path_blocks(shell, folders.bin))
 
 
 @each_shell

@@ -13,8 +13,9 @@ def folders(tmp_path):
 @pytest.fixture
 def settings(tmp_path, folders):
     path = tmp_path.resolve() / "settings.json"
-    Editor(folders.data).apply("feature", [Setting(path, ("a",), 1)])
+    Editor(folders.journal).apply("feature", [Setting(path, ("a",), 1)])
     folders.config.mkdir()
+    folders.data.mkdir()
     folders.database.touch()
     return path
 
@@ -30,6 +31,7 @@ def test_the_data_stays_unless_it_is_purged(folders, settings):
     assert uninstall(folders, purge=True) == [
         Outcome(folders.data, "removed"),
         Outcome(folders.config, "removed"),
+        Outcome(folders.fixed, "removed"),
     ]
     assert not folders.data.exists()
     assert not folders.config.exists()

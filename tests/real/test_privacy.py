@@ -198,7 +198,7 @@ class Audit:
             self.search("the store", "".join(db.iterdump()), "INTO .decisions.*run_tests")
         self.set_aside()
         assert mode_of(self.folders.data) == 0o700
-        assert mode_of(self.folders.token) == mode_of(self.folders.data / "edits.json") == 0o600
+        assert mode_of(self.folders.token) == mode_of(self.folders.journal / "edits.json") == 0o600
         assert not self.problems, "\n".join(self.problems)
 
 

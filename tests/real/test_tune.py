@@ -231,7 +231,7 @@ def test_serve_makes_the_hour_that_was_set_for_opencode_1_valid_on_version_2(
     file = host.config_folder / "opencode.json"
     users_bytes = file.read_bytes()
     for_version_1 = OpenCodeTuning().lifetime(f"anthropic/{host.model_id}").changes(3600)
-    Editor(Folders.of_user().data).apply("tune", for_version_1)
+    Editor(Folders.of_user().journal).apply("tune", for_version_1)
 
     def marks():
         host.run(script := model.script("Done."))

@@ -1,4 +1,5 @@
 import gzip
+import json
 import socket
 import stat
 
@@ -6,6 +7,7 @@ import psutil
 from google.protobuf import json_format
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 
+from inrun.hosts.claude.exporter import variables
 from inrun.server.tcp.bodies import LARGEST_BODY_BYTES
 from inrun.settings import Folders
 from inrun.settings.tokens import export_token
@@ -65,6 +67,18 @@ def test_the_port_has_no_hook_routes_and_the_export_token_opens_only_the_logs(sa
     assert post(b"", route="/stop") == (404, {"error": "Not Found: POST /stop"})
     assert post(b"", exporter, route="/stop")[0] == 403
     assert post(export(), exporter)[0] == 200
+
+
+def test_an_export_token_from_another_machine_opens_the_logs_only_while_the_settings_hold_it(sandbox):
+    Server(sandbox)
+    token = export_token("another machine's")
+    exporter = {"Authorization": f"Bearer {token}"}
+    assert post(export(), exporter)[0] == 401
+
+    sandbox.write(sandbox.home / ".claude/settings.json", json.dumps({"env": variables(47831, token)}))
+    assert post(export(), exporter)[0] == 200
+    assert post(b"", exporter, route="/stop")[0] == 403
+    assert post(export(), {"Authorization": f"Bearer {export_token('a third')}"})[0] == 401
 
 
 def test_every_encoding_is_read_a_request_counts_once_and_only_listed_attributes_are_kept(sandbox):

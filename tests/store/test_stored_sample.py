@@ -19,6 +19,7 @@ from tests.conftest import CHECKOUT
 from tests.support import api
 from tests.support.histories import answer, listed, totals, transcript
 from tests.support.server import Server, inrun, inrun_json
+from tests.support.synced import synced_files
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="The sample has Linux's folders")
 
@@ -75,13 +76,18 @@ def test_exported_totals_go_on():
     assert [count for series, count in totals.items() if series.metric == "inrun.requests"] == [7, 7]
 
 
-def test_uninstall_gives_every_file_back(sandbox):
+@pytest.mark.parametrize("upgrade", ["none", "in place", "with XDG_DATA_HOME set since"])
+def test_uninstall_gives_every_file_back(sandbox, upgrade):
     before = sandbox.root / "before"
     originals = {path.relative_to(before): path.read_bytes() for path in before.rglob("*") if path.is_file()}
     assert sum((sandbox.root / path).read_bytes() != text for path, text in originals.items()) == 4
+    if "XDG" in upgrade:
+        sandbox.env["XDG_DATA_HOME"] = str(sandbox.root / "moved")
+    if upgrade != "none":
+        Server(sandbox, "--host", "all")
+        assert not any(b"inrun-sample" in content for content in synced_files(sandbox.home).values())
 
     assert inrun(sandbox, "uninstall").exit_code == 0
 
     assert {path: (sandbox.root / path).read_bytes() for path in originals} == originals
-    assert not (sandbox.home / ".profile").exists()
-    assert not (sandbox.home / ".config/opencode/plugins/inrun.js").exists()
+    assert synced_files(sandbox.home) == synced_files(before / "home")

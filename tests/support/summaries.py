@@ -7,7 +7,7 @@ from inrun.settings import Folders
 
 def deploy():
     folders = Folders.of_user()
-    Editor(folders.data).apply(summaries.FEATURE, summaries.changes(folders))
+    Editor(folders.journal).apply(summaries.FEATURE, summaries.changes(folders))
     return folders
 
 

@@ -15,6 +15,12 @@ _SMALLEST_WASTE_TOKENS = 1000
 _RUNS_TO_TELL_A_HABIT = 3
 _MOST_ROUTINE_FLAGS = 2
 _QUIETER = "use its quiet mode, or save to a file and search that"
+_HEADING = "## Notes from earlier runs"
+_LONG_FILES, _KNOWN_TO_PASS = (
+    "- Long files. Search first, then read a range: ",
+    "- Known to pass from this folder: ",
+)
+_CODE_SPAN = re.compile(r"(?<!`)(`++).+?(?<!`)\1(?!`)")
 
 
 class Lessons(Struct, frozen=True):
@@ -56,11 +62,28 @@ def block_of(lessons: Lessons) -> str:
     """Empty when there is nothing to say."""
     lines = []
     if lessons.files:
-        lines.append(f"- Long files. Search first, then read a range: {', '.join(map(code, lessons.files))}")
+        lines.append(f"{_LONG_FILES}{', '.join(map(code, lessons.files))}")
     lines += [f"- {code(name)} prints a lot: {NARROWER.get(name, _QUIETER)}." for name in lessons.outputs]
     if lessons.commands:
-        lines.append(f"- Known to pass from this folder: {', '.join(map(code, lessons.commands))}")
-    return "\n".join(["## Notes from earlier runs", "", *lines]) if lines else ""
+        lines.append(f"{_KNOWN_TO_PASS}{', '.join(map(code, lessons.commands))}")
+    return "\n".join([_HEADING, "", *lines]) if lines else ""
+
+
+def is_as_written(body: str) -> bool:
+    """Whether `block_of` could have made this text, so that it holds no words of the user's."""
+    heading, _, lessons = body.partition("\n\n")
+    advice = (*NARROWER.values(), _QUIETER)
+    known = [
+        f"{_LONG_FILES}`a`",
+        f"{_KNOWN_TO_PASS}`a`",
+        *(f"- `a` prints a lot: {each}." for each in advice),
+    ]
+    return heading == _HEADING and set(map(_shape, lessons.split("\n"))) <= set(map(_shape, known))
+
+
+def _shape(line: str) -> str:
+    """With one backtick for each name, or list of names."""
+    return re.sub("`(?:, `)+", "`", _CODE_SPAN.sub("`", line))
 
 
 def _passing_checks(runs: Sequence[Evidence], needed: int) -> list[str]:

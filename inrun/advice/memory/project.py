@@ -12,13 +12,13 @@ import xxhash
 from inrun.advice.memory.baseline import Baseline, read_baseline, write_baseline
 from inrun.advice.memory.comparison import MemoryComparison, compare, rates_of
 from inrun.advice.memory.evidence import Evidence, evidence_of
-from inrun.advice.memory.lessons import Lessons, block_of, lessons_from
+from inrun.advice.memory.lessons import Lessons, block_of, is_as_written, lessons_from
 from inrun.analysis.score.amplification import LONG_READ
 from inrun.analysis.score.context_costs import LARGE_RESULT
-from inrun.edits import Editor, MarkedBlock, Outcome, Preview, disk
+from inrun.edits import Editor, MarkedBlock, Outcome, Preview, disk, unrecorded
 from inrun.errors import InrunError
 from inrun.history import Entry, Filters, catalog, map_sessions
-from inrun.hosts.memory_files import memory_files, repository_of
+from inrun.hosts.memory_files import every_memory_file, memory_files, repository_of
 from inrun.settings import Folders
 from inrun.settings.opt_out import opted_out_by
 from inrun.trace import CHARS_PER_TOKEN
@@ -50,7 +50,7 @@ class Memory:
         """The default project is the repository around this folder. `tell` gets progress and warnings."""
         self.project = project.resolve() if project else repository_of(Path.cwd()) or Path.cwd()
         self._folders, self._tell = folders, tell
-        self._editor = Editor(folders.data)
+        self._editor = Editor(folders.journal)
         key = xxhash.xxh3_64_hexdigest(os.fsencode(self.project))
         self._feature = f"memory-{key}"
         self._baseline_file = folders.data / "memory" / f"{key}.json"
@@ -112,6 +112,11 @@ class Memory:
         return comparison, self.revert() if comparison.verdict == "worse" else []
 
     def revert(self) -> list[Outcome]:
+        if self._feature not in self._editor.features():
+            # The project was renamed or cloned, or the journal is lost.
+            self._baseline_file.unlink(missing_ok=True)
+            blocks = _blocks(every_memory_file(self.project), Lessons())
+            return [outcome for block in blocks for outcome in unrecorded.remove_block(block, is_as_written)]
         outcomes = self._editor.undo(self._feature)
         if self._feature not in self._editor.features():
             self._baseline_file.unlink(missing_ok=True)

@@ -13,8 +13,10 @@ import msgspec
 from inrun.advice.tune.proposal import Proposal
 from inrun.advice.tune.suggestions import key_of
 from inrun.edits import Editor, ListItem, Outcome, Setting, disk
+from inrun.edits.journal import Journal
 from inrun.errors import InrunError
 from inrun.hosts.tuning import FEATURE
+from inrun.install.leftovers import doubtful_settings
 from inrun.redact import redact
 from inrun.settings import Folders
 from inrun.trace.extras import name_of
@@ -38,7 +40,7 @@ class Applied:
 
 def apply(folders: Folders, proposal: Proposal, turn_off: Sequence[str]) -> Applied:
     """The windows and lifetimes, and of the extras only those named."""
-    editor, applied, history = Editor(folders.data), Applied(), last_changes(folders)
+    editor, applied, history = Editor(folders.journal), Applied(), last_changes(folders)
     writable: dict[str, list[Setting | ListItem]] = {}
     for host, changes in list(_wanted(proposal, turn_off)):
         if _can_write(editor, changes):
@@ -55,12 +57,15 @@ def apply(folders: Folders, proposal: Proposal, turn_off: Sequence[str]) -> Appl
 
 
 def revert(folders: Folders) -> list[Outcome]:
-    return Editor(folders.data).undo(FEATURE)
+    """With no journal at all, it can only list what may be its own."""
+    if not Journal.path_in(folders.journal).exists():
+        return doubtful_settings()
+    return Editor(folders.journal).undo(FEATURE)
 
 
 def last_changes(folders: Folders) -> dict[str, LastChange]:
     """By host. Empty once they are undone."""
-    if FEATURE in Editor(folders.data).features():
+    if FEATURE in Editor(folders.journal).features():
         with suppress(FileNotFoundError, msgspec.DecodeError):
             return msgspec.json.decode(_record(folders).read_bytes(), type=dict[str, LastChange])
     return {}

@@ -10,6 +10,7 @@ from inrun.hosts.protocol import Folding, Host, Telemetry
 if TYPE_CHECKING:
     from aiohttp import web
 
+    from inrun.edits import Setting
     from inrun.hosts.deployed import DeployedHooks
     from inrun.hosts.executables import Version
     from inrun.hosts.protocol import Copies, Pricing, Summaries, SummariesProof
@@ -104,6 +105,12 @@ def _settings_files() -> list[Path]:
     return [settings_file()]
 
 
+def _doubtful_settings() -> list[Setting]:
+    from inrun.hosts.claude.doubtful import doubtful_settings
+
+    return doubtful_settings()
+
+
 def _summaries() -> Summaries:
     from inrun.hosts.claude.summaries import preload
 
@@ -129,6 +136,7 @@ def _telemetry() -> Telemetry:
         exporter.turn_on,
         exporter.turn_off,
         exporter.exporting_port,
+        exporter.exporting_token,
     )
 
 
@@ -149,7 +157,9 @@ HOST = Host(
     pricing=_pricing,
     tuning=_tuning,
     settings_files=_settings_files,
+    doubtful_settings=_doubtful_settings,
     memory_file=_memory_file,
+    memory_names=("AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", ".claude/AGENTS.md", ".claude/CLAUDE.md"),
     summaries=_summaries,
     summaries_proof=_summaries_proof,
     telemetry=_telemetry,

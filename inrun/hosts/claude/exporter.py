@@ -3,9 +3,10 @@
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
-from inrun.edits import Editor, Outcome, Setting
+from inrun.edits import Editor, Outcome, Setting, json_patches, unrecorded
 from inrun.errors import InrunError
 from inrun.hosts.claude.config import read_settings, settings_file
 from inrun.hosts.otlp import LOGS_ROUTE
@@ -18,6 +19,7 @@ HEADERS_HELPER = "otelHeadersHelper"
 
 _ENDPOINT = "OTEL_EXPORTER_OTLP_LOGS_ENDPOINT"
 _HEADERS = "OTEL_EXPORTER_OTLP_LOGS_HEADERS"
+_OWN_HEADER = re.compile(rf"Authorization=Bearer ({EXPORT_PREFIX}[0-9a-f]{{32}})")
 # Any signal counts: the host has one switch for all, and shares general headers between them.
 _CHOOSES_AN_EXPORTER = re.compile(r"OTEL_(LOGS|METRICS|TRACES)_EXPORTER|OTEL_EXPORTER_\w+")
 
@@ -53,11 +55,31 @@ def turn_on(folders: Folders, port: int) -> list[Path]:
     _refuse_to_replace_an_exporter()
     wanted = variables(port, export_token(access_token(folders)))
     changes = [Setting(settings_file(), ("env", name), value) for name, value in wanted.items()]
-    return Editor(folders.data).apply(FEATURE, changes)
+    return Editor(folders.journal).apply(FEATURE, changes)
 
 
 def turn_off(folders: Folders) -> list[Outcome]:
-    return Editor(folders.data).undo(FEATURE)
+    outcomes = Editor(folders.journal).undo(FEATURE)
+    if any(outcome.action != "restored" for outcome in outcomes):
+        return outcomes
+    return list(dict.fromkeys(outcomes + unrecorded.remove_part(settings_file(), _without_own_variables)))
+
+
+def _without_own_variables(text: str) -> str:
+    """Only while they carry inrun's token to inrun. Else they are the user's exporter by now."""
+    if EXPORT_PREFIX not in text or not (port := exporting_port()):
+        return text
+    for name, value in variables(port, exporting_token() or "").items():
+        text = Setting(settings_file(), ("env", name), value).take_back(text, None) or text
+    return json_patches.prune(text, [("env",)])[0]
+
+
+def exporting_token() -> str | None:
+    """The one in the settings, which another machine or an earlier data folder may have made."""
+    with suppress(InrunError):
+        if found := _OWN_HEADER.fullmatch(str(_settings_env().get(_HEADERS))):
+            return found[1]
+    return None
 
 
 def exporting_port() -> int | None:

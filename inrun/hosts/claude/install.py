@@ -1,6 +1,5 @@
 """Deploys the Claude Code mod, and the settings hooks that work where it does not run."""
 
-import json
 import os
 import shlex
 import shutil
@@ -11,16 +10,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from inrun.edits import Change, ListItem, OwnedFile
+from inrun.edits import Change, ListItem, Outcome, OwnedFile, unrecorded
 from inrun.errors import InrunError
 from inrun.fold import label_of_note
 from inrun.hosts.checks import Check, State
-from inrun.hosts.claude import HOST
+from inrun.hosts.claude import HOST, hook_entries
 from inrun.hosts.claude.config import config_folder, is_present, read_settings, settings_file
 from inrun.hosts.claude.hooks import EVENTS, SCRIPT
 from inrun.hosts.claude.mod.files import PLUGIN, ROUTES, is_switched_off, mod_files, mod_folder
 from inrun.hosts.claude.other_hooks import OtherHooks
-from inrun.hosts.deployed import DISABLE, DeployedHooks, UnmovableError, hook_source, repointed
+from inrun.hosts.deployed import (
+    DISABLE,
+    DeployedHooks,
+    UnmovableError,
+    following_the_home,
+    hook_source,
+    server_paths_file,
+)
 from inrun.settings import Folders
 
 if TYPE_CHECKING:
@@ -31,13 +37,14 @@ Json = dict[str, Any]
 
 _ALL_HOOKS_OFF = "disableAllHooks"
 _MOD, _SETTINGS_HOOKS = "mod", "settings hooks"
+_SIGNATURE = "# inrun's Claude Code hook."
 _PERL = "/usr/bin/perl"
 # Past the script's own deadline, so that the host never has to end it.
 _TIMEOUT_SECONDS = 10
 
 
 def script_path(folders: Folders) -> Path:
-    return folders.data / SCRIPT
+    return folders.fixed / SCRIPT
 
 
 class ClaudeHooks(DeployedHooks):
@@ -53,18 +60,40 @@ class ClaudeHooks(DeployedHooks):
         uses_perl = sys.platform == "linux" and os.access(_PERL, os.X_OK)
         if not uses_perl and shutil.which("curl") is None:
             raise InrunError("Claude Code's hook needs curl. Install it, or pass --host opencode.")
-        socket, script = shlex.quote(str(self.folders.socket)), self.file
-        source = hook_source("claude-hook.sh").replace("__INRUN_SOCKET__", socket)
-        # A session keeps its hooks after an uninstall, so a missing script must be silent too.
-        command = (
-            f'f={shlex.quote(str(script))}; if [ -r "$f" ]; then . "$f"; else cat >/dev/null; fi; exit 0'
+        source = hook_source("claude-hook.sh").replace(
+            "__INRUN_SOCKET__", shlex.quote(str(self.folders.socket))
         )
-        hook = {"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS}
-        wanted: list[Change] = [OwnedFile(script, source, signature=socket), *mod_files(self.folders.socket)]
+        hook = {"type": "command", "command": hook_entries.COMMAND, "timeout": _TIMEOUT_SECONDS}
+        script = OwnedFile(self.file, source, signature=_SIGNATURE)
+        wanted: list[Change] = [script, server_paths_file(self.folders), *mod_files()]
         for event, tools in EVENTS.items():
             entry = {"matcher": tools, "hooks": [hook]} if tools else {"hooks": [hook]}
             wanted.append(ListItem(settings_file(), ("hooks", event), entry, marker=SCRIPT))
         return wanted
+
+    def install(self) -> list[Path]:
+        changed = super().install()
+        # Those that the journal did not know: synced from elsewhere, or in one group with the user's own.
+        if unrecorded.rewrite(settings_file(), hook_entries.upgraded):
+            changed.append(settings_file())
+        return list(dict.fromkeys(changed))
+
+    def remove_unrecorded(self) -> list[Outcome]:
+        file = settings_file()
+        outcomes = unrecorded.remove_part(file, self._without_own_entries)
+        if SCRIPT in unrecorded.text_of(file) and not any(each.action == "failed" for each in outcomes):
+            outcomes.append(Outcome(file, "kept", f"a hook that names {SCRIPT}, which you have changed"))
+        # The manifest first, so that a host never loads a part of the mod.
+        outcomes += unrecorded.remove_files(reversed(mod_files()), up_to=config_folder())
+        scripts = dict.fromkeys([self.file, self.folders.data / SCRIPT])
+        return outcomes + unrecorded.remove_files(
+            unrecorded.signed_file(each, _SIGNATURE) for each in scripts
+        )
+
+    def _without_own_entries(self, text: str) -> str:
+        if SCRIPT in text:
+            read_settings()  # Names the fault of a damaged file.
+        return hook_entries.without_own(text)
 
     def is_host_present(self) -> bool:
         return is_present()
@@ -79,6 +108,9 @@ class ClaudeHooks(DeployedHooks):
         check = super().check_files()
         if check.state is not State.PASS:
             return check
+        if hook_entries.upgraded(text := unrecorded.text_of(settings_file())) != text:
+            evidence = f"inrun's entries in {settings_file()} are out of date."
+            return replace(check, state=State.FAIL, evidence=evidence, fix=self._reinstall)
         # The installer leaves an entry alone once the user has edited it.
         entries = self._entries(read_settings())
         items = (change for change in self.wanted() if isinstance(change, ListItem))
@@ -110,28 +142,29 @@ class ClaudeHooks(DeployedHooks):
     def copy_into(self, sandbox: "Sandbox", scratch: Folders) -> None:
         from inrun.probe.runner import merge_into_file
 
-        script = script_path(scratch)
-        sandbox.write(script, self._text_for_scratch(_quoted(self.folders.socket, scratch.socket)))
+        script, socket = self._deployed_text(), shlex.quote(str(self.folders.socket))
+        if socket not in script:
+            raise UnmovableError(f"{self.file} does not name {socket}")
+        sandbox.write(script_path(scratch), script.replace(socket, shlex.quote(str(scratch.socket))))
         try:
             settings = read_settings()
         except InrunError as fault:
             raise UnmovableError(f"{settings_file()} cannot be read") from fault
-        self._copy_mod(sandbox, scratch)
+        self._copy_mod(sandbox)
         entries = self._entries(settings)
         for event, listed in entries.items():
             for hook in (hook for entry in listed for hook in entry["hooks"]):
-                hook["command"] = repointed(hook["command"], _quoted(self.file, script), f"the {event} hook")
+                following_the_home(hook["command"], f"the {event} hook")
         merge_into_file(sandbox.home / ".claude/settings.json", {"hooks": entries}, _off_switches(settings))
 
-    def _copy_mod(self, sandbox: "Sandbox", scratch: Folders) -> None:
-        sockets = {json.dumps(str(self.folders.socket)): json.dumps(str(scratch.socket))}
-        for file in mod_files(self.folders.socket):
+    def _copy_mod(self, sandbox: "Sandbox") -> None:
+        for file in mod_files():
             copy = mod_folder(sandbox.home / ".claude") / file.path.relative_to(mod_folder())
             copy.unlink(missing_ok=True)
             with suppress(OSError):
                 text = file.path.read_text(encoding="utf-8", errors="replace")
-                names_socket = any(socket in file.content for socket in sockets)
-                sandbox.write(copy, repointed(text, sockets, str(file.path)) if names_socket else text)
+                finds_server = self.folders.server_paths.name in file.content
+                sandbox.write(copy, following_the_home(text, file.path) if finds_server else text)
 
     def _entries(self, settings: Json) -> dict[str, list[Json]]:
         """By event, and without the user's other hooks, which are not verify's to run."""
@@ -157,7 +190,3 @@ def _off_switches(settings: Json) -> Json:
 
 def _objects(value: object) -> list[Json]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
-def _quoted(users: Path, scratch: Path) -> dict[str, str]:
-    return {shlex.quote(str(users)): shlex.quote(str(scratch))}

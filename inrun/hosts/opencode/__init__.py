@@ -10,6 +10,7 @@ from inrun.hosts.protocol import Folding, Host
 if TYPE_CHECKING:
     from aiohttp import web
 
+    from inrun.edits import Setting
     from inrun.hosts.deployed import DeployedHooks
     from inrun.hosts.executables import Version
     from inrun.hosts.protocol import Copies, ModelService, Pricing
@@ -97,6 +98,12 @@ def _mend_tuning(folders: Folders) -> list[str]:
     return list(replace_cache_control(folders))
 
 
+def _doubtful_settings() -> list[Setting]:
+    from inrun.hosts.opencode.doubtful import doubtful_settings
+
+    return doubtful_settings()
+
+
 def _settings_files() -> list[Path]:
     from inrun.hosts.opencode.user_config import config_files
 
@@ -128,7 +135,9 @@ HOST = Host(
     tuning=_tuning,
     mend_tuning=_mend_tuning,
     settings_files=_settings_files,
+    doubtful_settings=_doubtful_settings,
     memory_file=_memory_file,
+    memory_names=("AGENTS.md", "CLAUDE.md", "CONTEXT.md"),
     read_outbox=_read_outbox,
     free_models=_free_models,
 )

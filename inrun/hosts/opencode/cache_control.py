@@ -24,7 +24,7 @@ def replace_cache_control(folders: Folders) -> Iterator[str]:
         return
     for file, model in found:
         keys = ("provider", "anthropic", "models", model, "options", "cacheControl")
-        if _exchange(Editor(folders.data), file, model, keys):
+        if _exchange(Editor(folders.journal), file, model, keys):
             yield f"replaced inrun's {'.'.join(keys)} in {file} with the form that version 2 needs."
         if model in _models_with_it(file):
             yield (

@@ -7,7 +7,6 @@ from inrun.hosts.memory_files import repository_of
 from inrun.hosts.opencode import HOST
 
 _AGENTS = "AGENTS.md"
-_MEMORY_FILES = (_AGENTS, "CLAUDE.md", "CONTEXT.md")
 
 
 def config_folder() -> Path:
@@ -39,7 +38,7 @@ def memory_file(project: Path) -> Path:
     """
     top = repository_of(project)
     folders = [each for each in (project, *project.parents) if top is None or each.is_relative_to(top)]
-    found = (name for name in _MEMORY_FILES if any((each / name).is_file() for each in folders))
+    found = (name for name in HOST.memory_names if any((each / name).is_file() for each in folders))
     name = next(found, _AGENTS)
     return project / (_AGENTS if name == _AGENTS or _has_only_version_2() else name)
 

@@ -1,14 +1,14 @@
 """Deploys the OpenCode plugin."""
 
-import json
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from inrun.edits import Change, OwnedFile
-from inrun.hosts.deployed import DeployedHooks, hook_source
+from inrun.edits import Change, Outcome, OwnedFile, disk, unrecorded
+from inrun.fold.model import SET_ASIDE_PREFIX
+from inrun.hosts.deployed import DeployedHooks, following_the_home, hook_source, server_paths_file
 from inrun.hosts.opencode import HOST
-from inrun.hosts.opencode.config import is_present, plugins_folder
+from inrun.hosts.opencode.config import config_folder, is_present, long_outputs_folder, plugins_folder
 from inrun.settings import Folders
 
 if TYPE_CHECKING:
@@ -17,6 +17,10 @@ if TYPE_CHECKING:
 
 # What ties the modules together, which one file does without.
 _LINKS = re.compile(r'^(?:import \{[^}]*\} from "\./\w+\.js"|export \{[^}]*\});\n', re.MULTILINE)
+_SIGNATURE = "// inrun's OpenCode plugin."
+# The first release wrote these two paths into the file. The digest is of the rest.
+_RELEASED_PATHS = re.compile(r'^const (?:SOCKET|OUTBOX) = ".*";\n', re.MULTILINE)
+_RELEASED_DIGEST = "cc6a87427a0ebf90b7bfa110ce6f047b"
 
 
 def _joined_source() -> str:
@@ -26,6 +30,14 @@ def _joined_source() -> str:
 
 def plugin_path() -> Path:
     return plugins_folder() / "inrun.js"
+
+
+def _plugin() -> OwnedFile:
+    return OwnedFile(plugin_path(), _joined_source(), signature=_SIGNATURE, is_earlier_version=_is_released)
+
+
+def _is_released(text: str) -> bool:
+    return disk.digest(_RELEASED_PATHS.sub("", text)) == _RELEASED_DIGEST
 
 
 class OpenCodePlugin(DeployedHooks):
@@ -40,12 +52,15 @@ class OpenCodePlugin(DeployedHooks):
         return is_present()
 
     def wanted(self) -> list[Change]:
-        socket, outbox = json.dumps(str(self.folders.socket)), json.dumps(str(self.folders.outbox))
-        source = _joined_source()
-        source = source.replace('"__INRUN_SOCKET__"', socket).replace('"__INRUN_OUTBOX__"', outbox)
-        return [OwnedFile(self.file, source, signature=socket)]
+        return [server_paths_file(self.folders), _plugin()]
 
     def copy_into(self, sandbox: "Sandbox", scratch: Folders) -> None:
-        pairs = ((self.folders.socket, scratch.socket), (self.folders.outbox, scratch.outbox))
-        text = self._text_for_scratch({json.dumps(str(old)): json.dumps(str(new)) for old, new in pairs})
+        text = following_the_home(self._deployed_text(), self.file)
         sandbox.write(sandbox.home / ".config/opencode/plugins" / self.file.name, text)
+
+    def remove_unrecorded(self) -> list[Outcome]:
+        outcomes = unrecorded.remove_files([_plugin()], up_to=config_folder())
+        # OpenCode clears only its own files there.
+        for copy in sorted(long_outputs_folder().glob(f"{SET_ASIDE_PREFIX}*")):
+            outcomes += unrecorded.remove_part(copy, lambda _: "")
+        return outcomes

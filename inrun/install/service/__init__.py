@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from inrun.edits import Editor, Outcome, OwnedFile
+from inrun.edits import Editor, Outcome, OwnedFile, unrecorded
 from inrun.errors import InrunError
 from inrun.install.service.launchd import Launchd
 from inrun.install.service.manager import SIGNATURE, Environment, Manager
@@ -45,7 +45,9 @@ def install(manager: Manager, folders: Folders, arguments: Sequence[str]) -> boo
     """Whether its file changed. It is left stopped if so."""
     command = [sys.executable, *_SERVE, *arguments]
     definition = manager.definition(command, _environment(), folders)
-    changed = Editor(folders.data).apply(FEATURE, [OwnedFile(manager.file, definition, signature=SIGNATURE)])
+    changed = Editor(folders.journal).apply(
+        FEATURE, [OwnedFile(manager.file, definition, signature=SIGNATURE)]
+    )
     manager.register()
     if changed:
         manager.stop()
@@ -81,7 +83,10 @@ def stale_file(manager: Manager) -> Stale | None:
 def retire(folders: Folders) -> list[Outcome]:
     """Stops the service and keeps it from starting again. Its file goes with the other edits."""
     manager = installed_manager()
-    if manager is None or FEATURE not in Editor(folders.data).features() or not manager.is_usable():
+    if manager is None:
+        return []
+    is_own = SIGNATURE in unrecorded.text_of(manager.file) or FEATURE in Editor(folders.journal).features()
+    if not (is_own and manager.is_usable()):
         return []
     try:
         manager.stop()
@@ -89,6 +94,10 @@ def retire(folders: Folders) -> list[Outcome]:
     except InrunError as error:
         return [Outcome(manager.file, "failed", f"{error} Run that command by hand.")]
     return []
+
+
+def remove_unrecorded() -> list[Outcome]:
+    return unrecorded.remove_files(unrecorded.signed_file(each.file, SIGNATURE) for each in _MANAGERS)
 
 
 def _environment() -> Environment:

@@ -7,11 +7,12 @@ from http import HTTPStatus
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
+from inrun.hosts import telemetry
 from inrun.hosts.otlp import LOGS_ROUTE
 from inrun.server.tcp.page import ASSET_ROUTE
 from inrun.server.tcp.refusals import RefusedError
 from inrun.server.tcp.tickets import LIFE_SECONDS, Tickets
-from inrun.settings.tokens import export_token
+from inrun.settings.tokens import EXPORT_PREFIX, export_token
 
 # By name, which defeats DNS rebinding. On any port, since a tunnel may change it.
 _OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:[0-9]+)?")
@@ -33,7 +34,7 @@ def guard(token: str, tickets: Tickets) -> Middleware:
                 raise RefusedError(HTTPStatus.UNAUTHORIZED, cause)
             raise web.HTTPSeeOther(f"/?token={token}", headers={"Cache-Control": "no-store"})
         offered = _offered_token(request)
-        if _is_same(offered, export_only):
+        if _is_same(offered, export_only) or _is_in_the_hosts_settings(offered):
             if request.path != LOGS_ROUTE:
                 raise RefusedError(HTTPStatus.FORBIDDEN, f"This token opens only {LOGS_ROUTE}.")
         elif not _is_same(offered, token):
@@ -59,6 +60,12 @@ def _offered_token(request: web.Request) -> str:
         remedy = "Run `inrun open`" if request.path == "/" else "Send `Authorization: Bearer TOKEN`"
         raise RefusedError(HTTPStatus.UNAUTHORIZED, f"No token. {remedy}.")
     return token.strip()
+
+
+def _is_in_the_hosts_settings(offered: str) -> bool:
+    """The user may sync that file from a machine with another token."""
+    token = telemetry().exporting_token() if offered.startswith(EXPORT_PREFIX) else None
+    return token is not None and _is_same(offered, token)
 
 
 def _is_same(offered: str, token: str) -> bool:

@@ -1,7 +1,7 @@
 import pytest
 
 from inrun.advice.memory.evidence import evidence_of
-from inrun.advice.memory.lessons import Lessons, block_of, lessons_from
+from inrun.advice.memory.lessons import Lessons, block_of, is_as_written, lessons_from
 from tests.support.sessions import Conversation as Talk
 
 
@@ -95,3 +95,9 @@ def test_a_lesson_that_worked_stays_until_its_file_is_no_longer_long():
     earlier = Lessons(files=("big.py",))
     assert learned(Talk(), earlier=earlier) == earlier
     assert learned(Talk(), earlier=earlier, is_long=lambda _: False) == Lessons()
+
+
+def test_a_block_with_every_kind_of_lesson_is_known_as_inruns_own():
+    lessons = Lessons(("a, `b`.py", "c.py"), ("git diff", "make"), ("pytest -q", "npm test"))
+    assert is_as_written(block_of(lessons))
+    assert not is_as_written(block_of(lessons).replace("quiet mode", "silent mode"))

@@ -19,6 +19,7 @@ PLUGIN = "inrun@skills-dir"
 ROUTES = "/claude/mod/"
 # The oldest that has all that the mod uses, as in server.js.
 _OLDEST_HOST = (2, 1, 312)
+_HEADING = "// inrun's Claude Code mod. `inrun serve` writes this folder and `inrun uninstall` removes it."
 _DESCRIPTION = "Keeps repeated text out of the context. Installed by `inrun serve`."
 
 
@@ -41,15 +42,19 @@ def would_run(folders: Folders) -> bool:
     return version is None or version >= _OLDEST_HOST
 
 
-def mod_files(socket: Path) -> list[OwnedFile]:
+def mod_files() -> list[OwnedFile]:
     """The manifest comes last, so that a host never loads a part of the mod."""
     folder, files = mod_folder(), []
     for module in sorted((hooks_folder() / "claude-mod").glob("*.js")):
-        source = module.read_text(encoding="utf-8").replace('"__INRUN_SOCKET__"', json.dumps(str(socket)))
-        files.append(OwnedFile(folder / "hooks" / module.name, source))
+        source = f"{_HEADING}\n{module.read_text(encoding='utf-8')}"
+        files.append(OwnedFile(folder / "hooks" / module.name, source, signature=_HEADING))
     manifest = {"name": "inrun", "version": __version__, "description": _DESCRIPTION}
     return [
         *files,
         OwnedFile(folder / "hooks/hooks.json", json.dumps({"modules": ["./register.js"]}) + "\n"),
-        OwnedFile(folder / ".claude-plugin/plugin.json", json.dumps(manifest, indent=2) + "\n"),
+        OwnedFile(
+            folder / ".claude-plugin/plugin.json",
+            json.dumps(manifest, indent=2) + "\n",
+            signature=_DESCRIPTION,
+        ),
     ]

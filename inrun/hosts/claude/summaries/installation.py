@@ -8,7 +8,7 @@ from inrun.hosts.checks import Check, State
 from inrun.hosts.claude.config import settings_file
 from inrun.hosts.claude.summaries import SWITCH, obeys_switch
 from inrun.hosts.claude.summaries.arms import Observation
-from inrun.hosts.claude.summaries.preload import preload_path, wrapper_path
+from inrun.hosts.claude.summaries.preload import installed_files, wrapper_path
 from inrun.hosts.claude.summaries.setup import MODE, Setup
 from inrun.hosts.running import Coverage
 from inrun.settings import Folders
@@ -33,7 +33,7 @@ def switch(setup: Setup) -> Iterator[Check]:
 
 
 def files(setup: Setup, folders: Folders) -> Check:
-    preload, wrapper = preload_path(folders), wrapper_path(folders)
+    preload, wrapper = installed_files(folders)
     faults = [f"{file} is missing." for file in (preload, wrapper) if not file.is_file()]
     if wrapper.is_file() and not os.access(wrapper, os.X_OK):
         faults.append(f"{wrapper} is not executable.")
@@ -44,7 +44,8 @@ def files(setup: Setup, folders: Folders) -> Check:
 
 def path_order(setup: Setup, folders: Folders) -> Check:
     wrapper = wrapper_path(folders)
-    if setup.launcher.resolve() == wrapper.resolve():
+    # The first release kept it beside the data, and the user's own PATH line may still lead there.
+    if setup.launcher.resolve() in (wrapper.resolve(), (folders.data / "bin" / wrapper.name).resolve()):
         return Check(claude.NAME, "path", State.PASS, "`claude` is inrun's wrapper.")
     fix = f"Put {wrapper.parent} first on PATH: run `inrun install-preload --shell` and open a new shell."
     return _preload_fault(setup, "path", f"`claude` is {setup.launcher}, not inrun's wrapper.", fix)

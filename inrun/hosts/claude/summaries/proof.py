@@ -9,7 +9,7 @@ from inrun.hosts.checks import Check, Findings
 from inrun.hosts.claude import HOST
 from inrun.hosts.claude.summaries import SWITCH, installation, verdict
 from inrun.hosts.claude.summaries.arms import choose_method, start_arms
-from inrun.hosts.claude.summaries.preload import preload_path, wrapper_path
+from inrun.hosts.claude.summaries.preload import installed_files
 from inrun.hosts.claude.summaries.seen import check_telemetry
 from inrun.hosts.claude.summaries.setup import find_setup, switch_in_settings
 from inrun.hosts.protocol import InstalledHost
@@ -19,7 +19,7 @@ from inrun.settings import Folders
 
 def is_set_up(folders: Folders) -> bool:
     """Whether any part is there, by inrun's hand or the user's, working or not."""
-    has_files = preload_path(folders).exists() or wrapper_path(folders).exists()
+    has_files = any(file.exists() for file in installed_files(folders))
     return has_files or SWITCH in os.environ or SWITCH in switch_in_settings()[0]
 
 

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from inrun.errors import InrunError
 from inrun.hosts import claude
 from inrun.hosts.checks import Check, State
-from inrun.hosts.claude.summaries.preload import preload_path
+from inrun.hosts.claude.summaries.preload import installed_files
 from inrun.hosts.claude.telemetry import SUMMARY_SOURCE
 from inrun.settings import Folders
 from inrun.store import Store
@@ -18,10 +18,11 @@ FIX = "Restart any Claude Code that is older than the install, and see `inrun st
 
 def summaries_seen(folders: Folders) -> SummariesSeen | None:
     """None without an install, or without any telemetry since: silence proves nothing."""
-    if not (preload_path(folders).exists() and folders.database.exists()):
+    preload, _ = installed_files(folders)
+    if not (preload.exists() and folders.database.exists()):
         return None
     # Every install writes the preload, and neither a repeated one nor a refresh changes its time.
-    since = preload_path(folders).stat().st_mtime
+    since = preload.stat().st_mtime
     with closing(Store(folders.database)) as store:
         totals = {total.source: total for total in store.telemetry.by_source(since)}
     if not totals:

@@ -11,11 +11,12 @@ from inrun.hosts.claude import HOST
 from inrun.hosts.claude.config import read_settings
 from inrun.hosts.claude.processes import is_on
 from inrun.hosts.claude.summaries import SWITCH, loads_preload, obeys_switch
+from inrun.hosts.claude.summaries.preload import PRELOAD_VARIABLE
 from inrun.hosts.executables import Version, ask_version, parse_version
 from inrun.probe.scratch import scratch_sandbox
 
 MODE = "CC_AGENT_SUMMARY_MODE"
-_SHELL_VARIABLES = ("BUN_OPTIONS", MODE, SWITCH, "INRUN_DISABLE")
+_SHELL_VARIABLES = ("BUN_OPTIONS", PRELOAD_VARIABLE, MODE, SWITCH, "INRUN_DISABLE")
 
 
 @dataclass(frozen=True)
