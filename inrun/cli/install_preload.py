@@ -50,8 +50,12 @@ def install_preload(
         if not changed:
             say("Already installed; no file changed.")
 
-    say(f"\n{summaries.method_in_use()}", "bold")
-    if not shell:
+    method = summaries.method_in_use()
+    say(f"\n{method.sentence}", "bold")
+    # These flags put the preload to work on any version that loads it.
+    if not (method.needs_preload or (method.loads_preload and (shell or systemd))):
+        return
+    if method.needs_preload and not shell:
         say("\nTo put the wrapper on PATH, run this again with --shell, or add this to your start-up file:")
         say(f"\n    {path_line}")
     if not dry_run:

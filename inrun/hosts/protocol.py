@@ -150,6 +150,15 @@ class Pricing(Protocol):
         """`project` is a folder in which the model was used, or empty."""
 
 
+@dataclass(frozen=True)
+class SummariesMethod:
+    """How the installed version is served. For one that is not known, both may be true."""
+
+    sentence: str
+    needs_preload: bool = True
+    loads_preload: bool = True
+
+
 class Summaries(Protocol):
     """Turns off the summaries of its agents that a host asks a model for."""
 
@@ -163,8 +172,7 @@ class Summaries(Protocol):
     def remove_unrecorded(self, folders: Folders) -> list[Outcome]:
         """Takes out the files that are recognisably inrun's, and that no journal knows."""
 
-    def method_in_use(self) -> str:
-        """A sentence on how the installed version is served."""
+    def method_in_use(self) -> SummariesMethod: ...
 
 
 class SummariesProof(Protocol):

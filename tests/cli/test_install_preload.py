@@ -97,14 +97,25 @@ def test_an_unknown_shell_is_refused_before_anything_changes(sandbox):
     ("answer", "method"),
     [
         ("echo 2.1.317", "2.1.317 is served by the preload"),
-        ("echo 2.1.318", f"2.1.318 is served by the official switch, {SWITCH}. It does not need the wrapper"),
-        ("echo 2.1.358", f"2.1.358 is served by the official switch, {SWITCH}. It ignores the preload"),
         ("exit 1", "did not tell its version"),
     ],
 )
 def test_it_says_which_method_serves_the_installed_version(sandbox, answer, method):
     fake_claude(sandbox.bin, answer)
     assert method in install(sandbox)
+
+
+@pytest.mark.parametrize(("version", "flags"), [("2.1.318", []), ("2.1.358", []), ("2.1.358", EVERYTHING)])
+def test_where_the_switch_does_the_job_one_line_says_so(sandbox, version, flags):
+    fake_claude(sandbox.bin, f"echo {version}")
+    [line] = [line for line in install(sandbox, *flags).splitlines() if line and not line.startswith("Wrote")]
+    assert f"{version} is served by the official switch, {SWITCH}" in line
+    assert json.loads(settings_file().read_text()) == {"env": {SWITCH: "1"}}
+
+
+def test_the_terms_are_named_where_a_flag_makes_the_preload_load(sandbox):
+    fake_claude(sandbox.bin, "echo 2.1.337")
+    assert "terms of service" in install(sandbox, "--shell")
 
 
 def test_it_installs_ahead_of_claude_code_and_into_a_moved_config_folder(sandbox):

@@ -163,9 +163,10 @@ def test_a_preload_alone_fails_on_a_version_that_ignores_it(verified):
     assert run.exit_code == 1
 
 
-def test_the_switch_alone_passes_with_warnings_about_the_rest(verified):
+def test_the_switch_alone_passes_with_no_word_about_the_wrapper(verified):
     run = verified(SWITCH_HOST, switch_in_the_shell)
-    assert [run.checks[name]["state"] for name in ("switch", "files", "path")] == ["warn"] * 3
+    assert run.checks["switch"]["state"] == "warn"
+    assert not {"files", "path"} & run.checks.keys()
     assert run.exit_code == 0
 
 

@@ -32,23 +32,27 @@ def switch(setup: Setup) -> Iterator[Check]:
     yield Check(claude.NAME, "switch", state, evidence, fix)
 
 
-def files(setup: Setup, folders: Folders) -> Check:
+def files(setup: Setup, folders: Folders) -> Iterator[Check]:
+    """As with `path_order`, a fault is not worth a word where the preload is not the method."""
     preload, wrapper = installed_files(folders)
     faults = [f"{file} is missing." for file in (preload, wrapper) if not file.is_file()]
     if wrapper.is_file() and not os.access(wrapper, os.X_OK):
         faults.append(f"{wrapper} is not executable.")
-    if faults:
-        return _preload_fault(setup, "files", " ".join(faults), _INSTALL)
-    return Check(claude.NAME, "files", State.PASS, f"{preload} and {wrapper} are in place.")
+    if not faults:
+        yield Check(claude.NAME, "files", State.PASS, f"{preload} and {wrapper} are in place.")
+    elif setup.relies_on_preload:
+        yield Check(claude.NAME, "files", State.FAIL, " ".join(faults), _INSTALL)
 
 
-def path_order(setup: Setup, folders: Folders) -> Check:
+def path_order(setup: Setup, folders: Folders) -> Iterator[Check]:
     wrapper = wrapper_path(folders)
     # The first release kept it beside the data, and the user's own PATH line may still lead there.
     if setup.launcher.resolve() in (wrapper.resolve(), (folders.data / "bin" / wrapper.name).resolve()):
-        return Check(claude.NAME, "path", State.PASS, "`claude` is inrun's wrapper.")
-    fix = f"Put {wrapper.parent} first on PATH: run `inrun install-preload --shell` and open a new shell."
-    return _preload_fault(setup, "path", f"`claude` is {setup.launcher}, not inrun's wrapper.", fix)
+        yield Check(claude.NAME, "path", State.PASS, "`claude` is inrun's wrapper.")
+    elif setup.relies_on_preload:
+        evidence = f"`claude` is {setup.launcher}, not inrun's wrapper."
+        fix = f"Put {wrapper.parent} first on PATH: run `inrun install-preload --shell` and open a new shell."
+        yield Check(claude.NAME, "path", State.FAIL, evidence, fix)
 
 
 def marker_log(setup: Setup, run: Observation) -> Iterator[Check]:
@@ -84,9 +88,3 @@ def processes(running: Sequence[Coverage]) -> Iterator[Check]:
     if not stale:
         evidence = f"Summaries are off in all {len(rows)} running." if rows else "None is running."
         yield Check(claude.NAME, "processes", State.PASS, evidence)
-
-
-def _preload_fault(setup: Setup, name: str, evidence: str, fix: str) -> Check:
-    if setup.relies_on_preload:
-        return Check(claude.NAME, name, State.FAIL, evidence, fix)
-    return Check(claude.NAME, name, State.WARN, f"{evidence} Only older versions need the preload.", fix)

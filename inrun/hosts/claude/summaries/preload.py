@@ -18,7 +18,7 @@ from inrun.hosts.claude.config import settings_file
 from inrun.hosts.claude.summaries import SWITCH, loads_preload, obeys_switch
 from inrun.hosts.deployed import hook_source
 from inrun.hosts.executables import Version, installed_version, parse_version
-from inrun.hosts.protocol import WRAPPER_SIGNATURE
+from inrun.hosts.protocol import WRAPPER_SIGNATURE, SummariesMethod
 from inrun.settings import FIXED_FOLDER, Folders
 
 FEATURE = "agent-summaries"
@@ -74,17 +74,25 @@ def version_of(claude: Path) -> Version | None:
     return parse_version(installed_version(Folders.of_user(), claude) or "")
 
 
-def method_in_use() -> str:
+def method_in_use() -> SummariesMethod:
     claude = HOST.binary()
     version = version_of(claude) if claude else None
     if version is None:
         problem = f"{claude} did not tell its version" if claude else "Claude Code was not found on PATH"
-        return f"{problem}. Newer versions obey the switch in the settings; older ones need the preload."
+        return SummariesMethod(
+            f"{problem}. Newer versions obey the switch in the settings; older ones need the preload."
+        )
     name = f"Claude Code {'.'.join(map(str, version))}"
     if not obeys_switch(version):
-        return f"{name} is served by the preload, so it must start through the wrapper. It has no switch yet."
-    wrapper = "does not need the wrapper" if loads_preload(version) else "ignores the preload"
-    return f"{name} is served by the official switch, {SWITCH}. It {wrapper}."
+        return SummariesMethod(
+            f"{name} is served by the preload, so it must start through the wrapper. It has no switch yet."
+        )
+    return SummariesMethod(
+        f"{name} is served by the official switch, {SWITCH}: it turns agent summaries and their status "
+        "lines off, and nothing else is needed.",
+        needs_preload=False,
+        loads_preload=loads_preload(version),
+    )
 
 
 def refresh(folders: Folders, earlier_bins: Sequence[Path] = ()) -> list[Path]:

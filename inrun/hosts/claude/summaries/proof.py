@@ -61,8 +61,8 @@ def start_check(
         checks = [
             verdict.judge(setup, method, control, installed),
             *installation.switch(setup),
-            installation.files(setup, folders),
-            installation.path_order(setup, folders),
+            *installation.files(setup, folders),
+            *installation.path_order(setup, folders),
             *installation.marker_log(setup, installed),
             *installation.processes(running()),
             *check_telemetry(folders),
