@@ -11,3 +11,7 @@ class UnfinishedReplyError(InrunError):
     def __init__(self, cause: str, text: str) -> None:
         super().__init__(cause)
         self.text = text
+
+
+class UnreadableSettingsError(InrunError):
+    """A host's settings file is there, and cannot be read."""

@@ -1,5 +1,6 @@
 """How much input inrun takes, far above real use, and reading files within that. See docs/limits.md."""
 
+import json
 import os
 import stat
 from pathlib import Path
@@ -33,12 +34,17 @@ class UnfitFileError(OSError):
         return self._message
 
 
+class EncodingError(UnfitFileError):
+    fix = "Save it as UTF-8"
+
+
 def cannot_read(path: Path, fault: Exception) -> str:
     """The message for a settings file."""
     cause = (
         "it is nested too deeply" if isinstance(fault, RecursionError) else getattr(fault, "strerror", fault)
     )
-    return f"Cannot read {path}: {cause}. Correct or remove the file."
+    fix = fault.fix if isinstance(fault, EncodingError) else "Correct or remove the file"
+    return f"Cannot read {path}: {cause}. {fix}."
 
 
 def is_oversized(result: str) -> bool:
@@ -70,3 +76,10 @@ def read_within(path: Path, most_bytes: int = SETTINGS_BYTES) -> bytes:
         if os.fstat(file.fileno()).st_size > most_bytes:
             raise UnfitFileError(path, f"is larger than the limit of {most_bytes >> 20} MiB")
         return file.read()
+
+
+def require_utf8(path: Path, data: bytes) -> bytes:
+    """Refuses an encoding in which ASCII is not itself. A stray byte that is no UTF-8 does no harm."""
+    if not (encoding := json.detect_encoding(data)).startswith("utf-8"):
+        raise EncodingError(path, f"is {encoding.upper()}, not UTF-8")
+    return data

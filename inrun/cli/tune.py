@@ -75,6 +75,8 @@ def tune(
             "by_hand": done.by_hand,
         }
     (print_json if as_json else tune_text.print_proposal)(report)
+    if apply and (failures := [*proposal.unreadable, *done.by_hand]):
+        raise InrunError(" ".join(failures))
 
 
 def _defers_tools(folders: Folders) -> bool:

@@ -130,7 +130,7 @@ def _print_unused(unused: list[_Json]) -> None:
 
 
 def _print_applied(applied: _Json) -> None:
-    for text in (*applied["diffs"], *applied["by_hand"]):
+    for text in applied["diffs"]:
         say(f"\n{text.rstrip()}")
     if applied["files"]:
         say("\nWritten. Restart any agent that is running. Later, --check compares and --revert undoes.")

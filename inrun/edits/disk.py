@@ -11,7 +11,7 @@ from pathlib import Path
 import xxhash
 
 from inrun.errors import InrunError
-from inrun.limits import RECORD_BYTES, read_within
+from inrun.limits import RECORD_BYTES, EncodingError, read_within, require_utf8
 
 _FIXES = {
     errno.ENOSPC: "Free some disk space",
@@ -37,7 +37,8 @@ def explained(path: Path) -> Iterator[None]:
 
 
 def cause_and_fix(error: OSError) -> str:
-    return f"{error.strerror}. {_FIXES.get(error.errno or 0, 'Check that path')}, then try again."
+    fix = error.fix if isinstance(error, EncodingError) else _FIXES.get(error.errno or 0, "Check that path")
+    return f"{error.strerror}. {fix}, then try again."
 
 
 def resolved(path: Path) -> Path:
@@ -50,6 +51,13 @@ def read(path: Path) -> str | None:
         return read_within(path, RECORD_BYTES).decode(errors="surrogateescape")
     except FileNotFoundError:
         return None
+
+
+def read_to_patch(path: Path) -> str | None:
+    """As `read`, but not a file that added UTF-8 would ruin."""
+    if (text := read(path)) is not None:
+        require_utf8(path, _encoded(text))
+    return text
 
 
 def digest(text: str | None) -> str | None:

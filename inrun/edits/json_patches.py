@@ -6,22 +6,33 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from inrun.edits import json_text
+from inrun.edits.json_syntax import is_blank
 from inrun.edits.json_text import Node
 from inrun.edits.patch import BasePatch, Keys, Patched
 from inrun.errors import InrunError
 
+_ANY_KEY = "*"
 
-class _JsonPatch(BasePatch, frozen=True):
+
+class _Dialect(BasePatch, frozen=True, kw_only=True):
+    allows_comments: bool = False
+    """The file's program takes comments and trailing commas."""
+    expands_strings: bool = False
+    """A string on the way to the last key is short for `{"*": string}`."""
+
+
+class _JsonPatch(_Dialect, frozen=True):
     # Settings come to hold API keys.
     new_file_mode: ClassVar[int] = 0o600
 
     keys: Keys
 
-    def _locate(self, text: str) -> Node | None:
-        if _is_blank(text):
-            return None
+    def _locate(self, text: str, *, strictly: bool = False) -> Node | None:
+        """`strictly`: only in a file that its program can read."""
         try:
-            return json_text.find(text, self.keys)
+            if strictly and not self.allows_comments:
+                json.loads(text.removeprefix("\ufeff").rstrip(" \t\r\n") or "{}")
+            return None if is_blank(text) else json_text.find(text, self.keys)
         except json.JSONDecodeError as error:
             cause = f"line {error.lineno}, column {error.colno}: {error.msg}"
             raise _unfit(self.path, f"is not valid JSON ({cause})") from error
@@ -33,10 +44,16 @@ class _JsonPatch(BasePatch, frozen=True):
     def _create(self, text: str, value: object) -> Patched:
         """Adds the last key with `value`, and any object that is missing on the way to it."""
         containers: list[Keys] = []
-        if _is_blank(text):
-            text += "{}\r\n" if "\r\n" in text else "{}\n"
+        if is_blank(text):
+            newline = "\r\n" if "\r\n" in text else "\n"
+            ends_in_a_comment = "/" in text.rpartition("\n")[2]
+            text += f"{newline * ends_in_a_comment}{{}}{newline}"
             containers.append(())
         node, depth = json_text.descend(text, self.keys)
+        if self.expands_strings and depth and isinstance(node.value, str):
+            text = json_text.replace(text, node, {_ANY_KEY: node.value})
+            containers.append((*self.keys[:depth], _ANY_KEY))
+            node, depth = json_text.descend(text, self.keys[:depth])
         if not isinstance(node.value, dict):
             raise _unfit(self.path, f"has no object at {_dotted(self.keys[:depth])}")
         for length in range(len(self.keys) - 1, depth, -1):
@@ -55,7 +72,7 @@ class Setting(_JsonPatch, frozen=True, tag="setting"):
         return self.keys
 
     def put(self, text: str, earlier: BasePatch | None) -> Patched:
-        node = self._locate(text)
+        node = self._locate(text, strictly=True)
         if node is None:
             return self._create(text, self.value)
         if json_text.same(node.value, self.value):
@@ -89,7 +106,7 @@ class ListItem(_JsonPatch, frozen=True, tag="list item"):
         return (*self.keys, self.marker)
 
     def put(self, text: str, earlier: BasePatch | None) -> Patched:
-        node = self._locate(text)
+        node = self._locate(text, strictly=True)
         if node is None:
             created = self._create(text, [self.item])
             return created._replace(containers=(*created.containers, self.keys))
@@ -118,19 +135,31 @@ class ListItem(_JsonPatch, frozen=True, tag="list item"):
 
 
 def prune(text: str, containers: Sequence[Keys]) -> tuple[str, tuple[Keys, ...]]:
-    """Removes those of the containers that are empty. Also returns those that remain."""
+    """Removes those of the containers that are empty. Also returns those that remain.
+
+    One that ends in "*" is a string that was expanded, and becomes that string again once it is alone.
+    """
     remaining = []
-    for keys in sorted(containers, key=len, reverse=True):
-        node = None if _is_blank(text) else json_text.find(text, keys)
-        if node is None:
-            continue
-        if node.value not in ({}, []):
-            remaining.append(keys)
-        elif keys:
-            text = json_text.remove(text, node)
-        else:
-            text = text[: node.start]
+    for keys in sorted(containers, key=lambda keys: (-len(keys), keys[-1:] == (_ANY_KEY,))):
+        if node := None if is_blank(text) else json_text.find(text, keys):
+            if (shorter := _without_container(text, node)) is None:
+                remaining.append(keys)
+            else:
+                text = shorter
     return text, tuple(remaining)
+
+
+def _without_container(text: str, node: Node) -> str | None:
+    """None while it holds something, if only a comment."""
+    if node.parent and node.key == _ANY_KEY and isinstance(node.value, str):
+        if node.parent.value != {_ANY_KEY: node.value} or json_text.comments_in(node.parent):
+            return None
+        return json_text.overwrite(text, node.parent, text[node.start : node.end])
+    if node.value not in ({}, []) or json_text.comments_in(node):
+        return None
+    if node.parent:
+        return json_text.remove(text, node)
+    return None if text[node.end :].strip() else text[: node.start]
 
 
 def _put_back(text: str, node: Node, replaced: str | None) -> str:
@@ -139,10 +168,6 @@ def _put_back(text: str, node: Node, replaced: str | None) -> str:
 
 def _equal_to(value: object, nodes: Sequence[Node]) -> Node | None:
     return next((node for node in nodes if json_text.same(node.value, value)), None)
-
-
-def _is_blank(text: str) -> bool:
-    return not text.removeprefix("\ufeff").strip(" \t\r\n")
 
 
 def _dotted(keys: Keys) -> str:

@@ -1,13 +1,16 @@
-"""Finds, adds and removes values in JSON text, and leaves every other character where it is."""
+"""Finds, adds and removes values in JSON text, and leaves every other character where it is, comments too."""
 
 import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-_DECODER = json.JSONDecoder()
-# The text is known to be valid, so punctuation can be skipped like space.
-_GAP = re.compile(r"[\ufeff \t\r\n,:]*")
+from inrun.edits.json_syntax import parts_of, span_of, syntax_of
+
+if TYPE_CHECKING:
+    import tree_sitter
+
 _INDENT = re.compile(r"[ \t]*")
 _FIRST_INDENT = re.compile(r"\n([ \t]+)\S")
 
@@ -17,31 +20,35 @@ class Node:
     value: object
     start: int
     end: int
+    syntax: "tree_sitter.Node"
     key: str | None = None
     entry_start: int = 0
     """Where its key starts; in a list, where the value does."""
+    comma: int | None = None
+    """Where the comma after it stands."""
     parent: "Node | None" = None
 
 
 def parse(text: str) -> Node:
-    """Raises `json.JSONDecodeError`."""
-    json.loads(text.removeprefix("\ufeff"))
-    start = _skip_gap(text, 0)
-    value, end = _DECODER.raw_decode(text, start)
-    return Node(value, start, end)
+    """Takes comments and trailing commas. Raises `json.JSONDecodeError`."""
+    syntax = syntax_of(text)
+    value = json.loads(syntax.bare)
+    [statement] = parts_of(syntax.root)
+    [parentheses] = parts_of(statement)
+    _, top, _ = parts_of(parentheses)
+    return Node(value, *span_of(top), top)
 
 
 def children(text: str, container: Node) -> list[Node]:
-    nodes = []
-    position = _skip_gap(text, container.start + 1)
-    while position < container.end - 1:
-        key, start = None, position
+    bare, parts, nodes = syntax_of(text).bare, parts_of(container.syntax), []
+    for entry, after in zip(parts[1:-1:2], parts[2::2], strict=True):
+        key, value = None, entry
         if isinstance(container.value, dict):
-            key, key_end = _DECODER.raw_decode(text, position)
-            start = _skip_gap(text, key_end)
-        value, end = _DECODER.raw_decode(text, start)
-        nodes.append(Node(value, start, end, key, position, container))
-        position = _skip_gap(text, end)
+            name, _, value = parts_of(entry)
+            key = json.loads(bare[slice(*span_of(name))])
+        (start, end), comma = span_of(value), span_of(after)[0] if after.type == "," else None
+        entry_start = span_of(entry)[0]
+        nodes.append(Node(json.loads(bare[start:end]), start, end, value, key, entry_start, comma, container))
     return nodes
 
 
@@ -63,23 +70,36 @@ def find(text: str, keys: Sequence[str]) -> Node | None:
     return node if depth == len(keys) else None
 
 
+def comments_in(container: Node) -> list[tuple[int, int]]:
+    """Where those between its own entries are."""
+    return [span_of(part) for part in container.syntax.children if part.type == "comment"]
+
+
 def append(text: str, container: Node, key: str | None, value: object) -> str:
-    """Adds a last member, or with no key a last item, laid out like its neighbours."""
+    """Adds a last member, or with no key a last item: after any comment, and laid out like its neighbours."""
     label = "" if key is None else f"{json.dumps(key, ensure_ascii=False)}: "
-    if siblings := children(text, container):
-        last = siblings[-1]
-        lead = text[len(text[: last.entry_start].rstrip()) : last.entry_start]
-        entry = label + _render(text, value, _indent_at(text, last.entry_start) if "\n" in lead else None)
-        return f"{text[: last.end]},{lead or ' '}{entry}{text[last.end :]}"
+    closing = container.end - 1
+    place = _start_of_space(text, container, closing)
     newline, outer = _newline(text), _indent_at(text, container.start)
     inner = outer + _indent_unit(text)
-    entry = newline + inner + label + _render(text, value, inner) + newline + outer
-    return text[: container.start + 1] + entry + text[container.end - 1 :]
+    if not (siblings := children(text, container)):
+        entry = newline + inner + label + _render(text, value, inner) + newline + outer
+        return text[:place] + entry + text[closing:]
+    last = siblings[-1]
+    if _starts_its_line(text, last.entry_start):
+        indent = _indent_at(text, last.entry_start)
+        entry = newline + indent + label + _render(text, value, indent)
+    elif _follows_a_comment(container, place):
+        entry = newline + inner + label + _render(text, value, inner)
+    else:
+        entry = f" {label}{_render(text, value, None)}"
+    if last.comma is None:
+        return f"{text[: last.end]},{text[last.end : place]}{entry}{text[place:]}"
+    return f"{text[:place]}{entry},{text[place:]}"
 
 
 def replace(text: str, node: Node, value: object) -> str:
-    alone_on_its_line = text[: node.entry_start].rstrip(" \t").endswith("\n")
-    indent = _indent_at(text, node.entry_start) if alone_on_its_line else None
+    indent = _indent_at(text, node.entry_start) if _starts_its_line(text, node.entry_start) else None
     return overwrite(text, node, _render(text, value, indent))
 
 
@@ -88,14 +108,20 @@ def overwrite(text: str, node: Node, source: str) -> str:
 
 
 def remove(text: str, node: Node) -> str:
+    """With its key and one comma. The comments around it stay."""
     assert node.parent is not None
     siblings = children(text, node.parent)
-    index = [sibling.start for sibling in siblings].index(node.start)
-    if index > 0:
-        return text[: siblings[index - 1].end] + text[node.end :]
-    if len(siblings) > 1:
-        return text[: node.entry_start] + text[siblings[1].entry_start :]
-    return text[: node.parent.start + 1] + text[node.parent.end - 1 :]
+    if len(siblings) == 1 and not comments_in(node.parent):
+        return text[: node.parent.start + 1] + text[node.parent.end - 1 :]
+    before = text[: _start_of_space(text, node.parent, node.entry_start)]
+    after = text[node.end :] if node.comma is None else text[node.end : node.comma] + text[node.comma + 1 :]
+    following = after.lstrip(" \t")[0]
+    if following not in "\r\n" and (following not in "]}" or _follows_a_comment(node.parent, len(before))):
+        # What follows on its line takes its place.
+        before, after = text[: node.entry_start], after.lstrip(" \t")
+    if node.comma is None and len(siblings) > 1 and (comma := siblings[-2].comma):
+        before = before[:comma] + before[comma + 1 :]
+    return before + after
 
 
 def same(first: object, second: object) -> bool:
@@ -111,9 +137,18 @@ def _render(text: str, value: object, indent: str | None) -> str:
     )
 
 
-def _skip_gap(text: str, position: int) -> int:
-    gap = _GAP.match(text, position)
-    return gap.end() if gap else position
+def _start_of_space(text: str, container: Node, position: int) -> int:
+    """Of that before `position`. Space at the end of a comment belongs to the comment."""
+    ends = (end for _, end in comments_in(container) if end <= position)
+    return max([len(text[:position].rstrip(" \t\r\n")), *ends])
+
+
+def _follows_a_comment(container: Node, position: int) -> bool:
+    return any(end == position for _, end in comments_in(container))
+
+
+def _starts_its_line(text: str, position: int) -> bool:
+    return text[:position].rstrip(" \t").endswith("\n")
 
 
 def _indent_at(text: str, position: int) -> str:
@@ -122,7 +157,7 @@ def _indent_at(text: str, position: int) -> str:
 
 
 def _indent_unit(text: str) -> str:
-    first = _FIRST_INDENT.search(text)
+    first = _FIRST_INDENT.search(syntax_of(text).bare)
     return first[1] if first else "  "
 
 

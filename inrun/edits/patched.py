@@ -127,10 +127,10 @@ def _load(journal: Journal, path: Path) -> Document:
 def _settled_text(path: Path) -> str | None:
     """A host that writes in place empties the file first. Replacing it then would lose all that it held."""
     for _ in range(_ATTEMPTS):
-        if (text := disk.read(path)) != "":
+        if (text := disk.read_to_patch(path)) != "":
             return text
         time.sleep(_PAUSE_SECONDS)
-    return disk.read(path)
+    return disk.read_to_patch(path)
 
 
 def _key(journal: Journal, path: Path) -> str:

@@ -229,15 +229,6 @@ def test_check_compares_before_and_after_and_says_that_the_tasks_differed():
     assert "tasks differed too" in inrun("tune", "--check")
 
 
-def test_a_config_with_comments_is_left_alone_and_the_addition_is_spelled_out(sandbox):
-    text = '{\n  // Mine\n  "$schema": "https://opencode.ai/config.json",\n}\n'
-    config = sandbox.write(Path.home() / ".config/opencode/opencode.jsonc", text)
-    opencode_session()
-    (by_hand,) = tune("--apply")["applied"]["by_hand"]
-    assert '"cacheControl": {"ttl": "1h", "type": "ephemeral"}' in by_hand
-    assert config.read_text() == text
-
-
 def test_an_opencode_server_counts_as_used_when_one_of_its_tools_was_called(sandbox):
     sandbox.write(Path.home() / ".config/opencode/opencode.json", '{"mcp": {"zoo": {}, "my.farm": {}}}')
     opencode_session([{"type": "tool", "callID": "1", "tool": "my_farm_milk", "state": {}}])

@@ -104,6 +104,9 @@ def test_two_features_cannot_share_a_setting(editor, settings):
     ("text", "cause"),
     [
         ('{\n"a": 1\n"b": 2}', "line 3, column 1: Expecting ','"),
+        ('{"a": 1 // Its program takes no comments.\n}', "line 1, column 9"),
+        ('{"a": 1,}', "not valid JSON"),
+        ('{"hooks": "all"}', 'no object at "hooks"'),
         ("[]", "no object at its top level"),
         ('{"hooks": null}', 'no object at "hooks"'),
         ('{"hooks": {"Stop": {}}}', 'no list at "hooks.Stop"'),
@@ -115,3 +118,41 @@ def test_a_file_that_does_not_fit_is_left_alone_with_the_cause_named(editor, set
     with pytest.raises(InrunError, match=f"settings.json .*{cause}"):
         editor.apply("f", [hook(settings)])
     assert settings.read_text() == text
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ('{\n  "a": 1 // one\n}', '{\n  "a": 1, // one\n  "b": 2\n}'),
+        ('{\n  "a": 1, // é\n  // "b": 1,\n}', '{\n  "a": 1, // é\n  // "b": 1,\n  "b": 2,\n}'),
+        ('/*\n * Mine\n */\n{\n\t"a": "//",\n}', '/*\n * Mine\n */\n{\n\t"a": "//",\n\t"b": 2,\n}'),
+        ('{"a": 1,}', '{"a": 1, "b": 2,}'),
+        ('{"a": 1 // one\n}', '{"a": 1, // one\n  "b": 2\n}'),
+        ("{\r\n  // None\r\n}", '{\r\n  // None\r\n  "b": 2\r\n}'),
+        ("// None\n", '// None\n{\n  "b": 2\n}\n'),
+        ('{"b": /* old */ 1}', '{"b": /* old */ 2}'),
+    ],
+)
+def test_comments_stay_beside_what_they_are_about(editor, settings, before, after):
+    settings.write_bytes(before.encode())
+    editor.apply("f", [Setting(settings, ("b",), 2, allows_comments=True)])
+    assert settings.read_bytes() == after.encode()
+    settings.write_bytes(f"/* Later */{after}".encode())
+    editor.undo()
+    assert settings.read_bytes() == f"/* Later */{before}".encode()
+
+
+def test_a_comment_that_the_user_put_in_inruns_object_stays(editor, settings):
+    editor.apply("f", [Setting(settings, ("a", "b"), 2, allows_comments=True)])
+    edit_as_user(settings, '"b": 2', '// Why\n    "b": 2')
+    editor.undo()
+    assert settings.read_text() == '{\n  "a": {\n    // Why\n  }\n}\n'
+
+
+@pytest.mark.parametrize(
+    "text", ["{a: 1}", "{'a': 1}", '{"a": [,]}', '{"a": 1,,}', "{} /* open", '{"a": 0x1}']
+)
+def test_what_only_javascript_takes_is_refused_at_its_place(editor, settings, text):
+    settings.write_text(f"/* Two\nlines */\n{text}")
+    with pytest.raises(InrunError, match=r"not valid JSON \(line 3, column"):
+        editor.apply("f", [Setting(settings, ("b",), 2, allows_comments=True)])

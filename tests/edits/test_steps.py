@@ -1,10 +1,12 @@
 import json
+import re
 from pathlib import Path
 
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec import structs
 
-from inrun.edits import ListItem, MarkedBlock, Setting
+from inrun.edits import ListItem, MarkedBlock, Setting, json_syntax
 from inrun.edits.steps import Document, Trail
 
 PATH = Path("/file")
@@ -69,3 +71,48 @@ def test_after_a_host_rewrites_the_file_an_undo_removes_only_inruns_part(origina
         document = document.without(feature)
     assert json.loads(document.text) == {"added": 1, **json.loads(original.encode())}
     assert not document.has_edited_part
+
+
+COMMENTS = ['/* é " // */', '// 🙂 " /* , \n', "// é\r\n"]
+
+
+@st.composite
+def commented(draw, value):
+    """Its JSON, with space or a comment anywhere, and some trailing commas."""
+
+    def gap():
+        return "".join(draw(st.lists(st.sampled_from([" ", "\n  ", *COMMENTS]), max_size=2)))
+
+    def written(value):
+        if not isinstance(value, dict | list):
+            return gap() + json.dumps(value, ensure_ascii=False) + gap()
+        if isinstance(value, list):
+            (opening, closing), entries = "[]", list(map(written, value))
+        else:
+            (opening, closing), entries = "{}", [f"{written(k)}:{written(v)}" for k, v in value.items()]
+        trailing = "," if entries and draw(st.booleans()) else ""
+        return f"{gap()}{opening}{','.join(entries)}{trailing}{gap()}{closing}{gap()}"
+
+    return written(value)
+
+
+def comments_of(text):
+    return re.findall("|".join(map(re.escape, COMMENTS)), text.replace("\r\n", "\n").replace("é\n", "é\r\n"))
+
+
+@given(st.data(), settings_data, st.sampled_from([None, "", "x"]), st.lists(json_patches(), max_size=4))
+def test_comments_outlive_a_change_and_its_undo_after_an_edit(data, settings, shorthand, patches):
+    # What is replaced takes the comments inside it along.
+    settings["env"] = shorthand or {"other": settings.get("env")}
+    if shorthand is None:
+        del settings["env"]
+    original = data.draw(commented(settings))
+    patches = [(f, structs.replace(p, allows_comments=True, expands_strings=True)) for f, p in patches]
+    document = patched(original, patches)
+    assert json_syntax.loads(document.text) == json.loads(patched(json.dumps(settings), patches).text)
+    assert comments_of(document.text) == comments_of(original)
+    assert document.without(None).text == original
+
+    undone = Document(f"\n{document.text}", document.trail).without(None)
+    assert (json_syntax.loads(undone.text), undone.has_edited_part) == (settings, False)
+    assert comments_of(undone.text) == comments_of(original)

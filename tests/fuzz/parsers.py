@@ -9,7 +9,7 @@ from inrun.analysis.checks.findings import AgentReport
 from inrun.analysis.markdown import code
 from inrun.analysis.outcomes import classified_steps, verdict_in
 from inrun.analysis.shell import split_steps
-from inrun.edits import ListItem, MarkedBlock, Setting
+from inrun.edits import ListItem, MarkedBlock, Setting, json_syntax
 from inrun.errors import InrunError
 from inrun.fold import events_of, label_of_note, labels_in_notice
 from inrun.hosts.claude import extras, notices
@@ -17,7 +17,6 @@ from inrun.hosts.claude.calls import finish_call, started_call
 from inrun.hosts.claude.prompts import typed_text
 from inrun.hosts.opencode.calls import tool_call
 from inrun.hosts.opencode.delegations import delegations_of
-from inrun.hosts.opencode.user_config import parse_jsonc
 from inrun.hosts.patches import hunks_of
 from inrun.redact import redact
 from inrun.trace import Agent, activity_of
@@ -45,6 +44,7 @@ COMMAND = (
 )
 PLAIN_COMMAND = 'cd \'a b\' && pytest -k "a\\" b$" t\\ u 2>&1 && ruff check'
 SETTINGS = '{\n  "env": {"A": "\\u00e9", "B": [1.5, true]},\n  "hooks": {"Stop": [{"c": "x"}, null]}\n}\n'
+COMMENTED = '{/* a */"b\\"": [1, // c\n 2, ],\n "env": "x", // d\n}'
 BLOCK = MarkedBlock(Path("AGENTS.md"), "memory", "Be brief.", ("<!-- ", " -->"))
 EDITS = {
     "block": BLOCK,
@@ -141,8 +141,14 @@ PARSERS = {
         "my API key for prod is `aB3dE5fG7h`, token:get_it() Password:\n\n```\nq\n``` h/?key=1&b\n"
         "use aB3dE5fG7h as the token. 1Password: failed to fill **secret** (old) -> ${A} pw=<b>",
     ),
-    "jsonc": (_refusing((ValueError, RecursionError), parse_jsonc), '{/* a */"b\\"": [1, // c\n 2, ],\n}'),
+    "jsonc": (_refusing((ValueError, RecursionError), json_syntax.loads), COMMENTED),
     "block": (_put_and_take_back(BLOCK), BLOCK.put("# Notes\r\n", None).text + "More.\n"),
     "setting": (_put_and_take_back(EDITS["setting"]), SETTINGS),
+    "commented setting": (
+        _put_and_take_back(
+            Setting(Path("a.jsonc"), ("env", "A"), 1, allows_comments=True, expands_strings=True)
+        ),
+        COMMENTED,
+    ),
     "list item": (_put_and_take_back(EDITS["list item"]), SETTINGS),
 }

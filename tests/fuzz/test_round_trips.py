@@ -7,12 +7,12 @@ from contextlib import suppress
 
 import pytest
 
+from inrun.edits import json_syntax
 from inrun.errors import InrunError
 from inrun.hosts import jsonl
 from inrun.hosts.claude.notices import notifications_in
 from inrun.hosts.claude.reads import numbered_lines
 from inrun.hosts.opencode.reads import parse_read
-from inrun.hosts.opencode.user_config import parse_jsonc
 from inrun.hosts.patches import hunks_of
 from inrun.redact import redact
 from inrun.trace import FileLines
@@ -60,7 +60,7 @@ def test_comments_and_trailing_commas_change_no_value():
         strings = odd_lines(rng, PARSERS["jsonc"][1])
         gaps = ["", " ", '/* " // */', '// " /* \n']
         items = "".join(f"{json.dumps(each)}{rng.choice(gaps)},{rng.choice(gaps)}" for each in strings)
-        assert parse_jsonc(f"[{items}]") == strings
+        assert json_syntax.loads(f"[{items}]") == strings
 
 
 @pytest.mark.parametrize("name", EDITS)

@@ -114,6 +114,11 @@ class Rig:
         config["permissions"] = [{"action": "*", "resource": "*", "effect": "allow"}]
         file.write_text(json.dumps(config))
 
+    def write_the_config_as_people_do(self):
+        file = self.host.config_folder / "opencode.json"
+        text = json.dumps(json.loads(file.read_text()), indent=2)
+        file.write_text("/* Mine */\n" + re.sub(r"\n(?= *[}\]])", ", // the last\n", text))
+
     def add_a_server_and_a_skill(self):
         started = self.sandbox.root / "started"
         command = [sys.executable, str(self.sandbox.write("zoo.py", MCP_SERVER)), str(started)]
@@ -134,7 +139,6 @@ def rig(request, sandbox, host_binary, opencode_binary, opencode2_binary):
     config = {
         "model": f"anthropic/{MODEL}",
         "provider": limits,
-        "permission": {"*": "allow"},
         "snapshot": False,
     }
     with Model() as model:
@@ -188,6 +192,8 @@ def test_an_hours_cache_outlives_the_pauses_and_saves_as_predicted(rig):
 def test_a_named_tool_server_and_skill_leave_the_request_and_save_as_predicted(rig):
     tool = "webfetch" if isinstance(rig.host, OpenCode) else "Workflow"
     started = rig.add_a_server_and_a_skill()
+    if isinstance(rig.host, OpenCode):
+        rig.write_the_config_as_people_do()
     before = rig.bill(SMALL_STEPS)
     is_version_2 = isinstance(rig.host, OpenCode) and rig.host.major_version > 1
     tools, traces = set(rig.script.last.tools), (b"Paints stripes", b"zoo.feed" if is_version_2 else b"_feed")

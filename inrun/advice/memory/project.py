@@ -15,7 +15,7 @@ from inrun.advice.memory.evidence import Evidence, evidence_of
 from inrun.advice.memory.lessons import Lessons, block_of, is_as_written, lessons_from
 from inrun.analysis.score.amplification import LONG_READ
 from inrun.analysis.score.context_costs import LARGE_RESULT
-from inrun.edits import Editor, MarkedBlock, Outcome, Preview, disk, unrecorded
+from inrun.edits import Editor, MarkedBlock, Outcome, Preview, unrecorded
 from inrun.errors import InrunError
 from inrun.history import Entry, Filters, catalog, map_sessions
 from inrun.hosts.memory_files import every_memory_file, memory_files, repository_of
@@ -68,11 +68,6 @@ class Memory:
         earlier = baseline.lessons if (baseline := self._baseline()) else Lessons()
         lessons = lessons_from(runs, earlier, self._is_long_file)
         files = memory_files(self.project, hosts) if block_of(lessons) else []
-        for file in files:
-            if "\0" in (disk.read(file) or ""):
-                raise InrunError(
-                    f"{file} is not UTF-8 text; it may be UTF-16. Save it as UTF-8, then try again."
-                )
         return MemoryProposal(
             runs, hosts, lessons, files, self._editor.plan(self._feature, _blocks(files, lessons))
         )

@@ -31,7 +31,7 @@ class LastChange(msgspec.Struct):
 
 @dataclass
 class Applied:
-    """`by_hand` says what to add to a file that inrun cannot edit, such as one with comments."""
+    """`by_hand` says of each change that could not be made why, and what to add."""
 
     diffs: list[str] = field(default_factory=list)
     files: list[Path] = field(default_factory=list)
@@ -43,10 +43,10 @@ def apply(folders: Folders, proposal: Proposal, turn_off: Sequence[str]) -> Appl
     editor, applied, history = Editor(folders.journal), Applied(), last_changes(folders)
     writable: dict[str, list[Setting | ListItem]] = {}
     for host, changes in list(_wanted(proposal, turn_off)):
-        if _can_write(editor, changes):
-            writable.setdefault(host, []).extend(changes)
+        if obstacle := _obstacle_to(editor, changes):
+            applied.by_hand.append(f"{obstacle} {_by_hand(changes)}")
         else:
-            applied.by_hand.append(_by_hand(changes))
+            writable.setdefault(host, []).extend(changes)
     if everything := [change for changes in writable.values() for change in changes]:
         applied.diffs = [redact(preview.diff()) for preview in editor.plan(FEATURE, everything)]
         applied.files = editor.apply(FEATURE, everything)
@@ -102,12 +102,14 @@ def _wanted(proposal: Proposal, turn_off: Sequence[str]) -> Iterator[tuple[str, 
         yield host, [extra.switch]
 
 
-def _can_write(editor: Editor, changes: _Changes) -> bool:
+def _obstacle_to(editor: Editor, changes: _Changes) -> str | None:
     try:
-        # No preview: the editor takes a like rule of the user's for the one to add.
-        return bool(editor.plan(FEATURE, changes))
-    except InrunError:
-        return False
+        if editor.plan(FEATURE, changes):
+            return None
+    except InrunError as error:
+        return str(error)
+    # The editor takes a like rule of the user's for the one to add.
+    return f"{changes[0].path} has such a rule already, but another one wins. Move it to the end."
 
 
 def _by_hand(changes: _Changes) -> str:
@@ -117,4 +119,4 @@ def _by_hand(changes: _Changes) -> str:
         for key in change.keys[:-1]:
             inner = inner.setdefault(key, {})
         inner[change.keys[-1]] = [change.item] if isinstance(change, ListItem) else change.value
-    return f"inrun cannot make this change in {changes[0].path}. Merge it in by hand: {json.dumps(addition)}"
+    return f"Or merge this in by hand: {json.dumps(addition)}"

@@ -12,7 +12,7 @@ from inrun.advice.tune.installed import Installed, installed
 from inrun.advice.tune.suggestions import Suggestion, suggestions_for
 from inrun.advice.tune.trials import Case, Choice, Saving, Trials, is_priced, joined
 from inrun.billing import UNIT_PRICE, Cost
-from inrun.errors import InrunError
+from inrun.errors import InrunError, UnreadableSettingsError
 from inrun.history import Entry, PriceList
 from inrun.history.deferrals import deferral_now
 from inrun.hosts import host_named
@@ -48,6 +48,8 @@ class HostProposal:
 class Proposal:
     hosts: list[HostProposal] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    # Why a host's settings could not be read, and so cannot be changed.
+    unreadable: list[str] = field(default_factory=list)
 
     @property
     def suggestions(self) -> list[Suggestion]:
@@ -78,6 +80,8 @@ def propose(
             host = installed(folders, name)
         except InrunError as failure:
             proposal.notes.append(f"{name} is left out. {failure}")
+            if isinstance(failure, UnreadableSettingsError):
+                proposal.unreadable.append(str(failure))
             continue
         reason = _why_not(host, own)
         trials = Trials(host.tuning, own, prices.of, reread, with_windows=not reason)

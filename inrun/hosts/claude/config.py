@@ -6,7 +6,7 @@ import re
 import sys
 from pathlib import Path
 
-from inrun.errors import InrunError
+from inrun.errors import UnreadableSettingsError
 from inrun.hosts import opencode
 from inrun.hosts.claude import HOST
 from inrun.limits import cannot_read, read_within
@@ -37,11 +37,13 @@ def read_settings(file: Path | None = None) -> dict[str, object]:
     """The user's own, unless another file is given."""
     file = file or settings_file()
     try:
-        settings = json.loads(read_within(file).strip() or b"{}")
+        # The host also obeys a file in UTF-16, or with a stray byte.
+        data = read_within(file)
+        settings = json.loads(data.decode(json.detect_encoding(data), errors="replace").strip() or "{}")
     except FileNotFoundError:
         return {}
     except (OSError, ValueError, RecursionError) as fault:
-        raise InrunError(cannot_read(file, fault)) from fault
+        raise UnreadableSettingsError(cannot_read(file, fault)) from fault
     return settings if isinstance(settings, dict) else {}
 
 

@@ -9,12 +9,12 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from inrun.edits import ListItem, Setting
+from inrun.edits import ListItem, Setting, json_syntax
 from inrun.errors import InrunError
 from inrun.hosts.fields import field, items, string
 from inrun.hosts.memory_files import repository_of
 from inrun.hosts.opencode.config import config_folder
-from inrun.hosts.opencode.user_config import parse_jsonc, read_config_file
+from inrun.hosts.opencode.user_config import merged, read_config_file
 
 MANAGED_FOLDER = Path(
     "/Library/Application Support/opencode" if sys.platform == "darwin" else "/etc/opencode"
@@ -34,7 +34,7 @@ def stronger_configs(project: str, above_repository: bool) -> Iterator[tuple[str
         f / name for f in folders if f != config_folder() for name in ("opencode.jsonc", "opencode.json")
     ]
     with suppress(ValueError, RecursionError):
-        yield _INLINE, parse_jsonc(os.environ.get(_INLINE, ""))
+        yield _INLINE, json_syntax.loads(os.environ.get(_INLINE, ""))
     for file in (*files, *map(Path, filter(None, [os.environ.get("OPENCODE_CONFIG")]))):
         with suppress(InrunError):
             if config := read_config_file(file):
@@ -59,6 +59,14 @@ def overrides(config: Any, change: Setting | ListItem) -> bool:
             return _allows(config, action, resource[0] if resource else "*")
     rule = change.item if isinstance(change, ListItem) else None
     return _allows(config, string(rule, "action"), string(rule, "resource"))
+
+
+def loses_to_a_later_rule(config: Any, change: Setting | ListItem) -> bool:
+    """In the config that it goes into: a permission that is there already keeps its place."""
+    if not isinstance(change, Setting) or change.keys[0] != "permission":
+        return False
+    addition = reduce(lambda inner, key: {key: inner}, reversed(change.keys), change.value)
+    return overrides(merged({"permission": field(config, "permission")}, addition), change)
 
 
 def _has(config: Any, provider: str, model: str, *keys: str) -> bool:

@@ -11,8 +11,16 @@ from inrun.edits import ListItem, Setting
 from inrun.hosts import fields
 from inrun.hosts.executables import installed_version, parse_version
 from inrun.hosts.opencode import HOST, NAME
-from inrun.hosts.opencode.overrides import overrides, stronger_configs
-from inrun.hosts.opencode.user_config import file_to_change, global_skills, read_config, read_model_list
+from inrun.hosts.opencode.overrides import loses_to_a_later_rule, overrides, stronger_configs
+from inrun.hosts.opencode.user_config import (
+    config_files,
+    file_to_change,
+    global_skills,
+    read_config,
+    read_config_file,
+    read_model_list,
+    setting,
+)
 from inrun.hosts.tuning import LIFETIME_NAMES, LifetimeDial, WindowDial
 from inrun.settings import Folders
 from inrun.trace.digest import Billed
@@ -58,7 +66,7 @@ class OpenCodeTuning:
         def changes(size: int) -> list[Setting]:
             # It wants all three. A lower `context` would not do: a prompt above that is never compacted.
             values = {"input": size, "context": context, "output": output}
-            return [Setting(self._file, (*keys, key), value) for key, value in values.items()]
+            return [setting(self._file, (*keys, key), value) for key, value in values.items()]
 
         return WindowDial(now, margin, changes)
 
@@ -70,12 +78,14 @@ class OpenCodeTuning:
         return LifetimeDial(
             seconds_of(self._at(*keys, "ttl")),
             lambda seconds: [
-                Setting(self._file, (*keys, "ttl"), LIFETIME_NAMES[seconds]),
-                Setting(self._file, (*keys, "type"), "ephemeral"),
+                setting(self._file, (*keys, "ttl"), LIFETIME_NAMES[seconds]),
+                setting(self._file, (*keys, "type"), "ephemeral"),
             ],
         )
 
     def overridden_by(self, change: Setting | ListItem, project: str) -> str | None:
+        if loses_to_a_later_rule(self._config, change):
+            return f"a later rule in {change.path}"
         if project not in self._stronger:
             self._stronger[project] = dict(stronger_configs(project, self._reads_above_repository))
         return next(
@@ -108,7 +118,13 @@ class OpenCodeTuning:
             kind, ("permission", name)
         )
         off = False if kind == "mcp" else "deny"
-        return None if self._at(*keys) == off else Setting(self._file, keys, off)
+        if self._at(*keys) == off:
+            return None
+        for above in (keys[:1], keys[:-1]):
+            if isinstance(shorthand := self._at(*above), str):
+                # An object in a later file would hide it, and with it the rule for everything else.
+                return None if shorthand == off else setting(_last_file_with(above), keys, off)
+        return setting(self._file, keys, off)
 
     @cached_property
     def _has_version_2(self) -> bool:
@@ -136,6 +152,12 @@ def skill_tokens(**listed: object) -> int:
     """Of its entry in the system prompt."""
     lines = "".join(f"    <{tag}>{text}</{tag}>\n" for tag, text in listed.items())
     return len(f"  <skill>\n{lines}  </skill>\n") // CHARS_PER_TOKEN
+
+
+def _last_file_with(keys: tuple[str, ...]) -> Path:
+    return [
+        file for file in config_files() if reduce(fields.field, keys, read_config_file(file)) is not None
+    ][-1]
 
 
 def _model_keys(scope: str) -> tuple[str, ...]:

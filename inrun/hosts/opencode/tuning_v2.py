@@ -21,6 +21,7 @@ from inrun.hosts.opencode.user_config import (
     read_config_file,
     read_model_list,
     read_stored_model_list,
+    setting,
 )
 from inrun.hosts.tuning import LIFETIME_NAMES, LifetimeDial, WindowDial
 from inrun.trace.extras import extra, kind_of, name_of
@@ -57,7 +58,7 @@ class OpenCode2Tuning(OpenCodeTuning):
             others = {"context": context, "output": output} if sections[0] == "provider" else {}
             keys = (sections[0], provider, "models", model, "limit")
             return [
-                Setting(self._file, (*keys, key), value) for key, value in {"input": size, **others}.items()
+                setting(self._file, (*keys, key), value) for key, value in {"input": size, **others}.items()
             ]
 
         margin, share = self._buffer()
@@ -73,7 +74,7 @@ class OpenCode2Tuning(OpenCodeTuning):
             for level in (("models", model), ())
         ]
         now = next(filter(None, (seconds_of(self._at(*keys)) for keys in places)), None)
-        return LifetimeDial(now, lambda seconds: [Setting(self._file, places[0], LIFETIME_NAMES[seconds])])
+        return LifetimeDial(now, lambda seconds: [setting(self._file, places[0], LIFETIME_NAMES[seconds])])
 
     def configured_extras(self) -> dict[str, int | None]:
         extras: dict[str, int | None] = {extra("mcp", name): None for name in self._servers}
@@ -99,7 +100,7 @@ class OpenCode2Tuning(OpenCodeTuning):
             return switch
         # The last rule that matches wins, and these come after those of `permission`.
         rule = {"action": action, "resource": resource, "effect": "deny"}
-        return ListItem(self._file, ("permissions",), rule, json.dumps(rule))
+        return ListItem(self._file, ("permissions",), rule, json.dumps(rule), allows_comments=True)
 
     def _sections(self, provider: str) -> list[str]:
         """Where a provider's settings may be. The first is where to write them."""
@@ -132,7 +133,7 @@ class OpenCode2Tuning(OpenCodeTuning):
     def _server_switch(self, name: str) -> Setting | None:
         file, keys, server = self._servers[name]
         key, off = ("disabled", True) if keys[:-1] == ("mcp", "servers") else ("enabled", False)
-        return None if field(server, key) is off else Setting(file, (*keys, key), off)
+        return None if field(server, key) is off else setting(file, (*keys, key), off)
 
     @cached_property
     def _servers(self) -> dict[str, tuple[Path, tuple[str, ...], Any]]:

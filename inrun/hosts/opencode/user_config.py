@@ -10,17 +10,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from inrun.errors import InrunError
+from inrun.edits import Setting, json_syntax
+from inrun.errors import UnreadableSettingsError
 from inrun.hosts.opencode.config import config_folder
 from inrun.hosts.opencode.storage import databases
-from inrun.limits import RECORD_BYTES, cannot_read, read_within
+from inrun.limits import RECORD_BYTES, cannot_read, read_within, require_utf8
 
 # A later one wins.
 _NAMES = ("config.json", "opencode.json", "opencode.jsonc")
-# An unclosed string or comment runs to the end. Else the search would begin anew at each one.
-_STRING = r'("(?:[^"\\]|\\.)*+"?)'
-_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?\*/|(/\*.*)", re.DOTALL)
-_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[}}\]])")
 _FRONT_MATTER = re.compile(r"---[^\S\n]*+\n(.*?)\n---", re.DOTALL)
 _NEWEST_MODEL_LIST = (
     "FROM kv WHERE key LIKE 'models-dev:v2:catalog%' AND key NOT LIKE '%:meta' ORDER BY time_updated DESC"
@@ -35,27 +32,28 @@ def file_to_change() -> Path:
     return (config_files() or [config_folder() / "opencode.json"])[-1]
 
 
+def setting(file: Path, keys: tuple[str, ...], value: object) -> Setting:
+    """Both versions take comments in any config, and `"permission": "allow"` as a rule for everything."""
+    return Setting(file, keys, value, allows_comments=True, expands_strings=keys[0] == "permission")
+
+
 def read_config() -> Any:
     config: Any = {}
     for file in config_files():
         try:
-            config = _merged(config, read_config_file(file))
+            config = merged(config, read_config_file(file))
         except RecursionError as fault:
-            raise InrunError(cannot_read(file, fault)) from fault
+            raise UnreadableSettingsError(cannot_read(file, fault)) from fault
     return config
 
 
 def read_config_file(file: Path) -> Any:
     try:
-        return parse_jsonc(read_within(file).decode("utf-8-sig"))
+        return json_syntax.loads(require_utf8(file, read_within(file)).decode(errors="replace"))
     except FileNotFoundError:
         return {}
     except (OSError, ValueError, RecursionError) as fault:
-        raise InrunError(cannot_read(file, fault)) from fault
-
-
-def parse_jsonc(text: str) -> Any:
-    return json.loads(_TRAILING_COMMA.sub(r"\1", _COMMENT.sub(r"\1\2", text)).strip() or "{}")
+        raise UnreadableSettingsError(cannot_read(file, fault)) from fault
 
 
 def model_list_file() -> Path:
@@ -111,7 +109,7 @@ def _value_in(front_matter: str, key: str) -> str:
     return " ".join(found[1].split()).strip("\"'") if found else ""
 
 
-def _merged(base: Any, over: Any) -> Any:
+def merged(base: Any, over: Any) -> Any:
     if not isinstance(base, dict) or not isinstance(over, dict):
         return over
-    return base | {key: _merged(base.get(key), value) for key, value in over.items()}
+    return base | {key: merged(base.get(key), value) for key, value in over.items()}
