@@ -85,7 +85,8 @@ class Audit:
     def task(self, call_subagent, add_todo):
         """Gives the prompt that starts it."""
         one, every, write = self.secrets.one, self.secrets.all, self.sandbox.write
-        write("big.py", source(900))
+        # Lines of its own, or it is folded whenever a read beside it ends first.
+        write("big.py", source(900, "large"))
         write("settings.txt", every("a file") + source(60))
         write("run_tests.sh", "cat passing.txt")
         write("bad/run_tests.sh", "cat failing.txt; exit 1")
