@@ -41,7 +41,7 @@ def _report() -> dict[str, Any]:
 
     from inrun.errors import InrunError
     from inrun.hosts import all_hosts
-    from inrun.install.coverage import scan, untried_hosts
+    from inrun.install.coverage import hooks_off_here, scan, untried_hosts
     from inrun.install.verified import last_verified
     from inrun.server.client import ask
     from inrun.settings import Folders
@@ -61,6 +61,7 @@ def _report() -> dict[str, Any]:
             for host, v in last_verified(folders).items()
         },
         "untried": untried_hosts(folders, all_hosts()),
+        "hooks_off": {host: asdict(off) for host, off in hooks_off_here(folders, all_hosts()).items()},
         "summaries_seen": _summaries_seen(),
         "processes": [asdict(row) for row in rows],
         "covered": all(row.covered for row in rows),
@@ -96,6 +97,8 @@ def _print(report: dict[str, Any]) -> None:
         say(_deferring_words(deferring))
     for warning in report["untried"].values():
         say(f"Warning: {warning}", "yellow")
+    for host, off in report["hooks_off"].items():
+        say(f"Warning: nothing is folded on {host} here: {off['evidence']}. {off['fix']}", "yellow")
     if server.get("port_error"):
         say(f"No telemetry arrives: {server['port_error']}", "yellow")
     for passed in server.get("passed_through", ()):

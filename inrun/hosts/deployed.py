@@ -10,6 +10,7 @@ from inrun.edits import Change, Editor, Outcome, OwnedFile
 from inrun.errors import InrunError
 from inrun.hosts.checks import Check, State
 from inrun.hosts.protocol import Host
+from inrun.hosts.running import HooksOff
 from inrun.settings import FIXED_FOLDER, Folders
 
 if TYPE_CHECKING:
@@ -82,10 +83,16 @@ class DeployedHooks(ABC):
         """What in the user's set-up keeps some results from being folded."""
         return []
 
+    def off_here(self) -> HooksOff | None:
+        """For a session that is started in the current folder."""
+        return None
+
     def remedy(self) -> str:
         """For hooks that did not fold."""
         if os.environ.get(DISABLE) == "1":
             return f"Unset {DISABLE}."
+        if off := self.off_here():
+            return off.fix
         if self.check_files().state is State.PASS:
             return f"This version of {self.kind.title} may not be supported. Try a newer inrun."
         return "Fix `hooks` first."

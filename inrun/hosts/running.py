@@ -16,6 +16,14 @@ class SummaryEvidence:
 
 
 @dataclass(frozen=True, slots=True)
+class HooksOff:
+    """A setting of the host's that keeps inrun's hooks from running."""
+
+    evidence: str
+    fix: str
+
+
+@dataclass(frozen=True, slots=True)
 class Inspection:
     """Without `runs_agents`, no hook is expected of it, and `why` may say so."""
 
@@ -26,6 +34,7 @@ class Inspection:
     hooks_turned_off: bool = False
     reloads_hooks: bool = False  # so it needs no restart after they are installed
     summaries: SummaryEvidence = SummaryEvidence("n/a")
+    off_by_settings: HooksOff | None = None
 
 
 class Processes(Protocol):

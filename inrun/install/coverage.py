@@ -8,7 +8,7 @@ from typing import Literal
 from inrun.hosts import host_named
 from inrun.hosts.executables import installed_version
 from inrun.hosts.protocol import Host
-from inrun.hosts.running import Coverage
+from inrun.hosts.running import Coverage, HooksOff, Inspection
 from inrun.install.host_processes import host_processes
 from inrun.settings import Folders
 from inrun.settings.opt_out import opted_out_by
@@ -26,22 +26,22 @@ class Hooks:
     fix: str = ""
 
 
-def hooks_in(
-    process: HostProcess, deployed: Path, callers: Callers, *, turned_off: bool, reloads: bool = False
-) -> Hooks:
-    """`deployed` is the host's plugin or hook script. `turned_off`: its flags rule hooks out."""
+def hooks_in(process: HostProcess, seen: Inspection, deployed: Path, callers: Callers) -> Hooks:
+    """`deployed` is the host's plugin or hook script."""
     if reason := opted_out_by(process.folder):
         return Hooks("opted out", reason)
     if callers and callers.get(process.pid, 0) >= process.started:
         return Hooks("live", "its hooks have called the server")
     if not deployed.exists():
         return Hooks("not installed", fix="Run `inrun serve --optimize`.")
-    if turned_off or process.environment.get("INRUN_DISABLE") == "1":
+    if seen.hooks_turned_off or process.environment.get("INRUN_DISABLE") == "1":
         return Hooks("no", "started with hooks turned off")
+    if off := seen.off_by_settings:
+        return Hooks("no", off.evidence, off.fix)
     if callers is None:
         return Hooks("no", "the server is not running", "Run `inrun serve --optimize`.")
     # The system gives a start time only to about a second.
-    if not reloads and deployed.stat().st_mtime > process.started + 1:
+    if not seen.reloads_hooks and deployed.stat().st_mtime > process.started + 1:
         return Hooks("no", "started before the hooks were installed", "Restart it.")
     return Hooks("unknown", "no hook call since the server started")
 
@@ -63,13 +63,7 @@ def _coverage(process: HostProcess, folders: Folders, callers: Callers, route: s
     summaries, hooks = seen.summaries, Hooks("n/a", seen.why)
     at_work = ""
     if seen.runs_agents and host.hooks:
-        hooks = hooks_in(
-            process,
-            host.hooks(folders).file,
-            callers,
-            turned_off=seen.hooks_turned_off,
-            reloads=seen.reloads_hooks,
-        )
+        hooks = hooks_in(process, seen, host.hooks(folders).file, callers)
         if hooks.state == "live" and (at_work := host.hooks(folders).caller_of(route)):
             hooks = Hooks("live", f"inrun's {at_work} called the server")
     # A plugin that loads and calls may still change nothing, and agents may run in other processes.
@@ -95,6 +89,14 @@ def _coverage(process: HostProcess, folders: Folders, callers: Callers, route: s
         fix,
         at_work,
     )
+
+
+def hooks_off_here(folders: Folders, hosts: Iterable[Host]) -> dict[str, HooksOff]:
+    """By name, for each whose hooks are installed and would not run in this folder."""
+    deployed = {host.name: host.hooks(folders) for host in hosts if host.hooks}
+    return {
+        name: off for name, hooks in deployed.items() if hooks.file.exists() and (off := hooks.off_here())
+    }
 
 
 def untried_hosts(folders: Folders, hosts: Iterable[Host]) -> dict[str, str]:

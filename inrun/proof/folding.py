@@ -46,6 +46,9 @@ def check_folding(hooks: DeployedHooks, progress: Progress) -> Findings:
     except InrunError as failure:
         fix = f"See whether `{kind.command}` works with an empty home folder."
         observed = _cannot_tell(kind, str(failure), fix)
+    # The run is in a scratch project, so it cannot show this.
+    if off := hooks.off_here():
+        observed.insert(0, Check(kind.name, "enabled", State.FAIL, f"{off.evidence}.", off.fix))
     return Findings([hooks.check_files(), *observed], host)
 
 

@@ -93,6 +93,18 @@ def test_a_daemon_from_before_the_install_is_stale_where_the_preload_serves(
     assert ("claude daemon stop --any" in by_role["daemon"]["fix"]) == (state == "on")
 
 
+def test_a_projects_setting_stops_the_mod_and_is_named(sandbox, model, claude_binary):
+    host = ClaudeCode(claude_binary, sandbox, model)
+    Server(sandbox, "--optimize")
+    earlier = working(host)
+    file = sandbox.write(".claude/settings.json", '{"disableAllHooks": true}')
+    later = working(host)
+
+    found = rows(sandbox)
+    assert [found[each.pid]["hooks"] for each in (earlier, later)] == ["live", "no"]
+    assert f"disableAllHooks in {file}" in found[later.pid]["evidence"]
+
+
 def test_a_process_that_exits_during_the_scan_is_left_out(sandbox, model, host_binary, monkeypatch):
     host = ClaudeCode(host_binary("claude-2.1.358"), sandbox, model)
     leaving, staying = working(host), working(host)

@@ -133,6 +133,14 @@ def test_current_hooks_that_the_settings_turn_off_fail_with_that_cause(sandbox, 
     assert "Remove disableAllHooks" in run.checks["claude-code", "fold"]["fix"]
 
 
+@pytest.mark.host
+def test_a_project_that_turns_hooks_off_is_not_verified(sandbox, claude_with_hooks):
+    file = sandbox.write(".claude/settings.local.json", '{"disableAllHooks": true}')
+    run = verify(sandbox)
+    assert (run.states("claude-code")["fold"], run.exit_code) == ("pass", 1)
+    assert f"disableAllHooks in {file}" in run.checks["claude-code", "enabled"]["evidence"]
+
+
 def test_a_hook_that_names_another_socket_fails_and_is_not_run(sandbox, folders):
     ran = sandbox.root / "ran"
     fake_claude(sandbox.bin, f'[ "$1" = --version ] && echo 2.1.358 || : >{ran}')

@@ -4,12 +4,18 @@ import json
 import os
 import re
 import sys
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from inrun.errors import UnreadableSettingsError
 from inrun.hosts import opencode
 from inrun.hosts.claude import HOST
+from inrun.hosts.memory_files import repository_of
 from inrun.limits import cannot_read, read_within
+
+# Settings with their files, the strongest first.
+Layers = Iterable[tuple[Path, dict[str, object]]]
 
 MANAGED_FOLDER = Path(
     "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
@@ -45,6 +51,29 @@ def read_settings(file: Path | None = None) -> dict[str, object]:
     except (OSError, ValueError, RecursionError) as fault:
         raise UnreadableSettingsError(cannot_read(file, fault)) from fault
     return settings if isinstance(settings, dict) else {}
+
+
+def stronger_settings(project: Path, users: Path) -> Layers:
+    """Those that beat the user's own file in a session that was started in this folder."""
+    files = managed_files()
+    if project.is_absolute():
+        with suppress(OSError, ValueError):
+            files += [
+                each / ".claude/settings.local.json" for each in (repository_of(project) or project, project)
+            ]
+        files.append(project / ".claude/settings.json")
+    return readable(file for file in files if file != users)
+
+
+def settings_in_force(project: Path, users: Path) -> Layers:
+    return [*stronger_settings(project, users), *readable([users])]
+
+
+def readable(files: Iterable[Path]) -> Layers:
+    """The host skips a file that it cannot read, too."""
+    for file in files:
+        with suppress(UnreadableSettingsError):
+            yield file, read_settings(file)
 
 
 def is_present() -> bool:

@@ -15,8 +15,15 @@ from inrun.errors import InrunError
 from inrun.fold import label_of_note
 from inrun.hosts.checks import Check, State
 from inrun.hosts.claude import HOST, hook_entries
-from inrun.hosts.claude.config import config_folder, is_present, read_settings, settings_file
+from inrun.hosts.claude.config import (
+    config_folder,
+    is_present,
+    read_settings,
+    settings_file,
+    settings_in_force,
+)
 from inrun.hosts.claude.hooks import EVENTS, SCRIPT
+from inrun.hosts.claude.hooks_off import ALL_HOOKS_OFF, hooks_off
 from inrun.hosts.claude.mod.files import PLUGIN, ROUTES, is_switched_off, mod_files, mod_folder
 from inrun.hosts.claude.other_hooks import OtherHooks
 from inrun.hosts.deployed import (
@@ -27,6 +34,7 @@ from inrun.hosts.deployed import (
     hook_source,
     server_paths_file,
 )
+from inrun.hosts.running import HooksOff
 from inrun.settings import Folders
 
 if TYPE_CHECKING:
@@ -35,7 +43,6 @@ if TYPE_CHECKING:
 Json = dict[str, Any]
 
 
-_ALL_HOOKS_OFF = "disableAllHooks"
 _MOD, _SETTINGS_HOOKS = "mod", "settings hooks"
 _SIGNATURE = "# inrun's Claude Code hook."
 _PERL = "/usr/bin/perl"
@@ -132,10 +139,13 @@ class ClaudeHooks(DeployedHooks):
     def caveats(self) -> list[str]:
         return [hook.caveat for hook in OtherHooks(config_folder(), Path.cwd()).now() if hook.costs_folds]
 
+    def off_here(self) -> HooksOff | None:
+        return hooks_off(settings_in_force(Path.cwd(), settings_file()), Path.cwd())
+
     def remedy(self) -> str:
         with suppress(InrunError):
             if switches := _off_switches(read_settings()).keys() - {"enabledPlugins"}:
-                name = _ALL_HOOKS_OFF if _ALL_HOOKS_OFF in switches else DISABLE
+                name = ALL_HOOKS_OFF if ALL_HOOKS_OFF in switches else DISABLE
                 return f"Remove {name} from {settings_file()}."
         return super().remedy()
 
@@ -180,7 +190,7 @@ class ClaudeHooks(DeployedHooks):
 
 def _off_switches(settings: Json) -> Json:
     """The settings that keep hooks from working, and no more, since `env` may hold keys."""
-    switches: Json = {_ALL_HOOKS_OFF: True} if settings.get(_ALL_HOOKS_OFF) is True else {}
+    switches: Json = {ALL_HOOKS_OFF: True} if settings.get(ALL_HOOKS_OFF) is True else {}
     if isinstance(env := settings.get("env"), dict) and str(env.get(DISABLE)) == "1":
         switches["env"] = {DISABLE: "1"}
     if is_switched_off(settings):

@@ -1,12 +1,14 @@
 """What can be told of a Claude Code process from outside."""
 
-import sys
 from pathlib import Path, PurePath
 
 from msgspec import DecodeError, Struct, json
 
+from inrun.hosts.claude.config import Layers, managed_files, readable, settings_in_force
+from inrun.hosts.claude.hooks_off import hooks_off
 from inrun.hosts.claude.summaries import SWITCH
 from inrun.hosts.executables import running_version
+from inrun.hosts.fields import field
 from inrun.hosts.running import Inspection
 from inrun.limits import read_within
 from inrun.settings import Folders
@@ -14,9 +16,6 @@ from inrun.trace.process import HostProcess
 
 VARIABLES = ("BUN_OPTIONS", "CLAUDE_CONFIG_DIR", SWITCH)
 
-_MANAGED_FOLDER = (
-    "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
-)
 _HEADLESS = frozenset({"-p", "--print", "--output-format", "--sdk-url"})
 _OTHER_SETTINGS = frozenset({"--settings", "--setting-sources", "--bare", "--safe-mode"})
 _NO_HOOKS = frozenset({"--bare", "--safe-mode"})
@@ -26,10 +25,6 @@ class SessionFile(Struct, rename="camel"):
     version: str
     cwd: str
     started_at: float
-
-
-class _Settings(Struct):
-    env: dict[str, object] = {}
 
 
 def is_host(arguments: list[str]) -> bool:
@@ -73,24 +68,21 @@ def runs_no_hooks(process: HostProcess) -> bool:
 
 def switch_in_settings(process: HostProcess) -> tuple[bool, Path] | None:
     """The switch's value and the file that decides it. An edit reaches sessions that are running."""
-    project = Path(process.folder) / ".claude"
-    for file in (
-        Path(_MANAGED_FOLDER) / "managed-settings.json",
-        project / "settings.local.json",
-        project / "settings.json",
-        _config_folder(process) / "settings.json",
-    ):
-        try:
-            env = json.decode(read_within(file).decode("utf-8-sig"), type=_Settings).env
-        except (OSError, ValueError, DecodeError, RecursionError):
-            continue
-        if SWITCH in env:
-            return is_on(env[SWITCH]), file
+    for file, settings in _settings_of(process):
+        if (value := field(settings.get("env"), SWITCH)) is not None:
+            return is_on(value), file
     return None
 
 
 def is_on(value: object) -> bool:
     return str(value).strip().lower() in ("1", "true", "yes", "on")
+
+
+def _settings_of(process: HostProcess) -> Layers:
+    """With flags that choose other settings, only an administrator's are sure to hold."""
+    if has_other_settings(process):
+        return readable(managed_files())
+    return settings_in_force(Path(process.folder), _config_folder(process) / "settings.json")
 
 
 def _config_folder(process: HostProcess) -> Path:
@@ -112,4 +104,5 @@ def inspect(process: HostProcess, folders: Folders) -> Inspection:
         runs_agents=session is not None,
         hooks_turned_off=runs_no_hooks(process),
         summaries=summaries_in(process, version, folders),
+        off_by_settings=hooks_off(_settings_of(process), Path(process.folder)),
     )

@@ -1,18 +1,15 @@
 """Claude Code's settings that change the bill."""
 
 import os
-from collections.abc import Iterator, Set
-from contextlib import suppress
+from collections.abc import Set
 from pathlib import Path
 
 from inrun.edits import ListItem, Setting
-from inrun.errors import InrunError
 from inrun.hosts import fields
 from inrun.hosts.claude import HOST, NAME
-from inrun.hosts.claude.config import managed_files, read_settings, settings_file
+from inrun.hosts.claude.config import read_settings, settings_file, stronger_settings
 from inrun.hosts.claude.window import window_in_force
 from inrun.hosts.executables import Version
-from inrun.hosts.memory_files import repository_of
 from inrun.hosts.tuning import LIFETIME_NAMES, LifetimeDial, WindowDial
 from inrun.settings import Folders
 from inrun.trace.digest import Billed
@@ -81,7 +78,7 @@ class ClaudeTuning:
 
     def overridden_by(self, change: Setting | ListItem, project: str) -> str | None:
         if project not in self._stronger:
-            self._stronger[project] = dict(_stronger_settings(project))
+            self._stronger[project] = dict(stronger_settings(Path(project), settings_file()))
         return next(
             (str(file) for file, own in self._stronger[project].items() if _overrides(own, change)), None
         )
@@ -103,21 +100,6 @@ class ClaudeTuning:
         if rule in _ESSENTIAL_TOOLS or rule in fields.items(self._settings.get("permissions"), "deny"):
             return None
         return ListItem(settings_file(), ("permissions", "deny"), rule, marker=rule)
-
-
-def _stronger_settings(project: str) -> Iterator[tuple[Path, dict[str, object]]]:
-    """The strongest first. The host skips a file that it cannot read, too."""
-    files = managed_files()
-    if (folder := Path(project)).is_absolute():
-        with suppress(OSError, ValueError):
-            files += [
-                each / ".claude/settings.local.json" for each in (repository_of(folder) or folder, folder)
-            ]
-        files.append(folder / ".claude/settings.json")
-    for file in files:
-        if file != settings_file():
-            with suppress(InrunError):
-                yield file, read_settings(file)
 
 
 def _overrides(settings: dict[str, object], change: Setting | ListItem) -> bool:
