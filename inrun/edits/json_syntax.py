@@ -27,9 +27,9 @@ class Syntax:
 def loads(text: str) -> Any:
     """A text without a value is an empty object. Raises `json.JSONDecodeError`."""
     try:
-        return json.loads(text.removeprefix("\ufeff"))
+        return json.loads(text.removeprefix("\ufeff"), parse_float=_number)
     except json.JSONDecodeError:
-        return {} if is_blank(text) else json.loads(syntax_of(text).bare)
+        return {} if is_blank(text) else json.loads(syntax_of(text).bare, parse_float=_number)
 
 
 def is_blank(text: str) -> bool:
@@ -60,6 +60,11 @@ def parts_of(node: "tree_sitter.Node") -> list["tree_sitter.Node"]:
 
 def span_of(node: "tree_sitter.Node") -> tuple[int, int]:
     return node.start_byte - len(_OPEN), node.end_byte - len(_OPEN)
+
+
+def _number(source: str) -> float:
+    """To the hosts, 1e6 and 1000000.0 are whole numbers."""
+    return int(number) if (number := float(source)).is_integer() else number
 
 
 def _tree_of(source: bytes) -> "tree_sitter.Node":

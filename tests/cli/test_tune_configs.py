@@ -61,6 +61,13 @@ def test_what_a_rule_for_everything_denies_has_no_switch(sandbox, permission):
     assert OpenCodeTuning().switch("skill:zebra") is None
 
 
+@pytest.mark.parametrize("comment", ["", "// Mine"])
+def test_a_limit_may_be_written_with_a_point_or_an_exponent(sandbox, comment):
+    text = '{"provider": {"p": {"models": {"m": {"limit": {"context": 1e6, "output": 8000.0}}}}}}'
+    sandbox.write(config_folder() / "opencode.json", text + comment)
+    assert OpenCodeTuning().window("p/m").now == 1_000_000
+
+
 def test_a_rule_that_a_later_one_would_beat_is_not_written(sandbox):
     text = '{"permission": {"skill": "ask", "*": "allow"}}'
     config = sandbox.write(config_folder() / "opencode.json", text)
