@@ -164,3 +164,11 @@ def test_damaged_settings_are_a_failure_only_if_they_name_inrun(sandbox, setting
     sandbox.write(settings, text)
     assert [outcome.action for outcome in uninstall(Folders.of_user(), purge=False)] == actions
     assert settings.read_text() == text
+
+
+def test_hooks_in_a_file_of_another_encoding_stay_and_the_encoding_is_named(sandbox, settings):
+    text = json.dumps({"hooks": {"PostToolUse": [{"hooks": [{"type": "command", "command": COMMAND}]}]}})
+    sandbox.write(settings, "").write_bytes(text.encode("utf-16"))
+    result = CliRunner().invoke(app, ["uninstall"])
+    assert (result.exit_code, "UTF-16" in result.output) == (1, True)
+    assert settings.read_bytes() == text.encode("utf-16")

@@ -98,7 +98,8 @@ class ClaudeHooks(DeployedHooks):
         )
 
     def _without_own_entries(self, text: str) -> str:
-        if SCRIPT in text:
+        # UTF-16 and UTF-32 read as letters between NULs.
+        if SCRIPT in text.replace("\0", ""):
             read_settings()  # Names the fault of a damaged file.
         return hook_entries.without_own(text)
 
