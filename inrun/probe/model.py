@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from http.server import BaseHTTPRequestHandler
-from typing import Any, Self
+from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
 from inrun.probe.billing import AutomaticCache, MarkedCache, Usage, estimate_tokens, prompt_tokens
@@ -35,6 +35,8 @@ class ScriptedModel:
         self.requests: list[Request] = []
         # A runner sets this if its host's versions differ in the names of tools or arguments.
         self.translate_call: Callable[[Call, Prompt], Call] = lambda call, _: call
+        # Sent with every answer from now on.
+        self.response_headers: dict[str, str] = {}
         self._clock = clock
         self._scripts: dict[str, Script] = {}
         self._caches: Mapping[Api, MarkedCache | AutomaticCache] = {
@@ -52,6 +54,14 @@ class ScriptedModel:
         script = Script(name or f"{len(self._scripts) + 1:04}", steps)
         self._scripts[script.name] = script
         return script
+
+    def report_limit(self, window: Literal["5h", "7d"], percent_used: float, resets_at: float) -> None:
+        """Answers as Anthropic does on a subscription."""
+        self.response_headers = self.response_headers | {
+            "anthropic-ratelimit-unified-status": "allowed",
+            f"anthropic-ratelimit-unified-{window}-utilization": f"{percent_used / 100:g}",
+            f"anthropic-ratelimit-unified-{window}-reset": f"{resets_at:.0f}",
+        }
 
     def requests_of(self, kind: Kind) -> list[Request]:
         return [request for request in self.requests if request.kind == kind]
@@ -185,5 +195,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("content-type", content_type)
         self.send_header("connection", "close")
+        for name, value in self._model.response_headers.items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(text.encode())

@@ -35,7 +35,7 @@ def slices_of_a_sweep(store: Store, now: float) -> Iterator[None]:
     """Deletes what has expired."""
     with suppress(sqlite3.Error):  # Hooks fail then too, and say why.
         yield from store.set_aside.expire(now, partial(copies_in_use, store))
-        for subject in (store.decisions, store.working_sets):
+        for subject in (store.decisions, store.working_sets, store.limit_readings):
             yield from subject.expire(now)
 
 

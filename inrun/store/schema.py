@@ -97,4 +97,16 @@ STEPS: tuple[Step, ...] = (
     CREATE INDEX telemetry_by_time ON telemetry (at);
     """,
     _redact_again,
+    """
+    CREATE TABLE limit_readings (
+        span INTEGER NOT NULL,
+        host TEXT NOT NULL,
+        name TEXT NOT NULL,
+        percent_used REAL NOT NULL,
+        resets_at REAL,
+        read_at REAL NOT NULL,
+        window_seconds INTEGER,
+        PRIMARY KEY (span, host, name)
+    ) WITHOUT ROWID;
+    """,
 )

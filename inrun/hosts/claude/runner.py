@@ -21,10 +21,12 @@ class ClaudeCode(Runner):
         model_id: str | None = None,
         settings: Json | None = None,
         env: Mapping[str, str] | None = None,
+        on_a_plan: bool = False,
     ) -> None:
+        """`on_a_plan`, the host reports the limits of `model.report_limit`, and caches for an hour."""
         offline = {
             "ANTHROPIC_BASE_URL": model.url,
-            "ANTHROPIC_API_KEY": DUMMY_KEY,
+            "CLAUDE_CODE_OAUTH_TOKEN" if on_a_plan else "ANTHROPIC_API_KEY": DUMMY_KEY,
             "DISABLE_AUTOUPDATER": "1",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "CLAUDE_CODE_TMPDIR": sandbox.env["TMPDIR"],
