@@ -70,7 +70,12 @@ def print_table(
     _console().print(table)
 
 
-def print_columns(headings: Sequence[str], rows: Iterable[Sequence[str]], numbers: Container[int]) -> None:
+def print_columns(
+    headings: Sequence[str],
+    rows: Iterable[Sequence[str]],
+    numbers: Container[int],
+    most_columns: int = sys.maxsize,
+) -> None:
     """One line a row, for long lists, where `print_table` takes a millisecond for each.
 
     Columns at the indexes `numbers` are set to the right. A last column of text is cut to fit, or left out.
@@ -79,7 +84,7 @@ def print_columns(headings: Sequence[str], rows: Iterable[Sequence[str]], number
     widths = [max(map(cell_len, column)) for column in zip(*table, strict=True)]
     if len(widths) - 1 not in numbers:
         line = shutil.get_terminal_size().columns if sys.stdout.isatty() else _WIDTH_OF_A_PIPE
-        room = line - sum(width + 2 for width in widths[:-1])
+        room = min(line, most_columns) - sum(width + 2 for width in widths[:-1])
         widths[-1:] = [min(room, widths[-1])] if room >= _NARROWEST_CUT else []
 
     def fitted(index: int, cell: str) -> str:

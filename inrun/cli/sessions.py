@@ -70,7 +70,7 @@ def _print(report: dict[str, Any], by: Grouping) -> None:
 
     listed, totals = report["sessions"], report["totals"]
     if by is Grouping.SESSION:
-        short = _short_ids([session["id"] for session in listed])
+        short = short_ids([session["id"] for session in listed])
         headings = ["Session", "Project", "Started", "Agents", *_FIGURES, "First prompt"]
         rows = [_session_row(session, short[session["id"]]) for session in listed]
         print_columns(headings, [*rows, ["In all", "", "", "", *_figures(totals), ""]], numbers=range(3, 9))
@@ -115,7 +115,7 @@ def _rounded(tokens: int) -> str:
     return str(tokens)
 
 
-def _short_ids(ids: Sequence[str]) -> dict[str, str]:
+def short_ids(ids: Sequence[str]) -> dict[str, str]:
     """Each long enough to name its session in another command."""
     length = {each: each.find("_") + 1 + _ID_CHARS for each in ids}
     for before, after in pairwise(sorted(ids)):
