@@ -72,6 +72,7 @@ def test_opencode_2_is_counted_as_billed_and_every_report_reads_it(sandbox, mode
     sandbox.write("a.py", "one\n")
     sandbox.write(".opencode/skills/tidy/SKILL.md", "---\nname: tidy\ndescription: Tidy up\n---\nBe tidy.\n")
     host = OpenCode(opencode2_binary, sandbox, model)
+    host.use_own_list_of_models()  # It picks the title's model from there.
     watched = []
 
     def note_the_listing():

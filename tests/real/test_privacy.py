@@ -215,7 +215,8 @@ def test_no_secret_of_an_opencode_run_is_kept_or_shown(audit, sandbox, model, op
     def todo(title):
         return Call("todowrite", {"todos": [{"content": title, "status": "pending", "priority": "high"}]})
 
-    host = OpenCode(opencode_binary, sandbox, model)
+    config = {"provider": {"anthropic": {"models": {"claude-haiku-4-5": {}}}}}
+    host = OpenCode(opencode_binary, sandbox, model, config=config)
     audit.server = Server(sandbox, *FLAGS)
     with host.serve() as served:
         prompt = audit.task(subagent, todo)

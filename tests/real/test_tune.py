@@ -107,6 +107,7 @@ class Rig:
         file = self.host.config_folder / "opencode.json"
         config = json.loads(file.read_text())
         provider = config.pop("provider")["anthropic"]
+        self.host.use_own_list_of_models()  # The provider then needs no package named.
         config["providers"] = {
             "anthropic": {"settings": provider["options"], "models": {MODEL: provider["models"][MODEL]}}
         }
@@ -260,7 +261,9 @@ def test_a_models_limit_comes_from_the_list_that_opencode_2_fetched(sandbox, mod
         threading.Thread(target=lists.serve_forever, daemon=True).start()
         url = f"http://127.0.0.1:{lists.server_address[1]}"
         env = {"OPENCODE_DISABLE_MODELS_FETCH": "0", "OPENCODE_MODELS_URL": url}
-        OpenCode(opencode2_binary, sandbox, model, env=env).serve().request("GET", "/api/model")
+        host = OpenCode(opencode2_binary, sandbox, model, env=env)
+        host.use_own_list_of_models()
+        host.serve().request("GET", "/api/model")
         try:
             eventually(lambda: OpenCode2Tuning().window("zoo/zebra"))
         finally:

@@ -28,7 +28,8 @@ _PROVIDER_AND_MODEL = {
     "anthropic": ("anthropic", "claude-sonnet-4-5"),
     "openai": ("scripted", "scripted-model"),
 }
-# Described in full, since a new version of the host may drop a model from its own list.
+_PACKAGES = {"anthropic": "@ai-sdk/anthropic", "openai": "@ai-sdk/openai-compatible"}
+# Described in full, since the host is given an empty list of models.
 _MODELS: dict[Api, Json] = {
     "anthropic": {
         "limit": {"context": 200_000, "output": 64_000},
@@ -57,14 +58,17 @@ class OpenCode(Runner):
         config: Json | None = None,
         env: Mapping[str, str] | None = None,
     ) -> None:
-        super().__init__(binary, sandbox, model, {**_OFFLINE, **(env or {})})
+        # Loading its own list of models is half of the host's start-up.
+        no_models = {"OPENCODE_MODELS_PATH": str(sandbox.write(sandbox.root / "no-models.json", "{}"))}
+        super().__init__(binary, sandbox, model, {**_OFFLINE, **no_models, **(env or {})})
         self.provider_id, usual_model = _PROVIDER_AND_MODEL[api]
         self.model_id = model_id or usual_model
         self.config_folder = sandbox.home / ".config" / "opencode"
-        provider: Json = {"options": {"baseURL": f"{model.url}/v1", "apiKey": DUMMY_KEY}}
-        provider["models"] = {self.model_id: _MODELS[api]}
-        if api == "openai":
-            provider["npm"] = "@ai-sdk/openai-compatible"
+        provider = {
+            "npm": _PACKAGES[api],
+            "options": {"baseURL": f"{model.url}/v1", "apiKey": DUMMY_KEY},
+            "models": {self.model_id: _MODELS[api]},
+        }
         self.configure(
             {
                 "model": f"{self.provider_id}/{self.model_id}",
@@ -86,6 +90,10 @@ class OpenCode(Runner):
         if self.major_version > 1 and args[:1] != ("serve",) and "--standalone" not in args:
             args = (*args, "--standalone")
         return super().start(*args, env=env)
+
+    def use_own_list_of_models(self) -> None:
+        """From its next start, which takes about twice as long."""
+        del self.env["OPENCODE_MODELS_PATH"]
 
     def configure(self, config: Json) -> None:
         """Adds to the global config. A server that is running needs a restart to see it."""

@@ -21,12 +21,14 @@ _STRICT_THINKING = {
     2: {"type": "adaptive", "block_binding": {"prefix_mismatch_behavior": "error"}},
 }
 CLEARED = "[Old tool result content cleared]"
+# It takes a quarter of the host's processor time, and earns that back only in a long session.
+_NO_OPTIMIZING_COMPILER = {"BUN_JSC_useDFGJIT": "0"}
 
 
 class Rig:
     def __init__(self, binary, sandbox, model, api, **host_options):
         self.sandbox, self.model, self.api = sandbox, model, api
-        self.host = OpenCode(binary, sandbox, model, api=api, **host_options)
+        self.host = OpenCode(binary, sandbox, model, api=api, env=_NO_OPTIMIZING_COMPILER, **host_options)
         self.version = self.host.major_version
         self.plugin = self.host.config_folder / "plugins/inrun.js"
         if self.version == 1:
