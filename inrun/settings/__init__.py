@@ -202,6 +202,7 @@ class Options:
     # Inputs and thinking too, and on every host that can. It includes `trim`.
     trim_all: bool = False
     defer_tools: bool = False
+    status_line: bool = True
 
     def __post_init__(self) -> None:
         if not 0 <= self.port <= LAST_PORT:
