@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from inrun.edits import Change, ListItem, Outcome, OwnedFile, unrecorded
+from inrun.edits import Change, ListItem, Outcome, OwnedFile, disk, unrecorded
 from inrun.errors import InrunError
 from inrun.fold import label_of_note
 from inrun.hosts.checks import Check, State
@@ -100,6 +100,7 @@ class ClaudeHooks(DeployedHooks):
     def _without_own_entries(self, text: str) -> str:
         # UTF-16 and UTF-32 read as letters between NULs.
         if SCRIPT in text.replace("\0", ""):
+            disk.read_to_patch(settings_file())  # Names another encoding.
             read_settings()  # Names the fault of a damaged file.
         return hook_entries.without_own(text)
 
