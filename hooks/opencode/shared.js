@@ -359,6 +359,7 @@ export {
   loadedAt,
   noticePlugins,
   open,
+  post,
   refuseACopiedNote,
   report,
   reports,

@@ -13,6 +13,7 @@ import {
   loadedAt,
   noticePlugins,
   open,
+  post,
   refuseACopiedNote,
   report,
   reports,
@@ -266,6 +267,18 @@ async function limitOf(host, { providerID, id }) {
   return limit && { ...limit, reserved: Math.max(16_000, Math.floor(0.15 * (limit.input || limit.context))) };
 }
 
+/** Lets the terminal's part of the plugin ask the server about a pause. @param {any} host */
+function answerTheTerminal(host) {
+  const method = { input: { type: "object" }, output: { type: "object" } };
+  const coldNotice = async (/** @type {any} */ pause) => {
+    const completed = Math.max(pause.lastRequest.completed, sessions.get(pause.session)?.warmedAt ?? 0);
+    const lastRequest = { ...pause.lastRequest, completed };
+    const notice = await post("cold", { ...pause, lastRequest, directory: host.location.directory });
+    return notice ?? { waitSeconds: 60 };
+  };
+  return host.rpc?.register({ id: "inrun", methods: { coldNotice: method }, events: {} }, { coldNotice });
+}
+
 /** @param {any} host The plugin's context. OpenCode 1 may call this too, with one that has no sessions. */
 async function setup(host) {
   if (!host?.session || !greet()) return undefined;
@@ -309,6 +322,7 @@ async function setup(host) {
   );
   await host.session.hook("retry", guarded(retryWithoutThinking));
   await host.tool.hook("execute.before", (/** @type {any} */ call) => refuseACopiedNote(call, call.input));
+  await guarded(answerTheTerminal)(host);
   const unloading = new AbortController();
   const follow = guarded(followEvent);
   guarded(async () => {

@@ -9,8 +9,9 @@ def test_the_plugin_is_deployed_once_with_its_paths_and_can_be_taken_back(tmp_pa
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "xdg"))
     folders = Folders(tmp_path / 'my "data"', tmp_path / "config")
     plugin = tmp_path / "xdg/opencode/plugins/inrun.js"
+    notice = [plugin.with_name("inrun-notice") / name for name in ("index.js", "tui.js")]
 
-    assert OpenCodePlugin(folders).install() == [folders.server_paths, plugin]
+    assert OpenCodePlugin(folders).install() == [folders.server_paths, plugin, *notice]
     paths = json.loads(folders.server_paths.read_text())
     assert paths == {"socket": str(folders.socket), "outbox": str(folders.outbox)}
     assert OpenCodePlugin(folders).install() == []

@@ -36,6 +36,15 @@ def _plugin() -> OwnedFile:
     return OwnedFile(plugin_path(), _joined_source(), signature=_SIGNATURE, is_earlier_version=_is_released)
 
 
+def _notice() -> list[OwnedFile]:
+    """A folder, which only OpenCode 2 loads."""
+    folder = plugins_folder() / "inrun-notice"
+    return [
+        OwnedFile(folder / name, hook_source(f"opencode/notice-{name}"), signature=_SIGNATURE)
+        for name in ("index.js", "tui.js")
+    ]
+
+
 def _is_released(text: str) -> bool:
     return disk.digest(_RELEASED_PATHS.sub("", text)) == _RELEASED_DIGEST
 
@@ -52,14 +61,14 @@ class OpenCodePlugin(DeployedHooks):
         return is_present()
 
     def wanted(self) -> list[Change]:
-        return [server_paths_file(self.folders), _plugin()]
+        return [server_paths_file(self.folders), _plugin(), *_notice()]
 
     def copy_into(self, sandbox: "Sandbox", scratch: Folders) -> None:
         text = following_the_home(self._deployed_text(), self.file)
         sandbox.write(sandbox.home / ".config/opencode/plugins" / self.file.name, text)
 
     def remove_unrecorded(self) -> list[Outcome]:
-        outcomes = unrecorded.remove_files([_plugin()], up_to=config_folder())
+        outcomes = unrecorded.remove_files([_plugin(), *_notice()], up_to=config_folder())
         # OpenCode clears only its own files there.
         for copy in sorted(long_outputs_folder().glob(f"{SET_ASIDE_PREFIX}*")):
             outcomes += unrecorded.remove_part(copy, lambda _: "")

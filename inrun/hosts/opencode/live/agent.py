@@ -24,6 +24,8 @@ class OpenCodeAgent:
 
     def __init__(self, request: PendingRequest, store: Store, optimize: bool) -> None:
         self.token = ""
+        # The one that it was built from, without the texts.
+        self.request = structs.replace(request, calls=[], thoughts=[])
         # What the latest new results had in a form that inrun does not know.
         self.unknown: list[str] = []
         self._session, self._directory, self._store = request.session, request.directory, store

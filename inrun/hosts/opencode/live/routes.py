@@ -5,6 +5,7 @@ from msgspec import json
 
 from inrun.hosts.decoding import decode_as
 from inrun.hosts.opencode import NAME, payloads
+from inrun.hosts.opencode.live.cold_notice import Notice, Pause
 from inrun.hosts.opencode.live.reports import read_outbox, record_report
 from inrun.hosts.opencode.live.runs import OpenCodeRuns
 from inrun.live.passed import Cause
@@ -26,6 +27,11 @@ def add_routes(app: web.Application, serving: Serving) -> None:
         record_report(store, decode_as(payloads.SentReport, await request.read()))
         return _json({})
 
+    async def cold(request: web.Request) -> web.Response:
+        pause = decode_as(Pause, await request.read())
+        is_shown = serving.options.status_line and not opted_out_by(pause.directory)
+        return _json(runs.notice(pause) if is_shown else Notice())
+
     async def unknown(request: web.Request) -> web.Response:
         serving.passed.count(NAME, Cause.UNKNOWN_PAYLOAD, decode_as(str, await request.read()))
         return _json({})
@@ -36,6 +42,7 @@ def add_routes(app: web.Application, serving: Serving) -> None:
     # The number is the protocol's. A plugin that speaks another gets a 404 and sends results whole.
     app.router.add_post("/opencode/1/request", prepare)
     app.router.add_post("/opencode/1/sent", sent)
+    app.router.add_post("/opencode/1/cold", cold)
     app.router.add_post("/opencode/1/hello", hello)
     app.router.add_post("/opencode/1/unknown", unknown)
 

@@ -2,17 +2,19 @@
 
 import time
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 from msgspec import structs
 
-from inrun.billing import has_surely_expired
+from inrun.billing import chars_per_token, density_sample, has_surely_expired
 from inrun.fold import TrimBatch, TrimPolicy
 from inrun.hosts import opencode
 from inrun.hosts.opencode.live.agent import OpenCodeAgent
 from inrun.hosts.opencode.live.already_sent import as_already_sent, forms_already_sent
+from inrun.hosts.opencode.live.cold_notice import Notice, Pause, cold_notice
 from inrun.hosts.opencode.live.reports import epoch_name, read_outbox
-from inrun.hosts.opencode.payloads import PendingRequest, PluginReply
+from inrun.hosts.opencode.payloads import Model, PendingRequest, PluginReply
 from inrun.live.backlog import Backlog
 from inrun.live.backoff import Backoff
 from inrun.live.passed import Cause, PassedThrough
@@ -22,6 +24,7 @@ from inrun.settings import Options, WorkingSetMode
 from inrun.store import Store
 from inrun.store.trims import input_key
 from inrun.store.working_sets import WorkingSetBlock
+from inrun.trace import CHARS_PER_TOKEN
 
 # Characters of results. So few are taken in within milliseconds; so many might outlast the plugin's patience.
 _QUICK_REBUILD_CHARS, _SLOW_REBUILD_CHARS = 30_000, 2_000_000
@@ -128,12 +131,36 @@ class OpenCodeRuns:
             self._passed.count(opencode.NAME, Cause.UNKNOWN_OUTPUT, unknown)
 
     def _due_trims(self, agent: OpenCodeAgent, request: PendingRequest) -> TrimBatch:
-        options = self._options
-        is_on = options.optimize and (options.trim or options.trim_all)
-        if not (is_on and self._backoff.allows(request.model.id, "trims")):
+        if not self._trims_for(request.model):
             return TrimBatch()
+        options = self._options
         policy = TrimPolicy(options.trim_when, everything=options.trim_all and request.major > 0)
         return agent.trims.due(request, policy, self._idle_seconds(request))
+
+    def _trims_for(self, model: Model) -> bool:
+        options = self._options
+        is_on = options.optimize and (options.trim or options.trim_all)
+        return is_on and self._backoff.allows(model.id, "trims")
+
+    def notice(self, pause: Pause) -> Notice:
+        return cold_notice(pause, self._idle_seconds(pause), lambda: self._tokens_trimmed_after(pause))
+
+    def _tokens_trimmed_after(self, pause: Pause) -> float | None:
+        """None for an agent that this server has not followed, whose results only its next request shows."""
+        if not self._trims_for(pause.model):
+            return 0
+        if (agent := self._agents.take(pause.session)) is None:
+            return None
+        request = structs.replace(agent.request, model=pause.model, last_request=pause.last_request)
+        due = None if agent.put_off else self._due_trims(agent, request)
+        self._keep(pause.session, agent)
+        if due is None:
+            return None
+        density = chars_per_token(
+            density_sample(before.usage, sent.usage, sent.carried.arrived)
+            for before, sent in pairwise(self._store.requests.of(pause.session))
+        )
+        return (due.tokens - due.thinking_tokens) * CHARS_PER_TOKEN / density + due.thinking_tokens
 
     def repeat(self, request: PendingRequest) -> PluginReply:
         """For a project that has opted out."""
@@ -155,7 +182,7 @@ class OpenCodeRuns:
             self._store.working_sets.set_block(*name, block)
         return block
 
-    def _idle_seconds(self, request: PendingRequest) -> float:
+    def _idle_seconds(self, request: PendingRequest | Pause) -> float:
         if (last := request.last_request) is None:
             return 0
         # After a revert, the latest request is no longer in the history.
