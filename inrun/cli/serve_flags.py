@@ -62,6 +62,15 @@ _FLAGS = {
             show_default=False,
         ),
     ],
+    "keep_warm": Annotated[
+        bool | None,
+        typer.Option(
+            "--keep-warm/--no-keep-warm",
+            help="On Claude Code: ping a paused session's cache before it expires, where that is likely to "
+            "pay. This spends money while you are away.",
+            show_default=False,
+        ),
+    ],
     "host": Annotated[
         HostChoice | None, typer.Option(help="Whose hooks to install.", show_default="those found")
     ],

@@ -18,6 +18,7 @@ _LONGEST_SOCKET_PATH = 103
 LAST_PORT = 65535
 _HTTP_URL = r"https?://(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?(?:/\S*)?$"
 _HOUR = 3600
+_MOST_USD_A_DAY = 10_000
 # Under the home, on every system and whatever XDG_DATA_HOME says. The hooks in hooks/ name it too.
 FIXED_FOLDER = ".local/share/inrun"
 
@@ -203,6 +204,9 @@ class Options:
     trim_all: bool = False
     defer_tools: bool = False
     status_line: bool = True
+    keep_warm: bool = False
+    # No further ping starts once those of a day have cost this.
+    keep_warm_usd: float = 2
 
     def __post_init__(self) -> None:
         if not 0 <= self.port <= LAST_PORT:
@@ -211,6 +215,10 @@ class Options:
             raise ValueError("suggest_url is not a URL. Use one such as http://127.0.0.1:11434/v1.")
         if not 0 < self.suggest_timeout <= _HOUR:
             raise ValueError(f"suggest_timeout cannot be {self.suggest_timeout}. Use seconds, up to {_HOUR}.")
+        if not 0 <= self.keep_warm_usd <= _MOST_USD_A_DAY:
+            raise ValueError(
+                f"keep_warm_usd cannot be {self.keep_warm_usd}. Use dollars a day, up to {_MOST_USD_A_DAY:,}."
+            )
         if self.otlp_endpoint:
             _check_otlp_endpoint(self.otlp_endpoint)
         for folder in self.exclude:

@@ -21,6 +21,10 @@ class Billed(Struct, array_like=True, gc=False):
     untimed: bool = False
     # Of the subagents that it started, those whose usage the host did not keep. Set by a listing.
     unkept_runs: int = 0
+    # Its answer called a tool, so the turn went on.
+    calls_tools: bool = False
+    # The host says that a script ran it, with nobody there to come back to the session.
+    headless: bool = False
 
 
 class Run(Struct, array_like=True):

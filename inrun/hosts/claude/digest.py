@@ -61,6 +61,7 @@ class _Line(Struct, rename="camel", gc=False):
     request_id: str | None = None
     session_id: str = ""
     cwd: str = ""
+    entrypoint: str | None = None
     is_sidechain: bool = False
     agent_id: str | None = None
     message: _Message | None = None
@@ -189,6 +190,10 @@ class _Skimmer:
                 known.usage |= usage
             if known and known.untimed and own_time:
                 known.at, known.untimed = own_time, False
+        if answer := self._requests.get((agent, key)):
+            answer.calls_tools |= any(block.type == "tool_use" for block in blocks)
+            # `sdk-cli` is `claude -p`.
+            answer.headless = (line.entrypoint or "").startswith("sdk-")
         if message.usage and (charges := message.usage.charges):
             self._requests[agent, key].charges = charges
 
