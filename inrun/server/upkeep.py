@@ -35,8 +35,9 @@ def slices_of_a_sweep(store: Store, now: float) -> Iterator[None]:
     """Deletes what has expired."""
     with suppress(sqlite3.Error):  # Hooks fail then too, and say why.
         yield from store.set_aside.expire(now, partial(copies_in_use, store))
-        for subject in (store.decisions, store.working_sets, store.limit_readings):
+        for subject in (store.decisions, store.working_sets):
             yield from subject.expire(now)
+        store.limit_readings.expire(now)
 
 
 async def _work_through(backlog: Backlog) -> None:

@@ -1,7 +1,6 @@
 """The readings of the plan's limits that hosts have handed over."""
 
 import sqlite3
-from collections.abc import Iterator
 
 from msgspec import structs
 
@@ -45,6 +44,5 @@ class LimitReadings:
         rows = self._db.execute(f"SELECT {_COLUMNS} FROM limit_readings ORDER BY read_at")
         return [LimitReading(*row) for row in rows]
 
-    def expire(self, now: float) -> Iterator[None]:
+    def expire(self, now: float) -> None:
         self._db.execute("DELETE FROM limit_readings WHERE read_at < ?", (now - KEPT_SECONDS,))
-        yield

@@ -77,14 +77,14 @@ def test_settings_that_cannot_be_parsed_are_named_with_the_line(sandbox):
 
 
 @pytest.mark.parametrize(
-    ("patch", "switch", "state"),
-    [(312, "1", "fail"), (330, "0", "fail"), (330, "1", "warn"), (358, "0", "warn")],
+    ("patch", "switch", "states"),
+    [(312, "1", ["fail"]), (330, "0", ["fail"]), (330, "1", []), (358, "0", [])],
 )
-def test_missing_files_and_path_order_fail_only_where_the_preload_is_the_method(patch, switch, state):
+def test_missing_files_and_path_order_fail_only_where_the_preload_is_the_method(patch, switch, states):
     binary, folders = Path("/opt/claude"), Folders.of_user()
     setup = Setup(binary, (2, 1, patch), binary, "", {}, {SWITCH: switch})
-    assert installation.files(setup, folders).state == state
-    assert installation.path_order(setup, folders).state == state
+    assert [check.state for check in installation.files(setup, folders)] == states
+    assert [check.state for check in installation.path_order(setup, folders)] == states
 
 
 def test_each_process_that_is_not_known_to_be_covered_is_a_warning():
