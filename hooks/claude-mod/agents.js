@@ -8,6 +8,7 @@ import { call } from "./server.js";
 import { addDetails, mark, viewOf } from "./view.js";
 
 /** @import { Host, Step, StepAnswer } from "./host.js" */
+/** @import { Figures } from "./status-line.js" */
 /** @import { Made } from "./view.js" */
 
 const VIEW_DEADLINE_MS = 3000;
@@ -27,6 +28,8 @@ export class Agent {
   running = new Map();
   /** @type {object[]} The usage of answers, until the server has it. */
   answers = [];
+  /** @type {object[]} The same for pings. */
+  pings = [];
   /** @type {string[]} What inrun has told the agent, until the server has it. */
   said = [];
   withheldChars = 0;
@@ -37,6 +40,12 @@ export class Agent {
   answerId = "";
   isAnswering = false;
   wasSummarized = false;
+  /** Whether it is the main agent of an interactive session. */
+  isWatched = false;
+  /** @type {Figures | undefined} None while the server is away. */
+  figures;
+  /** When its last answered request was sent, in seconds. */
+  answeredAt = 0;
   last = { at: 0, messages: 0, prompt: 0 };
   /** @type {Promise<unknown>} */
   queue = Promise.resolve();
@@ -105,7 +114,7 @@ async function askNow($, agent, route, body, deadlineMs) {
     if (calls.map(mark).join() !== agent.known.join()) agent.token = undefined;
   }
   agent.inDoubt = false;
-  const [answers, said] = [[...agent.answers], [...agent.said]];
+  const [answers, pings, said] = [[...agent.answers], [...agent.pings], [...agent.said]];
   const [session, project] = agent.place;
   const { id: agentId, token, withheldChars } = agent;
   const asked = {
@@ -117,7 +126,9 @@ async function askNow($, agent, route, body, deadlineMs) {
     transcript,
     token,
     answers,
+    pings,
     said,
+    isInteractive: agentOf(undefined).isWatched,
     withheldChars,
   };
   let reply = await call($, route, asked, deadlineMs);
@@ -129,8 +140,10 @@ async function askNow($, agent, route, body, deadlineMs) {
     reply = await call($, route, viewed, Math.max(deadlineMs ?? 0, VIEW_DEADLINE_MS));
   }
   agent.token = reply?.token;
+  agent.figures = agent.token ? (reply.figures ?? agent.figures) : undefined;
   if (reply) {
     agent.answers.splice(0, answers.length);
+    agent.pings.splice(0, pings.length);
     agent.said.splice(0, said.length);
     agent.notice = reply.notice ?? "";
   }
@@ -140,9 +153,9 @@ async function askNow($, agent, route, body, deadlineMs) {
 /**
  * @param {Agent} agent
  * @param {Step} step
+ * @param {number} now
  */
-export function beforeRequest(agent, step) {
-  const now = Date.now();
+export function beforeRequest(agent, step, now) {
   const wasIdle = step.index === 0 && now - agent.last.at > LONG_PAUSE_MS;
   if (wasIdle || step.messageCount <= agent.last.messages) doubt(agent);
   Object.assign(agent.last, { at: now, messages: step.messageCount });
@@ -175,7 +188,9 @@ export async function afterAnswer($, agent, { usage, toolUses }) {
   if (prompt < agent.last.prompt) doubt(agent);
   agent.last.prompt = prompt;
   const { answerId: id, step, wasSummarized } = agent;
-  agent.answers.push({ id, step, at: agent.last.at / 1000, usage, wasSummarized });
+  agent.answeredAt = agent.last.at / 1000;
+  const { rateLimits } = await $.session.usage().catch(() => ({ rateLimits: [] }));
+  agent.answers.push({ id, step, at: agent.answeredAt, usage, wasSummarized, rateLimits });
   agent.answers.splice(0, agent.answers.length - MOST_ANSWERS_KEPT);
   agent.wasSummarized = false;
   if (toolUses.length) return;

@@ -44,7 +44,14 @@ export type Compacted = { skip?: string; messages?: Row[] };
 
 type Denied = { deny: string };
 
+export type SessionUsage = {
+  context: { tokens?: number };
+  rateLimits: { kind: string; percentUsed: number; resetsAt?: string }[];
+};
+
 export type Host = {
+  clock: { now(): Promise<number>; after(milliseconds: number, run: () => void): { cancel(): void } };
+  model: { fork(request: { prompt: string }): Promise<{ usage?: Omit<StepUsage, "model"> }> };
   env: {
     get(name: string): Promise<string | undefined>;
     set(name: string, value?: string): Promise<void>;
@@ -65,13 +72,14 @@ export type Host = {
     call(use: { tool: string; file_path: unknown }): Promise<Outcome>;
     list(): Promise<{ name: string }[]>;
   };
-  ui: { log(text: string): void };
+  ui: { log(text: string): void; invalidate(event: "ui.render"): void };
   process: { run(command: string[]): Promise<{ stdout: string }> };
   session: {
     id(): Promise<string>;
     root(): Promise<string>;
     cwd(): Promise<string>;
     model(): Promise<string>;
+    usage(): Promise<SessionUsage>;
     version(): Promise<{ version: string }>;
     append(row: { message: { type: "system"; content: Block[] }; agentId?: string }): Promise<unknown>;
     messages(which: { as: "api"; agentId?: string }): Promise<ApiMessage[] | Denied>;
@@ -112,6 +120,7 @@ export type Events = {
     { value?: { hooks?: Record<string, { hooks: { command?: string }[] }[]> } },
   ];
   "tool.call": [Call, Outcome];
+  "session.start": [{ isInteractive: boolean }, unknown];
   "session.append": [Appended, { message?: { content: Block[] } }];
   "session.compact": [Compaction, Compacted];
   "turn.start": [{ agentId?: string }, unknown];
@@ -121,7 +130,15 @@ export type Events = {
 export type Next<E extends keyof Events> = (e: Events[E][0]) => Promise<Events[E][1]>;
 type Stream = AsyncGenerator<unknown, StepAnswer>;
 
+type Components = { StatusLine: { text: string | null; maxRows: number }; PromptHint: { tail?: string } };
+type Drawn<C extends keyof Components> = { props: Components[C] };
+
 export type On = {
+  <C extends keyof Components>(
+    event: "ui.render",
+    which: { component: C },
+    hook: ($: Host, e: Drawn<C>, next: (e: Drawn<C>) => Promise<unknown>) => Promise<unknown>,
+  ): void;
   <E extends keyof Events>(
     event: E,
     hook: ($: Host, e: Events[E][0], next: Next<E>) => Promise<Events[E][1]>,

@@ -3,8 +3,10 @@
 import { afterAnswer, agentOf, beforeRequest, doubt, setTranscript } from "./agents.js";
 import { forgetChoice, registerDeferring } from "./deferring.js";
 import { appendFolded, notice, opening, runTool, saying } from "./folding.js";
+import { answerEnded, conversationReplaced, registerPauses } from "./pauses.js";
 import { takeOver } from "./server.js";
 import { registerStandingAside } from "./settings-hooks.js";
+import { registerStatusLine } from "./status-line.js";
 import {
   asATool,
   atTheUsersThreshold,
@@ -35,6 +37,8 @@ const compacting = new Set();
 export function register(on) {
   registerDeferring(on);
   registerStandingAside(on);
+  registerStatusLine(on);
+  registerPauses(on);
 
   on("classic.SessionStart", async ($, e, next) => {
     // The host takes a trim for a compaction, but the agent has lost nothing that it must be told again.
@@ -44,6 +48,7 @@ export function register(on) {
     setTranscript(e.transcript_path);
     const agent = agentOf(e.agent_id ?? (e.source === "compact" ? [...compacting].at(-1) : undefined));
     doubt(agent);
+    conversationReplaced($, agent);
     return saying(agent, await next(e), await opening($, agent, e));
   });
 
@@ -113,12 +118,13 @@ export function register(on) {
     const agent = agentOf(e.agentId);
     await atTheUsersThreshold(agent.id);
     await endTrim($, agent);
-    beforeRequest(agent, e);
+    beforeRequest(agent, e, await $.clock.now());
     await requestBegins(agent.id);
     const answer = yield* next(e);
     await requestEnds(agent.id);
     countThinking(agent, answer);
     await afterAnswer($, agent, answer);
+    answerEnded($, agent);
     return answer;
   });
 }

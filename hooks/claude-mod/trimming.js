@@ -107,10 +107,11 @@ export function forgetTrim(id) {
  * @returns {Promise<Plan | undefined>}
  */
 async function planned($, agent, state) {
-  const chosen = agent.id ? "" : await $.session.model();
+  const [ms, chosen] = await Promise.all([$.clock.now(), agent.id ? "" : $.session.model()]);
   const request = {
+    now: ms / 1000,
     model: chosen === state.model ? "" : chosen,
-    thoughts: state.thoughts.filter((each) => each.chars).map(({ signature, ...sizes }) => sizes),
+    thoughts: sizesOf(state.thoughts),
   };
   state.model = chosen;
   if (!(await ask($, agent, "trim-due", request))?.isDue || !canLower(agent.id)) return;
@@ -122,6 +123,21 @@ async function planned($, agent, state) {
   const reply = calls && (await ask($, agent, "trim", { ...request, calls }, PLAN_DEADLINE_MS));
   if (!reply?.plan) putOff(agent, state);
   return reply?.plan;
+}
+
+/**
+ * The thinking that a trim would take, for the cost of the next prompt.
+ * @param {Host} $
+ * @param {Agent} agent
+ */
+export async function thoughtsOf($, agent) {
+  const { isOn, thoughts } = stateOf(agent);
+  return isOn === false ? [] : sizesOf(thoughtsIn(await messagesOf($, agent), agent.step, thoughts));
+}
+
+/** @param {Thought[]} thoughts */
+function sizesOf(thoughts) {
+  return thoughts.filter((each) => each.chars).map(({ signature, ...sizes }) => sizes);
 }
 
 /**

@@ -3,11 +3,12 @@
 Billed tokens are input tokens weighted by the model's prices for cache reads and writes.
 """
 
+from bisect import bisect_left, insort
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import astuple, dataclass, replace
 from itertools import pairwise
 
-from inrun.billing import PromptCache, Rates, chars_per_token, density_sample, tokens_trimmed
+from inrun.billing import PromptCache, Rates, chars_per_token, density_sample, request_cost, tokens_trimmed
 from inrun.prices import Price
 from inrun.trace import CHARS_PER_TOKEN, Carried, SentRequest
 
@@ -15,11 +16,13 @@ PriceOf = Callable[[SentRequest], Price | None]
 
 # A summary, and the tail that OpenCode keeps.
 _TOKENS_AFTER_COMPACTION = 17_000
+# Tools and system prompt, which other sessions may keep in the cache.
+_MOST_SHARED_TOKENS = 20_000
 
 
 @dataclass(frozen=True, slots=True)
 class Balance:
-    """Billed tokens: what folds, trims and deferring saved, and what they are net of."""
+    """Billed tokens: what folds, trims, deferring and pings saved, and what they are net of."""
 
     folds: float = 0
     block: float = 0
@@ -30,10 +33,12 @@ class Balance:
     trim_rebuilds: float = 0
     deferring: float = 0
     searches: float = 0
+    kept_warm: float = 0
+    pings: float = 0
 
     @property
     def net(self) -> float:
-        return self.of_folds + self.of_trims + self.of_deferring - self.block - self.rebuilds
+        return self.of_folds + self.of_trims + self.of_deferring + self.of_pings - self.block - self.rebuilds
 
     @property
     def of_folds(self) -> float:
@@ -46,6 +51,10 @@ class Balance:
     @property
     def of_deferring(self) -> float:
         return self.deferring - self.searches
+
+    @property
+    def of_pings(self) -> float:
+        return self.kept_warm - self.pings
 
     def __add__(self, other: "Balance") -> "Balance":
         return Balance(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
@@ -70,14 +79,19 @@ class SessionSaving:
 
 
 def session_saving(
-    requests: Sequence[SentRequest], price_of: PriceOf, observed: bool = False
+    requests: Sequence[SentRequest],
+    price_of: PriceOf,
+    observed: bool = False,
+    pings: Sequence[SentRequest] = (),
 ) -> SessionSaving:
     """With `observed`, what `--optimize` would have saved."""
     total = SessionSaving()
-    for step in _comparisons(requests, price_of):
-        balance, usd = step.observed() if observed else step.real(), step.rates.usd
-        unpriced = frozenset([step.request.model] if usd is None else [])
-        total += SessionSaving(balance, step.rates.billed_input, balance.net * (usd or 0), unpriced)
+    for step in _comparisons(requests, price_of, [ping.at for ping in pings]):
+        total += _priced(step.observed() if observed else step.real(), step.request, step.rates)
+    for ping in () if observed else pings:
+        price = price_of(ping)
+        cost = request_cost(ping.usage, price).billed_tokens
+        total += _priced(Balance(pings=cost), ping, Rates.of(ping.usage, None, price))
     return total
 
 
@@ -86,31 +100,99 @@ def balances(requests: Sequence[SentRequest], price_of: PriceOf) -> list[Balance
     return [step.real() for step in _comparisons(requests, price_of)]
 
 
-def _comparisons(requests: Sequence[SentRequest], price_of: PriceOf) -> Iterator["_Comparison"]:
-    has_cache = any(request.usage.cache_read or request.usage.cache_write for request in requests)
-    sizes, compacted, cache = _Sizes(requests), 0.0, PromptCache()
-    for before, request in zip([None, *requests], requests, strict=False):
-        before = before if before and before.epoch == request.epoch else None
+class RunningSaving:
+    """The dollars of `session_saving` before the pings' cost, for requests that come one at a time.
+
+    Each request can change how many characters make a token, and so what all before it saved. The saving
+    is linear in the tokens to a character, so it is kept at two densities and read off between them.
+    """
+
+    _DENSITIES = (2, 4)
+
+    def __init__(self) -> None:
+        self.chars_per_token: float = CHARS_PER_TOKEN
+        self._comparers = [_Comparer(_Sizes(each, True), has_cache=True) for each in self._DENSITIES]
+        self._usd = [0.0, 0.0]
+        self._samples: list[float] = []
+        self._latest: SentRequest | None = None
+
+    @property
+    def latest_time(self) -> float:
+        return self._latest.at if self._latest else -1
+
+    @property
+    def usd(self) -> float:
+        (dense, sparse), (if_dense, if_sparse) = self._DENSITIES, self._usd
+        share = (1 / self.chars_per_token - 1 / sparse) / (1 / dense - 1 / sparse)
+        return if_sparse + share * (if_dense - if_sparse)
+
+    def add(self, request: SentRequest, price: Price | None, pinged_at: float = 0) -> None:
+        if self._latest and (sample := _density_between(self._latest, request)):
+            insort(self._samples, sample)
+            self.chars_per_token = chars_per_token(self._samples)
+        self._latest = request
+        for index, comparer in enumerate(self._comparers):
+            step = comparer.compare(request, price, pinged_at)
+            self._usd[index] += step.real().net * (step.rates.usd or 0)
+
+
+def _priced(balance: Balance, request: SentRequest, rates: Rates) -> SessionSaving:
+    unpriced = frozenset([request.model] if rates.usd is None else [])
+    return SessionSaving(balance, rates.billed_input, balance.net * (rates.usd or 0), unpriced)
+
+
+def _comparisons(
+    requests: Sequence[SentRequest], price_of: PriceOf, ping_times: Sequence[float] = ()
+) -> Iterator["_Comparison"]:
+    density = chars_per_token(_density_between(*pair) for pair in pairwise(requests))
+    comparer = _Comparer(
+        _Sizes(density, is_measured=any(request.carried.arrived for request in requests)),
+        has_cache=any(request.usage.cache_read or request.usage.cache_write for request in requests),
+    )
+    for request in requests:
+        earlier = bisect_left(ping_times, request.at)
+        yield comparer.compare(request, price_of(request), ping_times[earlier - 1] if earlier else 0)
+
+
+def _density_between(before: SentRequest, request: SentRequest) -> float | None:
+    if before.epoch != request.epoch or _changes_the_past(request, before):
+        return None
+    return density_sample(before.usage, request.usage, request.carried.arrived)
+
+
+class _Comparer:
+    """Takes one agent's requests in their order."""
+
+    def __init__(self, sizes: "_Sizes", has_cache: bool) -> None:
+        self._sizes, self._has_cache = sizes, has_cache
+        self._cache, self._compacted = PromptCache(), 0.0
+        self._first: SentRequest | None = None
+        self._latest: SentRequest | None = None
+
+    def compare(self, request: SentRequest, price: Price | None, pinged_at: float) -> "_Comparison":
+        """`pinged_at` is the time of the last ping before it, or 0."""
+        sizes, cache = self._sizes, self._cache
+        first = self._first = self._first or request
+        before = self._latest if self._latest and self._latest.epoch == request.epoch else None
         sizes.follow(request, before)
-        compacted = _compacted_by_now(request, sizes, requests[0].usage.prompt, compacted if before else 0)
-        is_cold = bool(before and before.model != request.model) or cache.has_expired(request.at)
-        rebuilt = (
-            _tokens_rebuilt(request, before, sizes, cache) if has_cache and before and not is_cold else 0
-        )
-        yield _Comparison(request, before, price_of(request), sizes, rebuilt, compacted, is_cold)
+        compacted = _compacted_by_now(request, sizes, first.usage.prompt, self._compacted if before else 0)
+        has_expired = cache.has_expired(request.at)
+        is_cold = bool(before and before.model != request.model) or has_expired
+        rebuilt = kept_warm = 0.0
+        if self._has_cache and before and not is_cold:
+            rebuilt = _tokens_rebuilt(request, before, sizes, cache)
+        if has_expired and pinged_at and request.at - pinged_at <= (cache.life or 0):
+            kept_warm = max(0, request.usage.cache_read - min(first.usage.cache_read, _MOST_SHARED_TOKENS))
         cache.add(request)
+        self._latest, self._compacted = request, compacted
+        return _Comparison(request, before, price, sizes, rebuilt, compacted, is_cold, kept_warm)
 
 
 class _Sizes:
     """Turns one agent's characters into tokens, by its model's own usage."""
 
-    def __init__(self, requests: Sequence[SentRequest]) -> None:
-        self._is_measured = any(request.carried.arrived for request in requests)
-        self.chars_per_token = chars_per_token(
-            density_sample(before.usage, request.usage, request.carried.arrived)
-            for before, request in pairwise(requests)
-            if before.epoch == request.epoch and not _changes_the_past(request, before)
-        )
+    def __init__(self, chars_per_token: float, is_measured: bool) -> None:
+        self.chars_per_token, self._is_measured = chars_per_token, is_measured
         # Tokens that the request lacks through trims, and how many more than the one before it lacks in all.
         self.trimmed = self.newly_left_out = 0.0
 
@@ -165,10 +247,12 @@ class _Comparison:
         rebuilt: float,
         compacted: float,
         is_cold: bool,
+        kept_warm: float,
     ) -> None:
+        """`is_cold` holds for the plain host. Pings spared inrun the rebuild of `kept_warm` tokens."""
         self.request, self._before, self._rebuilt = request, before, rebuilt
         self._chars_per_token, self._trimmed = sizes.chars_per_token, sizes.trimmed
-        self._compacted, self._is_cold = compacted, is_cold
+        self._compacted, self._is_cold, self._kept_warm = compacted, is_cold, kept_warm
         self.rates = Rates.of(request.usage, before.usage if before else None, price)
 
     def observed(self) -> Balance:
@@ -179,6 +263,12 @@ class _Comparison:
         )
 
     def real(self) -> Balance:
+        balance, rates = self._of_its_text(), self.rates
+        if not self._kept_warm:
+            return balance
+        return replace(balance, kept_warm=self._kept_warm * (rates.write - rates.read))
+
+    def _of_its_text(self) -> Balance:
         now, then = self.request.carried, self._earlier()
         if (now.for_refetch or now.for_search) and self._before:
             # The plain host would have made neither this request nor the call that led to it.
@@ -195,8 +285,8 @@ class _Comparison:
         rebuild, has_trimmed = lost * (self.rates.write - self.rates.read), now.trimmed > then.trimmed
         # Where inrun broke the cache, the plain host would have read from it.
         rates = replace(self.rates, hit_share=1) if lost else self.rates
-        if has_trimmed and self._is_cold and self.request.usage.cache_write:
-            # What it read is a system prompt that other sessions kept warm.
+        if self._kept_warm or (has_trimmed and self._is_cold and self.request.usage.cache_write):
+            # What it read is owed to pings, or is a system prompt that other sessions kept warm.
             rates = replace(rates, hit_share=0)
         # What its compaction would have cost the plain host is left out, which errs against inrun.
         spared = self._compacted * rates.read

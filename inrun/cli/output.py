@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _WIDTH_OF_A_PIPE = 200
 _NARROWEST_CUT = 12
+PINGS_ON_A_PLAN = (
+    "On a subscription, pings count against the plan's limits, and their worth there is unknown."
+)
 
 
 def printable(text: str) -> str:

@@ -41,7 +41,7 @@ def savings(as_json: Json = False) -> None:
 
 
 def _print(sessions: list[dict[str, Any]], totals: dict[str, Any]) -> None:
-    from inrun.cli.output import print_table, say
+    from inrun.cli.output import PINGS_ON_A_PLAN, print_table, say
 
     headings = ["Session", "Project", "Folds", "Trims", "Characters", "Refetches", "Billed tokens", "Saved"]
     observed = [{**session, **session["would_have"]} for session in sessions]
@@ -55,14 +55,15 @@ def _print(sessions: list[dict[str, Any]], totals: dict[str, Any]) -> None:
         say(title, "bold")
         named = [[row["session"], PurePath(row["project"]).name, *_figures(row)] for row in rows]
         print_table(headings, [*named, ["In all", "", *_figures(total)]], numbers_from=2)
-        say(
-            ", ".join(f"{name.replace('_', ' ')} {tokens:+,}" for name, tokens in total["parts"].items())
-            + "\n"
-        )
+        unused = () if total["pings"] else ("kept_warm", "pings")
+        parts = ((name, tokens) for name, tokens in total["parts"].items() if name not in unused)
+        say(", ".join(f"{name.replace('_', ' ')} {tokens:+,}" for name, tokens in parts) + "\n")
     say(
         f"inrun saw {len(sessions):,} session(s), billed for {totals['billed_input_tokens']:,} input tokens. "
         "Tokens are weighted by cache price; savings are estimates at API prices, net of notes."
     )
+    if totals["pings"]:
+        say(f"That includes {totals['pings']:,} ping(s), whether or not you came back. {PINGS_ON_A_PLAN}")
     if totals["unpriced_models"]:
         say(f"No price is known for {', '.join(totals['unpriced_models'])}; money leaves those requests out.")
 

@@ -21,7 +21,7 @@ def serve(
     import logging
     from contextlib import ExitStack
 
-    from inrun.cli.output import say, tell
+    from inrun.cli.output import PINGS_ON_A_PLAN, say, tell
     from inrun.cli.server_version import naming_another_version
     from inrun.logs import log_to_file
     from inrun.prices import own_prices
@@ -65,6 +65,11 @@ def serve(
             tell(f"Warning: --trim{'-all' if options.trim_all else ''} does nothing without --optimize.")
         if options.defer_tools and not options.optimize:
             tell("Warning: --defer-tools does nothing without --optimize.")
+        if options.keep_warm:
+            tell(
+                f"--keep-warm spends up to ${options.keep_warm_usd:g} a day and one ping more, while you are "
+                f"away. {PINGS_ON_A_PLAN}"
+            )
         mode = _mode(folders, options, served)
 
         def announce(port: Port) -> None:
@@ -126,7 +131,7 @@ def _mode(folders: Folders, options: Options, served: "list[Host]") -> str:
     for warning in untried.values():
         tell(f"Warning: {warning}")
     if not options.optimize:
-        return "observing only; add --optimize to fold"
+        return f"{'keeping caches warm' if options.keep_warm else 'observing only'}; add --optimize to fold"
     work = "folding re-reads"
     if options.trim_all:
         work += " and trimming old results, inputs and thinking"
@@ -134,6 +139,8 @@ def _mode(folders: Folders, options: Options, served: "list[Host]") -> str:
         work += " and trimming old results"
     if options.defer_tools:
         work += " and deferring unused tools"
+    if options.keep_warm:
+        work += " and keeping caches warm"
     if not untried:
         return work
     tried = " and ".join(host.title for host in served if host.name not in untried)

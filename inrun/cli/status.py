@@ -95,6 +95,8 @@ def _print(report: dict[str, Any]) -> None:
         say(f"Server: {server.get('error', 'not running. Start it with `inrun serve --optimize`.')}")
     if deferring := server.get("deferring"):
         say(_deferring_words(deferring))
+    if keep_warm := server.get("keep_warm"):
+        _say_pings(keep_warm)
     for warning in report["untried"].values():
         say(f"Warning: {warning}", "yellow")
     for host, off in report["hooks_off"].items():
@@ -129,6 +131,15 @@ def _deferring_words(deferring: dict[str, Any]) -> str:
     if not names:
         return f"No tool is deferred: {deferring['why_none']}."
     return f"Deferred in new sessions: {', '.join(names)}."
+
+
+def _say_pings(keep_warm: dict[str, Any]) -> None:
+    from inrun.cli.output import PINGS_ON_A_PLAN, dollars, say
+
+    spent = f"{dollars(keep_warm['usd'])} of {dollars(keep_warm['cap_usd'])}"
+    say(f"Keeping caches warm: {keep_warm['pings']:,} ping(s) today, for {spent}. {PINGS_ON_A_PLAN}")
+    for stopped in keep_warm["stopped"]:
+        say(f"No more pings in session {stopped['session']}: {stopped['reason']}.", "yellow")
 
 
 def _passed_words(passed: dict[str, Any]) -> str:

@@ -19,6 +19,7 @@ class _Figures:
     chars: int = 0
     refetches: int = 0
     trims: int = 0
+    pings: int = 0
     saving: SessionSaving = SessionSaving()  # noqa: RUF009 - frozen
 
     def __add__(self, other: "_Figures") -> "_Figures":
@@ -27,6 +28,7 @@ class _Figures:
             self.chars + other.chars,
             self.refetches + other.refetches,
             self.trims + other.trims,
+            self.pings + other.pings,
             self.saving + other.saving,
         )
 
@@ -37,6 +39,7 @@ class _Figures:
             "chars_saved": self.chars,
             "refetches": self.refetches,
             "trims": self.trims,
+            "pings": self.pings,
             "billed_input_tokens": round(saving.billed_input),
             "billed_tokens_saved": round(balance.net),
             "usd_saved": None if saving.unpriced and not saving.usd else round(saving.usd, 6),
@@ -47,6 +50,8 @@ class _Figures:
                 "trims": round(balance.trims),
                 "deferring": round(balance.deferring),
                 "tool_searches": -round(balance.searches),
+                "kept_warm": round(balance.kept_warm),
+                "pings": -round(balance.pings),
                 "working_set": -round(balance.block),
                 "refetches": -round(balance.refetches + balance.trim_refetches),
                 "cache_rebuilds": -round(balance.rebuilds + balance.trim_rebuilds),
@@ -58,12 +63,13 @@ def savings_report(store: Store) -> dict[str, Any]:
     sessions = []
     total_real = total_observed = _Figures()
     for session in store.requests.sessions():
-        requests = store.requests.of(session.id)
+        requests, pings = store.requests.of(session.id), store.pings.billed(session.id)
         real, observed = (
             _Figures(
                 *store.decisions.counts(session.id, mode),
                 0 if mode else store.trims.count(session.id),
-                priced_saving(requests, mode),
+                0 if mode else len(pings),
+                priced_saving(requests, mode, pings),
             )
             for mode in (False, True)
         )
@@ -93,9 +99,11 @@ def savings_report(store: Store) -> dict[str, Any]:
     }
 
 
-def priced_saving(requests: Sequence[SentRequest], observed: bool) -> SessionSaving:
+def priced_saving(
+    requests: Sequence[SentRequest], observed: bool, pings: Sequence[SentRequest] = ()
+) -> SessionSaving:
     """Of one session, with each request at the price of its time."""
-    return session_saving(requests, _price, observed)
+    return session_saving(requests, price_when_sent, observed, pings)
 
 
 def _by_model(store: Store, stopped: Stopped) -> list[dict[str, Any]]:
@@ -120,6 +128,6 @@ def _time(request: SentRequest) -> datetime:
     return datetime.fromtimestamp(request.at, UTC)
 
 
-def _price(request: SentRequest) -> Price | None:
+def price_when_sent(request: SentRequest) -> Price | None:
     price = price_of(request.model, request.provider, _time(request), request.charges)
     return price and price.for_prompt(request.usage.prompt)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from inrun.live.backlog import Backlog
 from inrun.live.backoff import Backoff
 from inrun.live.deferrals import Deferrals
+from inrun.live.keep_warm import KeepWarm
 from inrun.live.passed import PassedThrough
 from inrun.settings import Folders, Options
 from inrun.store import Store
@@ -19,3 +20,4 @@ class Serving:
     backlog: Backlog
     backoff: Backoff
     deferrals: Deferrals
+    keep_warm: KeepWarm

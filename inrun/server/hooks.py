@@ -9,10 +9,11 @@ from inrun.hosts import all_hosts
 from inrun.live.backlog import Backlog
 from inrun.live.backoff import Backoff
 from inrun.live.deferrals import Deferrals
+from inrun.live.keep_warm import KeepWarm
 from inrun.live.passed import PassedThrough
 from inrun.live.serving import Serving
-from inrun.server.deferral_scans import keep_deciding
 from inrun.server.fail_open import LARGEST_REQUEST_BYTES, fail_open
+from inrun.server.history_scans import keep_learning
 from inrun.server.status import Port, Status
 from inrun.server.upkeep import keep_up
 from inrun.settings import Folders, Options
@@ -25,8 +26,8 @@ def hook_app(
     passed, backlog = PassedThrough(), Backlog()
     backoff = Backoff(store, backlog)
     deferrals = Deferrals(options, backoff)
-    serving = Serving(folders, options, store, passed, backlog, backoff, deferrals)
-    status = Status(options, port, passed, deferrals)
+    serving = Serving(folders, options, store, passed, backlog, backoff, deferrals, KeepWarm(options, store))
+    status = Status(serving, port)
 
     async def stop_server(request: web.Request) -> web.Response:
         stop()
@@ -41,6 +42,5 @@ def hook_app(
     app.router.add_get("/status", status.report)
     app.router.add_post("/stop", stop_server)
     app.cleanup_ctx.append(partial(keep_up, backlog, store))
-    if deferrals.is_on:
-        app.cleanup_ctx.append(partial(keep_deciding, folders, deferrals))
+    app.cleanup_ctx.append(partial(keep_learning, serving))
     return app

@@ -1,16 +1,16 @@
 """What a running server can tell `inrun status`."""
 
 import os
+import sqlite3
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from inrun import __version__
-from inrun.live.deferrals import Deferrals
-from inrun.live.passed import PassedThrough
-from inrun.settings import Options
+from inrun.live.serving import Serving
 
 _PID_HEADER = "Inrun-Pid"
 _CALLERS_KEPT = 1000
@@ -25,9 +25,9 @@ class Port:
 
 
 class Status:
-    def __init__(self, options: Options, port: Port, passed: PassedThrough, deferrals: Deferrals) -> None:
-        self._options, self._port, self._passed = options, port, passed
-        self._deferrals = deferrals
+    def __init__(self, serving: Serving, port: Port) -> None:
+        self._options, self._port, self._passed = serving.options, port, serving.passed
+        self._deferrals, self._keep_warm = serving.deferrals, serving.keep_warm
         # By pid: when it last called, and which route.
         self._callers: dict[str, tuple[float, str]] = {}
 
@@ -50,4 +50,7 @@ class Status:
             "callers": {pid: at for pid, (at, _) in self._callers.items()},
             "routes": {pid: route for pid, (_, route) in self._callers.items()},
         }
-        return web.json_response({**server, **port, **seen, "deferring": self._deferrals.as_json()})
+        features = {"deferring": self._deferrals.as_json(), "keep_warm": None}
+        with suppress(sqlite3.Error):  # Then no ping starts, and `passed_through` says why.
+            features["keep_warm"] = self._keep_warm.as_json(time.time())
+        return web.json_response({**server, **port, **seen, **features})

@@ -8,6 +8,7 @@ from inrun.store.connection import LOCK_WAIT_SECONDS, connect, transaction
 from inrun.store.decisions import Decisions
 from inrun.store.faults import StoreError, is_locked
 from inrun.store.limit_readings import LimitReadings
+from inrun.store.pings import Pings
 from inrun.store.requests import Requests
 from inrun.store.schema import STEPS
 from inrun.store.set_aside import SetAside
@@ -29,6 +30,7 @@ class Store:
         self.trims = Trims(self._db)
         self.set_aside = SetAside(self._db)
         self.requests = Requests(self._db)
+        self.pings = Pings(self._db)
         self.telemetry = ReportedRequests(self._db)
         self.limit_readings = LimitReadings(self._db)
         self.working_sets = WorkingSets(self._db)

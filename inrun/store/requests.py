@@ -51,6 +51,11 @@ class Requests:
             for row in self._db.execute("SELECT id, host, project FROM sessions ORDER BY rowid")
         ]
 
+    def agents_of(self, session: str) -> list[str]:
+        """Itself, and its subagents, whose names go on after a slash."""
+        query = "SELECT id FROM sessions WHERE id = :s OR (id > :s || '/' AND id < :s || '0')"
+        return [name for (name,) in self._db.execute(query, {"s": session})]
+
     def latest_by_session(self, count: int) -> list[list[SentRequest]]:
         sessions: dict[str, list[SentRequest]] = {}
         latest = "SELECT * FROM requests ORDER BY rowid DESC LIMIT ?"
@@ -70,7 +75,7 @@ class Requests:
         query = "SELECT ifnull(max(at), 0) FROM requests WHERE session = ?"
         return float(self._db.execute(query, (session,)).fetchone()[0])
 
-    def of(self, session: str, after: float = -1) -> list[SentRequest]:
-        query = "SELECT request FROM requests WHERE session = ? AND at > ? ORDER BY at, id"
-        rows = self._db.execute(query, (session, after))
+    def of(self, session: str, after: float = -1, most: int = -1) -> list[SentRequest]:
+        query = "SELECT request FROM requests WHERE session = ? AND at > ? ORDER BY at, id LIMIT ?"
+        rows = self._db.execute(query, (session, after, most))
         return [json.decode(request, type=SentRequest) for (request,) in rows]

@@ -109,4 +109,16 @@ STEPS: tuple[Step, ...] = (
         PRIMARY KEY (span, host, name)
     ) WITHOUT ROWID;
     """,
+    """
+    CREATE TABLE pings (
+        id TEXT PRIMARY KEY,
+        session TEXT NOT NULL,
+        at REAL NOT NULL,
+        usd REAL NOT NULL,
+        outcome TEXT NOT NULL,
+        request BLOB NOT NULL
+    );
+    CREATE INDEX pings_by_session ON pings (session, at, outcome, usd);
+    CREATE INDEX pings_by_time ON pings (at);
+    """,
 )

@@ -1,6 +1,6 @@
 import pytest
 
-from inrun.analysis.savings import session_saving
+from inrun.analysis.savings import RunningSaving, session_saving
 from inrun.prices import Price
 from inrun.trace import Carried, SentRequest, Usage
 
@@ -118,3 +118,23 @@ def test_a_pause_within_an_hours_cache_does_not_make_a_trim_free():
     hourly = Usage(cache_write=9000, cache_write_1h=9000)
     first = SentRequest("id", 0, "1", "anthropic", "claude-x", hourly, Carried())
     assert balance(first, request(2000, 5000, at=400, trimmed=8000)).trim_rebuilds == pytest.approx(5750)
+
+
+@pytest.mark.parametrize(("back_at", "kept"), [(290, 0), (500, 9000 - 2000), (600, 0)])
+def test_a_ping_is_charged_and_earns_only_what_would_have_expired(back_at, kept):
+    """Another session had the first 2,000 tokens in the cache."""
+    requests = [request(2000, 7000), request(9000, 50, at=back_at)]
+    result = session_saving(requests, lambda _: PRICE, pings=[request(9000, 0, at=270)]).balance
+    assert (result.pings, result.kept_warm) == pytest.approx((900 + 100, kept * 1.15))
+
+
+def test_a_running_saving_agrees_with_the_whole_one_as_the_density_becomes_known():
+    requests = [
+        request(9000 + 2000 * step, 2000, at=step, folded=5000 * step, block=800, arrived=5500 + 100 * step)
+        for step in range(8)
+    ]
+    running = RunningSaving()
+    for count, each in enumerate(requests, 1):
+        running.add(each, PRICE)
+        assert running.usd == pytest.approx(session_saving(requests[:count], lambda _: PRICE).usd)
+    assert running.chars_per_token < 3.1

@@ -69,11 +69,13 @@ class Counting:
     def _count_savings(self, store: Store, stamps: dict[str, str]) -> None:
         began, now, is_left_out = self._ledger.began, time.time(), cache(opted_out_by)
         for session in store.requests.sessions():
-            latest = store.requests.latest_time(session.id)
+            latest = max(store.requests.latest_time(session.id), store.pings.latest_use(session.id))
             subject = f"savings {session.id}"
             stamp = f"{self._edition} {min(now, latest + _SETTLING_SECONDS)}"
             if latest >= began and stamps.get(subject) != stamp and not is_left_out(session.project):
-                figures = _savings(session.host, store.requests.of(session.id), began)
+                figures = _savings(
+                    session.host, store.requests.of(session.id), store.pings.billed(session.id), began
+                )
                 self._ledger.record(subject, stamp, figures)
 
 
@@ -94,12 +96,17 @@ def _costs(host: str, requests: Sequence[Billed]) -> Figures:
     return figures
 
 
-def _savings(host: str, requests: Sequence[SentRequest], began: float) -> Figures:
+def _savings(
+    host: str, requests: Sequence[SentRequest], pings: Sequence[SentRequest], began: float
+) -> Figures:
     """What a request saves depends on those before it, so the earlier part is taken off the whole."""
-    earlier = [request for request in requests if request.at < began]
+    earlier, earlier_pings = ([each for each in sent if each.at < began] for sent in (requests, pings))
     figures: Figures = {}
     for mode, observed in (("real", False), ("observed", True)):
-        whole, before = priced_saving(requests, observed), priced_saving(earlier, observed)
+        whole, before = (
+            priced_saving(requests, observed, pings),
+            priced_saving(earlier, observed, earlier_pings),
+        )
         figures[Series.of(SAVED_TOKENS, agent_host=host, mode=mode)] = whole.balance.net - before.balance.net
         if whole.usd or not whole.unpriced:
             figures[Series.of(SAVED_USD, agent_host=host, mode=mode)] = whole.usd - before.usd

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import time
 from pathlib import Path
 
 from inrun.hosts.claude.mod.files import PLUGIN
@@ -19,8 +20,8 @@ PAST_THE_REFETCH_WINDOW = [Bash("true"), Bash("true")]
 class WitnessingModel(ScriptedModel):
     """Notes what each file held when its read arrived. Like a real model, it lets the transcript keep up."""
 
-    def __init__(self, sandbox):
-        super().__init__()
+    def __init__(self, sandbox, clock=time.monotonic):
+        super().__init__(clock)
         self._sandbox = sandbox
         self.outruns_the_transcript = False
         self.on_disk = {}

@@ -5,11 +5,11 @@ from tests.support.waiting import eventually
 
 
 class Terminal(Tmux):
-    def __init__(self, rig):
+    def __init__(self, rig, *args):
         self._rig = rig
         # Else older versions open by offering auto mode.
         rig.host.configure({"permissions": {"disableAutoMode": "disable"}})
-        super().__init__(rig.sandbox, rig.host.env, rig.host.binary)
+        super().__init__(rig.sandbox, rig.host.env, rig.host.binary, *args)
         self.wait_for("accept edits on")
 
     def play(self, *steps):

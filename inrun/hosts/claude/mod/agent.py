@@ -14,12 +14,11 @@ from inrun.hosts.claude.live.folds import ClaudeFolds
 from inrun.hosts.claude.live.tally import ClaudeTally
 from inrun.hosts.claude.mod.deferring import DeferredTools
 from inrun.hosts.claude.mod.payloads import Answered, Asked, SeenCall, View
-from inrun.hosts.claude.mod.recorded import latest_charges
+from inrun.hosts.claude.mod.recorded import Terms, latest_terms
 from inrun.hosts.claude.mod.trims import ModTrims
 from inrun.store import Form, Store
 from inrun.store.requests import LiveSession
 from inrun.trace import FileLines, SentRequest, ToolCall
-from inrun.trace.usage import Charges
 
 _OWN_WORDS = re.compile(r"<(inrun-[\w-]+)>.*?</\1>|\[inrun: the text of .*?\.\]", re.DOTALL)
 
@@ -34,7 +33,8 @@ class ModAgent:
         self.name, self.project, self.token = asked.agent, asked.project, ""
         self.long_outputs_folder = asked.long_outputs_folder
         self._transcript = asked.own_transcript
-        self.charges: Charges | None = None
+        self.terms = Terms()
+        self.last_sent: SentRequest | None = None
         self._moved, self._store, self._shift = moved, store, view.shift
         self.folds = ClaudeFolds(self.name, store, optimize)
         self.tally = ClaudeTally(LiveSession(self.name, claude.NAME, self.project), store, self.folds, 0)
@@ -132,11 +132,13 @@ class ModAgent:
         self._epoch = answer.id if answer.was_summarized else self._epoch
         usage = answer.usage
         if usage.usage.prompt and not self._store.requests.has(answer.id):
-            sent = self.tally.sent(answer.id, answer.at, self._epoch, usage.model or "", usage.usage)
+            self.terms, billed = latest_terms(self._transcript, self.terms), usage.usage
+            if usage.ephemeral_1h_input_tokens is None and self.terms.is_hourly:
+                billed = structs.replace(billed, cache_write_1h=billed.cache_write)
+            sent = self.tally.sent(answer.id, answer.at, self._epoch, usage.model or "", billed)
             sent = self.deferred.counted_in(sent, self.step)
-            self.charges = latest_charges(self._transcript, self.charges)
             sent = structs.replace(
-                sent, carried=self.trims.sent(sent.carried, sent.model), charges=self.charges
+                sent, carried=self.trims.sent(sent.carried, sent.model), charges=self.terms.charges
             )
             if sent.carried.trimmed > self._chars_trimmed:
                 carried = structs.replace(sent.carried, newly_folded=self._chars_folded_in(self.step - 1))
@@ -166,7 +168,7 @@ class ModAgent:
 
     def _follow_cache(self, sent: SentRequest) -> None:
         self.conversation.answered(sent, after_a_trim=sent.carried.trimmed > self._chars_trimmed)
-        self._chars_trimmed = sent.carried.trimmed
+        self.last_sent, self._chars_trimmed = sent, sent.carried.trimmed
 
 
 def _as_if_whole(call: ToolCall, event: Read | Output, chars_saved: int) -> ToolCall:

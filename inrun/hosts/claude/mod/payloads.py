@@ -1,11 +1,13 @@
 """What the mod sends."""
 
+import time
 from pathlib import Path
 from typing import Annotated, Any
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from inrun.hosts.claude.layout import subagents_folder
+from inrun.hosts.claude.rate_limits import RateLimit
 from inrun.hosts.claude.records import TokenUsage
 from inrun.hosts.decoding import TokenCount
 from inrun.trace import Usage
@@ -44,12 +46,13 @@ class View(Struct):
 
 
 class StepUsage(TokenUsage):
-    ephemeral_1h_input_tokens: TokenCount = 0
+    # 2.1.312 does not tell it.
+    ephemeral_1h_input_tokens: TokenCount | None = None
 
     @property
     def usage(self) -> Usage:
         told = super().usage
-        for_an_hour = min(told.cache_write, self.ephemeral_1h_input_tokens)
+        for_an_hour = min(told.cache_write, self.ephemeral_1h_input_tokens or 0)
         return Usage(told.input, told.output, told.cache_read, told.cache_write, for_an_hour)
 
 
@@ -61,6 +64,14 @@ class Answered(Struct, rename="camel"):
     at: float
     usage: StepUsage
     was_summarized: bool = False
+    rate_limits: list[RateLimit] = []
+
+
+class Pinged(Struct):
+    """No usage means that nothing was sent."""
+
+    id: str
+    usage: TokenUsage | None = None
 
 
 class About(Struct, rename="camel", kw_only=True):
@@ -89,6 +100,8 @@ class Asked(About, kw_only=True):
     token: str | None = None
     view: View | None = None
     answers: list[Answered] = []
+    pings: list[Pinged] = []
+    is_interactive: bool = False
     said: list[str] = []
     withheld_chars: int = 0
     # The tools that the mod has deferred, each with the length of its description.
@@ -137,6 +150,16 @@ class NextRequest(Asked, kw_only=True):
 
     model: str = ""
     thoughts: list[Thought] = []
+    # By the host's clock, as the times of its answers are.
+    now: float = field(default_factory=time.time)
+
+
+class Pause(NextRequest, kw_only=True):
+    """No request is under way. `is_in_a_turn` while a tool runs, or waits for the user's permission."""
+
+    context_tokens: TokenCount
+    is_in_a_turn: bool = False
+    may_ping: bool = False
 
 
 class TrimAsked(NextRequest, kw_only=True):

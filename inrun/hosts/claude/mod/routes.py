@@ -17,12 +17,14 @@ from inrun.hosts.claude.mod.deferring import choice_for, sizes_of
 from inrun.hosts.claude.mod.files import ROUTES
 from inrun.hosts.claude.mod.folding import fold_result, stub_hides_text, unchanged_range
 from inrun.hosts.claude.mod.orphans import notice_after_compaction, notice_of_orphans
+from inrun.hosts.claude.mod.pauses import Pauses
 from inrun.hosts.claude.mod.payloads import (
     Asked,
     NewCall,
     NewResult,
     NewSession,
     NextRequest,
+    Pause,
     Start,
     TrimAsked,
     Trimmed,
@@ -56,7 +58,8 @@ def add_routes(app: web.Application, serving: Serving, take_over: Callable[[str]
     routes.add("call", NewCall, _refuse_copied_note)
     routes.add("stale", NewCall, lambda agent, call: {"range": unchanged_range(agent, call)})
     routes.add("stub", NewCall, lambda agent, call: {"mustRead": stub_hides_text(agent, call)})
-    trims = TrimPlanner(serving)
+    routes.add("pause", Pause, routes.pauses.outlook)
+    trims = routes.trims
     app.router.add_post(f"{PREFIX}/trims", trims.say_if_on)
     routes.add("trim-due", NextRequest, trims.is_due)
     routes.add("trim", TrimAsked, trims.plan)
@@ -68,6 +71,8 @@ class ModRoutes:
         self._take_over = take_over
         self._app, self._serving, self._store = app, serving, serving.store
         self._agents: RecentAgents[ModAgent] = RecentAgents()
+        self.trims = TrimPlanner(serving)
+        self.pauses = Pauses(serving, self.trims)
 
     def add(self, name: str, kind: type[Body], handler: Callable[[ModAgent, Body], Reply]) -> None:
         """`handler` gets the agent as it is now, unless that has something `put_off`."""
@@ -120,7 +125,7 @@ class ModRoutes:
             agent.tally.withheld_block_chars = asked.withheld_chars
             while agent.put_off and not is_behind:
                 agent.catch_up_by_one()
-            reply = handler(agent, asked)
+            reply = self.pauses.take_news(agent, asked) | handler(agent, asked)
             notice = notice_of_orphans(agent)
         agent.token = secrets.token_hex(8)
         self._keep(agent)

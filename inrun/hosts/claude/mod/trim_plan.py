@@ -1,7 +1,6 @@
 """Says when a Claude Code agent is due a trim, and makes a way back for each part of it."""
 
 import re
-import time
 from collections.abc import Mapping
 from math import inf
 from typing import Any
@@ -13,16 +12,15 @@ from inrun.fold import Read, Text, TrimBatch, TrimPolicy, thinking_tokens, with_
 from inrun.hosts.claude import PROVIDER
 from inrun.hosts.claude.mod.agent import ModAgent, call_of
 from inrun.hosts.claude.mod.payloads import NextRequest, SeenCall, TrimAsked, Trimmed
-from inrun.hosts.claude.mod.recorded import latest_answers
+from inrun.hosts.claude.mod.recorded import last_recorded
 from inrun.hosts.fields import string
 from inrun.live.serving import Serving
 from inrun.live.way_back import open_a_way_back
 from inrun.prices import cache_life, price_of
 from inrun.prices.names import claude_name
 from inrun.store.trims import Trim, input_key
-from inrun.trace import CHARS_PER_TOKEN, Carried, SentRequest, ToolCall, Usage
+from inrun.trace import CHARS_PER_TOKEN, ToolCall, Usage
 
-_TAIL_BYTES = 1 << 20
 _NUMBER = re.compile(r"^ *\d+[\t→:]")
 
 Reply = dict[str, Any]
@@ -75,45 +73,49 @@ class TrimPlanner:
         agent.trims.lost_thinking(trimmed.last_call, trimmed.thinking_chars)
         return {}
 
+    def if_cold(self, agent: ModAgent, request: NextRequest) -> TrimBatch:
+        """What would go before a request that misses the cache."""
+        return self._batch(agent, request, True) if self._may_trim(agent) else TrimBatch()
+
     def _due(self, agent: ModAgent, request: NextRequest) -> TrimBatch:
-        if not self._is_on or agent.put_off or not self._serving.backoff.allows(agent.model, "trims"):
+        if not self._may_trim(agent):
             return TrimBatch()
+        return self._batch(agent, request, _is_cold(agent, request, self._store.pings.latest_use(agent.name)))
+
+    def _may_trim(self, agent: ModAgent) -> bool:
+        return self._is_on and not agent.put_off and self._serving.backoff.allows(agent.model, "trims")
+
+    def _batch(self, agent: ModAgent, request: NextRequest, is_cold: bool) -> TrimBatch:
         conversation = agent.conversation
         conversation.lose_thinking(inf)
         for thought in request.thoughts:
             tokens = thinking_tokens(Usage(output=thought.output), thought.chars, thought.other_chars)
             conversation.thought(tokens, agent.own_step(thought.step))
         policy = TrimPolicy(self._serving.options.trim_when, everything=True)
-        price = price_of(agent.model, PROVIDER, charges=agent.charges)
-        return conversation.due_trims(policy, _is_cold(agent, request), price)
+        price = price_of(agent.model, PROVIDER, charges=agent.terms.charges)
+        return conversation.due_trims(policy, is_cold, price)
 
 
-def _is_cold(agent: ModAgent, request: NextRequest) -> bool:
-    """The transcript has the cache's life, which a mod is not told, and requests that inrun did not see."""
-    conversation, now = agent.conversation, time.time()
+def next_model(chosen: str, last: str) -> str:
+    """An alias or a gateway's own name says nothing."""
+    names = claude_name(chosen.lower()), claude_name(last.lower())
+    return chosen if all(names) and names[0] != names[1] else last
+
+
+def _is_cold(agent: ModAgent, request: NextRequest, pinged_at: float) -> bool:
+    """The transcript has the cache's life, which 2.1.312 does not tell, and requests that inrun missed."""
+    conversation, now = agent.conversation, request.now
     last = conversation.cache.last
+    used_at = max(last.at if last else 0, pinged_at)
     life = cache_life(PROVIDER, last.model) if last else None
-    if last and not request.model and (life is None or now - last.at <= life.usual):
+    if last and not request.model and (life is None or now - used_at <= life.usual):
         return False
-    if recorded := _last_recorded(request):
+    if recorded := last_recorded(request.own_transcript):
         conversation.answered(recorded, after_a_trim=True)
     if not (latest := recorded or last):
         return False
-    # An alias or a gateway's own name says nothing.
-    names = claude_name(request.model.lower()), claude_name(latest.model.lower())
-    model = request.model if all(names) and names[0] != names[1] else latest.model
-    idle = now - max(latest.at, last.at if last else 0)
+    model, idle = next_model(request.model, latest.model), now - max(latest.at, used_at)
     return conversation.is_cold(PROVIDER, model, idle, life_is_recorded=bool(recorded))
-
-
-def _last_recorded(request: NextRequest) -> SentRequest | None:
-    """The last request that wrote to the cache, as of the time and with the model of the very last."""
-    last = None
-    for record, model, told in latest_answers(request.own_transcript, _TAIL_BYTES):
-        last = last or (record.time, model)
-        if told.usage.cache_write:
-            return SentRequest(record.uuid, last[0], "", PROVIDER, last[1], told.usage, Carried())
-    return None
 
 
 def _unfolded(agent: ModAgent, key: str, seen: Mapping[str, SeenCall]) -> ToolCall:
