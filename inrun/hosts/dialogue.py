@@ -16,7 +16,9 @@ def read_dialogue(call: ToolCall) -> None:
     """Fills in the `choices` and `todos` of a finished call."""
     if call.state == "stopped" and (reason := _REASON.search(call.result)):
         call.choices = (
-            Choice(f"Allow {call.tool} {call.target}".strip() + "?", call.result[reason.end() :]),
+            Choice(
+                f"Allow {call.tool} {call.target}".strip() + "?", f"Refused: {call.result[reason.end() :]}"
+            ),
         )
     if call.state != "ok" or call.kind != "other":
         return
@@ -25,7 +27,9 @@ def read_dialogue(call: ToolCall) -> None:
             asked = (string(question, "question") for question in items(call.input, "questions"))
             call.choices = tuple(filter(None, (_answered(question, call.result) for question in asked)))
         case "ExitPlanMode" if plan := string(call.input, "plan").strip():
-            call.choices = (Choice("Plan: " + plan.partition("\n")[0].lstrip("# "), "Approved"),)
+            call.choices = (
+                Choice("Plan: " + plan.partition("\n")[0].lstrip("# ").removeprefix("Plan: "), "Approved"),
+            )
         case "TodoWrite" | "todowrite":
             todos = (
                 Todo(str(index), string(todo, "content"), string(todo, "status") not in _CLOSED)

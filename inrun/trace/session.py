@@ -42,6 +42,8 @@ class Request(Struct, kw_only=True):
     thinking_chars: int = 0
     # It has no time of its own, and `at` is a guess.
     untimed: bool = False
+    # The git branch that the host noted with it, if the host notes any.
+    branch: str = ""
 
 
 class Removal(Struct, frozen=True):

@@ -122,13 +122,15 @@ def test_a_command_that_changes_things_is_never_the_next_action():
 
 def test_files_include_those_of_subagents():
     talk = Talk().read("/p/b.py", lines=["x"]).edit().delegate(Talk("child").edit())
-    assert talk.section("Files") == "- `a.py`: 2 edits, +2 -2\n- Only read: `b.py`"
+    assert talk.section("Files") == "- `a.py`: 2 edits\n- Read: `b.py`"
 
 
 def test_commits_are_those_that_git_reported():
     talk = Talk().edit().prints("git commit -m x", "[main 1a2b3c4] Fix it").answer("Committed 9999999.")
-    assert "1 commit: `1a2b3c4 Fix it`" in talk.section("Observed")
-    assert talk.section("Next safe action").startswith("Nothing was left open")
+    assert talk.section("Observed").startswith(
+        "- Branch: `main`\n- Last commit seen: `1a2b3c4 Fix it`, made in"
+    )
+    assert "whether to push" in talk.section("Next safe action")
 
 
 def test_decisions_are_answers_approved_plans_and_reasons_for_refusing():
@@ -143,7 +145,7 @@ def test_decisions_are_answers_approved_plans_and_reasons_for_refusing():
     assert talk.section("Decisions").split("\n") == [
         "- `Which?` → `B`",
         "- `Plan: Tree view` → `Approved`",
-        "- `Allow Bash rm x?` → `Keep it`",
+        "- `Allow Bash rm x?` → `Refused: Keep it`",
     ]
 
 

@@ -9,7 +9,7 @@ from inrun.history.watching import load_latest
 from inrun.probe import Bash, Call, ClaudeCode, Do, Edit, HttpError, OpenCode, Read, Subagent, total_usage
 from inrun.trace import MAIN, Failure, Prompt, Removal, Request, ToolCall, Usage
 from tests.support.histories import listed, totals
-from tests.support.server import inrun, inrun_json
+from tests.support.server import inrun_json
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.host
@@ -122,7 +122,9 @@ def test_opencode_2_is_counted_as_billed_and_every_report_reads_it(sandbox, mode
     report = inrun_json(sandbox, "report", session.id)
     for_the_title = report["parts"]["host_only"]["cost_usd"] - price.cost(billed(reverted))
     assert 1e-6 < for_the_title <= price.cost(billed(beside=model.requests_of("title")))
-    assert "`a.py`: 1 edit, +1 -1" in inrun(sandbox, "handoff", session.id).stdout
+    assert inrun_json(sandbox, "handoff", session.id)["files"]["changed"] == [
+        {"path": "a.py", "edits": 1, "added": 1, "removed": 1}
+    ]
     assert inrun_json(sandbox, "replay")["totals"]["read_chars"] == len(first.requests[1].prompt.results[0])
 
     folder = save_export(host, "fork", "session", "export", fork.id)

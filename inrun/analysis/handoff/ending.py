@@ -3,18 +3,22 @@
 The only commands ever proposed are checks, which change nothing, and git's views.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
 from inrun.analysis.handoff.commands import LatestRun
 from inrun.analysis.handoff.excerpts import both_ends, excerpt, shown_path
-from inrun.analysis.handoff.files import is_inside
+from inrun.analysis.handoff.repository import Repository
+from inrun.analysis.handoff.words import LooseEnd, Words
 from inrun.trace import Agent, Failure, Moment, Prompt, Request, Session, ToolCall
 from inrun.trace.calls import Todo
 
-_GIT_COMMIT = re.compile(r"\bgit (?:-C \S+ )?commit\b")
+_LOOSE_ENDS = {
+    "question": "Get the user's answer to the agent's question: {}",
+    "remark": "Start from what the agent wrote last: {}",
+    "offer": "Ask the user about the agent's offer: {}",
+}
 _SUBAGENT_STATES = {"failed": "failed", "running": "had not reported back", "lost": "never reported back"}
 
 
@@ -45,24 +49,35 @@ def blockers_of(session: Session, main: Agent, runs: Sequence[LatestRun]) -> lis
 
 
 def next_action_of(
-    calls: Sequence[ToolCall], project: str, runs: Sequence[LatestRun], todos: Sequence[str], last_words: str
+    repository: Repository, runs: Sequence[LatestRun], todos: Sequence[str], words: Words, pull_request: str
 ) -> Note:
-    """For a session without blockers."""
-    if not calls and not last_words:
-        return Note("Nothing was done yet. Start from the objective.")
-    last_line = last_words.rpartition("\n")[2]
-    if last_line.rstrip("*_ ").endswith("?"):
-        return Note("Answer the agent's question: {}", (excerpt(last_line.rpartition(". ")[2], 200),))
-    checks = [run for run in runs if run.rerun]
-    if checks and not any(run.outcome == "passed" and not run.changed_since for run in checks):
-        best = max(checks, key=lambda run: (run.is_whole, run.kind == "test"))
-        return Note("Run {}: no check was seen to pass on the files as they now are.", (best.rerun,))
+    """For a session without blockers. A record cannot show that nothing is left, so that is never said."""
+    loose_end = words.loose_end
+    if loose_end and loose_end.kind != "offer":
+        return _taking_up(loose_end)
     if todos:
         return Note("See whether the agent's first open to-do is still to be done: {}", (todos[0],))
-    if _has_uncommitted_edits(calls, project):
-        unchecked = "" if checks else " No build, test or lint command was seen."
-        return Note(f"Review the changes with `git diff`: no commit was seen after the last edit.{unchecked}")
-    return Note("Nothing was left open. Confirm with `git status` before starting new work.")
+    if repository.edited:
+        return _before_a_commit([run for run in runs if run.rerun])
+    if loose_end:
+        return _taking_up(loose_end)
+    if pull_request:
+        return Note("See how the checks and reviews of {} stand.", (pull_request,))
+    if repository.made_here and repository.push == "none":
+        return Note("Check `git status`, then ask the user whether to push the last commit.")
+    return Note("Read the agent's last words and check `git status`, then ask the user what comes next.")
+
+
+def _taking_up(loose_end: LooseEnd) -> Note:
+    return Note(_LOOSE_ENDS[loose_end.kind], (loose_end.text,))
+
+
+def _before_a_commit(checks: Sequence[LatestRun]) -> Note:
+    review = "the edits with `git status` and `git diff`: no commit was seen after the last one."
+    if checks and all(run.changed_since for run in checks):
+        best = max(checks, key=lambda run: (run.is_whole, run.kind == "test"))
+        return Note(f"Run {{}}: files were edited after its last run. Then review {review}", (best.rerun,))
+    return Note(f"Review {review}")
 
 
 def open_todos(agent: Agent) -> list[str]:
@@ -82,10 +97,7 @@ def _broken_off(agent: Agent, project: str) -> Iterator[Blocker]:
         request = (both_ends(last.text, 170),)
         yield Blocker(Note("The last request got no answer."), Note("Take up the last request: {}", request))
     elif isinstance(last, Failure) and last.by_user:
-        remedy = Note(
-            "Find out why the user stopped the agent before carrying on. `git diff` shows its work."
-        )
-        yield Blocker(Note("The user interrupted the last turn."), remedy)
+        yield from _interrupted(agent, project)
     elif isinstance(last, Failure):
         yield Blocker(Note("The session ended on an error: {}", (excerpt(last.text, 160),)), _LOOK_FIRST)
     elif isinstance(last, ToolCall):
@@ -94,6 +106,27 @@ def _broken_off(agent: Agent, project: str) -> Iterator[Blocker]:
         )
         call = excerpt(f"{last.tool} {shown_path(last.target, project)}", 120)
         yield Blocker(Note(f"The record ends in the middle of a turn, at {{}}{state}.", (call,)), _LOOK_FIRST)
+
+
+def _interrupted(agent: Agent, project: str) -> Iterator[Blocker]:
+    """But not where the agent had finished, and only the host had woken it again."""
+    remedy = Note("Ask the user whether to go on with the last request. `git status` shows how far it got.")
+    was_woken = is_before = False
+    for moment in reversed(agent.moments):
+        if isinstance(moment, Failure):
+            is_before = True
+        elif isinstance(moment, Prompt) and not moment.typed:
+            was_woken = is_before
+        elif isinstance(moment, ToolCall):
+            call = excerpt(f"{moment.tool} {shown_path(moment.target, project)}", 120)
+            yield Blocker(Note("The user interrupted the last turn. Its last call was {}.", (call,)), remedy)
+            return
+        elif isinstance(moment, Prompt):
+            request = (both_ends(moment.text, 170),)
+            yield Blocker(Note("The user interrupted the request {} before any tool ran.", request), remedy)
+            return
+        elif was_woken and _is_a_move(moment):
+            return
 
 
 def _is_a_move(moment: Moment) -> bool:
@@ -124,12 +157,3 @@ def _unfinished_subagents(session: Session, main: Agent) -> Iterator[Blocker]:
             task = (excerpt(run.description, 100),)
             remedy = Note("See what was done of the subagent's task {} before starting it again.", task)
             yield Blocker(Note(f"The subagent {{}} {state}.", task), remedy)
-
-
-def _has_uncommitted_edits(calls: Sequence[ToolCall], project: str) -> bool:
-    for call in reversed(calls):
-        if call.kind == "command" and call.exit_code == 0 and _GIT_COMMIT.search(call.target):
-            return False
-        if any(is_inside(path, project) for path in call.changed_paths):
-            return True
-    return False

@@ -29,5 +29,17 @@ def both_ends(text: str, longest: int) -> str:
     return f"{excerpt(head, longest - len(tail))} {tail}"
 
 
+def mostly_the_end(text: str, longest: int) -> str:
+    """For an agent's message: its opening, and its end whole, where next steps and questions stand."""
+    text = redact(text).strip()
+    if len(text) <= longest:
+        return excerpt(text, longest)
+    head = excerpt(text[:longest], longest // 4).removesuffix("…")
+    tail = text[-(longest - len(head) - 3) :]
+    starts = (tail.find(mark, 0, len(tail) // 2) for mark in ("\n", ". ", " "))
+    start = next((found + 1 for found in starts if found >= 0), 0)
+    return f"{head} … {excerpt(tail[start:], longest)}"
+
+
 def shown_path(path: str, project: str) -> str:
     return excerpt(path.removeprefix(f"{project.rstrip('/')}/") if project else path, 160)

@@ -7,20 +7,21 @@ from msgspec import Struct
 
 from inrun.analysis.handoff.commands import LatestRun, latest_runs
 from inrun.analysis.handoff.ending import Note, blockers_of, next_action_of, open_todos
-from inrun.analysis.handoff.excerpts import both_ends, excerpt
+from inrun.analysis.handoff.excerpts import excerpt, mostly_the_end
 from inrun.analysis.handoff.files import Files, files_of
 from inrun.analysis.handoff.objective import Objective, objective_of
-from inrun.trace import Agent, Prompt, Removal, Request, Session, ToolCall
+from inrun.analysis.handoff.repository import Repository, repository_of
+from inrun.analysis.handoff.words import words_of
+from inrun.trace import Agent, Removal, Request, Session, ToolCall
 from inrun.trace.calls import Choice
 
 _MOST_COMMANDS = 7
 _MOST_OF_OTHER_LISTS = 4
-_COMMITTED = re.compile(r"^\[[^\s\]]+(?: [^\s\]]+)? ([0-9a-f]{7,40})\] (.+)$", re.MULTILINE)
 _PULL_REQUEST = re.compile(r"^https://\S+/pull/\d+$", re.MULTILINE)
 
 
 class Observed(Struct, frozen=True):
-    """`commits` are the latest of `commit_count`, as git itself reported them."""
+    """`commits` are the latest of `commit_count`, which leaves out those that may have been refused."""
 
     requests: int
     calls: int
@@ -33,7 +34,7 @@ class Observed(Struct, frozen=True):
 
 
 class Facts(Struct, frozen=True, kw_only=True):
-    """`claim` and `open_todos` are the agent's own account. All else was seen to happen."""
+    """`claim`, `earlier_claim` and `open_todos` are the agent's own account. All else was seen to happen."""
 
     session: str
     host: str
@@ -50,6 +51,8 @@ class Facts(Struct, frozen=True, kw_only=True):
     claim: str
     open_todos: list[str]
     next_action: Note
+    repository: Repository
+    earlier_claim: str
 
 
 def facts_of(session: Session) -> Facts:
@@ -58,8 +61,16 @@ def facts_of(session: Session) -> Facts:
     runs, command_count = latest_runs(calls, session.project, _MOST_COMMANDS)
     todos = open_todos(main)[:_MOST_OF_OTHER_LISTS]
     choices = [choice for call in calls for choice in call.choices][-_MOST_OF_OTHER_LISTS:]
-    last_words = _last_words(main)
+    words = words_of(main)
+    repository, commits = repository_of(main, calls, session.project)
+    observed = _observed(session, calls, commits)
     blockers = blockers_of(session, main, runs)
+    if blockers:
+        next_action = blockers[0].remedy
+    elif calls or words.last:
+        next_action = next_action_of(repository, runs, todos, words, "".join(observed.pull_requests[-1:]))
+    else:
+        next_action = Note("Nothing was done yet. Start from the objective.")
     return Facts(
         session=excerpt(session.id, 80),
         host=session.host,
@@ -67,28 +78,22 @@ def facts_of(session: Session) -> Facts:
         title=excerpt(session.title, 100),
         ended=session.ended,
         objective=objective_of(session),
-        observed=_observed(session, calls),
+        observed=observed,
         files=files_of(calls, session.project),
-        decisions=[Choice(excerpt(each.question, 130), excerpt(each.answer, 130)) for each in choices],
+        decisions=[Choice(mostly_the_end(each.question, 150), excerpt(each.answer, 130)) for each in choices],
         commands=runs,
         command_count=command_count,
         blockers=[blocker.note for blocker in blockers[:_MOST_OF_OTHER_LISTS]],
-        claim=both_ends(last_words, 480),
+        claim=words.last,
         open_todos=todos,
-        next_action=blockers[0].remedy
-        if blockers
-        else next_action_of(calls, session.project, runs, todos, last_words),
+        next_action=next_action,
+        repository=repository,
+        earlier_claim=words.earlier,
     )
 
 
-def _observed(session: Session, calls: Sequence[ToolCall]) -> Observed:
+def _observed(session: Session, calls: Sequence[ToolCall], commits: list[str]) -> Observed:
     commands = [call for call in calls if call.kind == "command"]
-    commits = [
-        " ".join(found)
-        for call in commands
-        if "commit" in call.target
-        for found in _COMMITTED.findall(call.result)
-    ]
     opened = [
         url for call in commands if "pr create" in call.target for url in _PULL_REQUEST.findall(call.result)
     ]
@@ -98,17 +103,7 @@ def _observed(session: Session, calls: Sequence[ToolCall]) -> Observed:
         failed_calls=sum(call.state == "failed" for call in calls),
         subagents=len(session.delegations),
         compactions=sum(removal.cause == "compaction" for removal in session.each(Removal)),
-        commits=[excerpt(commit, 90) for commit in commits[-3:]],
+        commits=commits[-3:],
         commit_count=len(commits),
         pull_requests=[excerpt(url, 120) for url in list(dict.fromkeys(opened))[-3:]],
     )
-
-
-def _last_words(agent: Agent) -> str:
-    """Of the last turn only: earlier ones describe a state that is gone."""
-    for moment in reversed(agent.moments):
-        if isinstance(moment, Request) and not moment.side and moment.text.strip():
-            return moment.text.strip()
-        if isinstance(moment, Prompt) and moment.typed:
-            break
-    return ""

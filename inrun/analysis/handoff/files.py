@@ -14,7 +14,7 @@ _MOST_READ = 4
 
 
 class ChangedFile(Struct):
-    """Lines are summed over the edits, so they are no diff against the start."""
+    """Lines are summed over the edits, which is no net diff, so the page leaves them out."""
 
     path: str
     edits: int = 0
@@ -48,8 +48,7 @@ def files_of(calls: Sequence[ToolCall], project: str) -> Files:
     latest.sort(key=lambda file: not is_inside(file.path, project))
     for file in latest[:_MOST_CHANGED]:
         file.path = shown_path(file.path, project)
-    only_read = [path for path, _ in reads.most_common() if path not in changed]
-    only_read.sort(key=lambda path: not is_inside(path, project))
+    only_read = [path for path, _ in reads.most_common() if path not in changed and is_inside(path, project)]
     return Files(
         latest[:_MOST_CHANGED],
         len(changed),

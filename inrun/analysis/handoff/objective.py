@@ -5,12 +5,18 @@ from typing import Literal
 
 from msgspec import Struct
 
-from inrun.analysis.handoff.excerpts import both_ends, excerpt
-from inrun.trace import Agent, Prompt, Removal, Session, ToolCall
+from inrun.analysis.handoff.excerpts import both_ends, excerpt, mostly_the_end
+from inrun.analysis.handoff.words import closing_messages, loose_end_in
+from inrun.redact import redact
+from inrun.trace import Agent, Prompt, Removal, Request, Session, ToolCall
 
 _LONGEST = 520
 _LONGEST_LATER = 170
+_LONGEST_LATEST = 340
+_LONGEST_ANSWERED = 280
+_LONGEST_REPLY = 100
 _MOST_LATER = 4
+_MOST_ANSWERED = 2
 
 _PLAN = "Implement the following plan:"
 _CONTINUED = "This session is being continued from"
@@ -23,34 +29,87 @@ _SMALL_TALK = re.compile(
     r"|go on|go ahead|do it|warmup|\d)\b|\W)*+",
     re.IGNORECASE,
 )
+_NUMBER = re.compile(r"(?<![\w./:-])\d{1,2}(?![\w/:%-]|\.\d)")
+_NUMBERED = re.compile(r"^[#*| ]{0,8}(?:Option )?(\d{1,2})(?:[.):]| \|)[* ].*", re.MULTILINE)
+_REFERS_BACK = re.compile(
+    r"\A(?:y|yes|yep|yeah|sure|no|nope|agreed|sounds good|go ahead|ok(?:ay)?\W*\Z)\b|\b(?:option \w|both"
+    r"|all (?:two|three|four|five|of th\w+)|the (?:former|latter)"
+    r"|the (?:first|second|third|last)(?: (?:one|two|three|option)|\W*\Z)"
+    r"|(?:do|fix|apply|try|implement) (?:it|that|this|them|those|these|all))\b",
+    re.IGNORECASE,
+)
 
 
 class Objective(Struct, frozen=True):
-    """`later` are the last few of the user's `later_count` further requests."""
+    """`later` are the last few of the user's `later_count` further requests.
+
+    `answers`, and each of `later_answers`, is what the agent had said, if the request says little without it.
+    Where the record begins with such a request, `taken_as` is the agent's first reply.
+    """
 
     text: str
     source: Literal["prompt", "command", "plan", "summary", "subagent", "none"]
     later: tuple[str, ...] = ()
     later_count: int = 0
+    answers: str = ""
+    later_answers: tuple[str, ...] = ()
+    taken_as: str = ""
 
 
 def objective_of(session: Session) -> Objective:
-    prompts = _standing_prompts(session.agents[0]) if session.agents else []
+    main = session.agents[0] if session.agents else Agent(id="")
+    prompts = _standing_prompts(main)
     typed = [i for i, prompt in enumerate(prompts) if prompt.typed]
-    asks = [i for i in typed if not _SMALL_TALK.fullmatch(prompts[i].text)] or typed[:1]
+    said_before = {id(prompt): said for said, prompt in closing_messages(main)}
+    answered = {i: _answered(prompts[i].text, said_before.get(id(prompts[i]), "")) for i in typed}
+    # A bare "yes" or "2" counts when it set the first task or the last.
+    real = [i for i in typed if not _SMALL_TALK.fullmatch(prompts[i].text)]
+    replies = [i for i in typed if answered[i]]
+    ends = [i for i in replies[-1:] if not real or i > real[-1]] + ([] if real else replies[:1])
+    asks = sorted({*real, *ends}) or typed[:1]
+    answers = taken_as = ""
     before_any_ask = prompts[: asks[0]] if asks else prompts
     if summary := next((p.text for p in before_any_ask if p.text.startswith(_CONTINUED)), None):
         intent = _INTENT.search(summary)
         first = Objective(excerpt(intent[1] if intent else summary.partition("\n")[2], _LONGEST), "summary")
     elif asks:
-        first = _asked(prompts, asks.pop(0), _LONGEST)
+        index = asks.pop(0)
+        first, answers = _asked(prompts, index, _LONGEST), answered[index]
+        if index == typed[0] and not answers and _is_a_reply(prompts[index].text):
+            said = (each.text for each in main.each(Request) if each.text.strip() and not each.side)
+            taken_as = excerpt(next(said, ""), _LONGEST_ANSWERED)
     elif brief := next(session.each(Prompt), None) if not prompts else None:
         first = Objective(excerpt(brief.text, _LONGEST), "subagent")
     else:
         first = Objective("", "none")
-    asks = [i for i in asks if not _SMALL_TALK.fullmatch(prompts[i].text)]
-    later = tuple(_asked(prompts, i, _LONGEST_LATER).text for i in asks[-_MOST_LATER:])
-    return Objective(first.text, first.source, later, len(asks))
+    asks = [i for i in asks if answered[i] or not _SMALL_TALK.fullmatch(prompts[i].text)]
+    shown = asks[-_MOST_LATER:]
+    later = tuple(
+        _asked(prompts, i, _LONGEST_LATEST if i == shown[-1] else _LONGEST_LATER).text for i in shown
+    )
+    explained = [i for i in shown if answered[i]][-_MOST_ANSWERED:]
+    later_answers = tuple(answered[i] if i in explained else "" for i in shown)
+    return Objective(first.text, first.source, later, len(asks), answers, later_answers, taken_as)
+
+
+def _is_a_reply(request: str) -> bool:
+    if len(request) > _LONGEST_REPLY:
+        return len(request) <= _LONGEST_LATEST and bool(_REFERS_BACK.match(request) or _NUMBER.match(request))
+    return bool(_REFERS_BACK.search(request) or _NUMBER.search(request))
+
+
+def _answered(request: str, said: str) -> str:
+    """The items of the agent's message that the request picks by number, else the message's end."""
+    if not said or not _is_a_reply(request):
+        return ""
+    said, numbers = redact(said), set(_NUMBER.findall(request))
+    items = [found for found in _NUMBERED.finditer(said) if found[1] in numbers]
+    # With two lists in the message, it is not known which one is meant.
+    if items and sorted(found[1] for found in items) == sorted(numbers):
+        return " … ".join(excerpt(found[0], _LONGEST_ANSWERED // len(items)) for found in items)
+    if not items and not _REFERS_BACK.search(request) and not loose_end_in(said):
+        return ""
+    return mostly_the_end(said, _LONGEST_ANSWERED)
 
 
 def _standing_prompts(agent: Agent) -> list[Prompt]:
@@ -72,7 +131,7 @@ def _standing_prompts(agent: Agent) -> list[Prompt]:
 def _asked(prompts: list[Prompt], index: int, longest: int) -> Objective:
     text = prompts[index].text.strip()
     if text.startswith(_PLAN):
-        return Objective(excerpt(_gist(text.removeprefix(_PLAN), paragraphs=2), longest), "plan")
+        return Objective(excerpt(_gist(text.removeprefix(_PLAN)), longest), "plan")
     if _SLASH_COMMAND.match(text):
         expansion = next((p.text for p in prompts[index + 1 : index + 2] if not p.typed), "")
         is_template = len(text) < longest / 2 and expansion and not expansion.startswith(("<", _CONTINUED))
@@ -84,9 +143,10 @@ def _asked(prompts: list[Prompt], index: int, longest: int) -> Objective:
     return Objective(both_ends(text, longest), "prompt")
 
 
-def _gist(document: str, paragraphs: int) -> str:
-    """The title and the opening of a Markdown document."""
+def _gist(document: str, paragraphs: int | None = None) -> str:
+    """The title and the first section of a Markdown document."""
     document = document.strip()
     title = document.partition("\n")[0].lstrip("# ") if document.startswith("#") else ""
-    body = [each.strip() for each in _HEADING.sub("", document).split("\n\n") if each.strip()]
+    section = next(filter(str.strip, _HEADING.split(document)), "")
+    body = [each.strip() for each in section.split("\n\n") if each.strip()]
     return ". ".join(filter(None, [title.rstrip("."), " ".join(body[:paragraphs])]))

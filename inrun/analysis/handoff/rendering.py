@@ -8,6 +8,7 @@ from inrun.analysis.handoff.ending import Note
 from inrun.analysis.handoff.facts import Facts, Observed
 from inrun.analysis.handoff.files import Files
 from inrun.analysis.handoff.objective import Objective
+from inrun.analysis.handoff.repository import Repository
 from inrun.analysis.markdown import code
 
 _SOURCES = {
@@ -17,13 +18,14 @@ _SOURCES = {
     "summary": "Continued from an earlier session. The agent's own summary of it says",
     "subagent": "Only a subagent was recorded. It was asked",
 }
+_PUSHES = {"seen": ", and pushed", "none": "; no push was seen after it", "unknown": ""}
 _OUTCOMES = {"passed": "Passed", "failed": "**Failed**", "unknown": "Outcome not seen"}
 
 
 def page_of(facts: Facts) -> str:
     sections = {
         "Objective": _objective(facts.objective),
-        "Observed": _bullets(_observed(facts.observed)),
+        "Observed": _bullets([*_repository(facts.repository, facts.observed), *_observed(facts.observed)]),
         "Files in play": _bullets(_files(facts.files)),
         "Decisions by the user": _bullets(
             f"{code(choice.question)} → {code(choice.answer)}" for choice in facts.decisions
@@ -50,12 +52,34 @@ def _head(facts: Facts) -> str:
 def _objective(objective: Objective) -> str:
     if objective.source == "none":
         return "No request was recorded."
-    first = f"{_SOURCES[objective.source]}: {code(objective.text)}"
+    first = f"{_SOURCES[objective.source]}: {_request(objective.text, objective.answers)}"
+    if objective.taken_as:
+        first += f"\n\nThe agent began with: {code(objective.taken_as)}"
     if not objective.later:
         return first
-    shown = len(objective.later)
-    which = f" (the last {shown} of {objective.later_count})" if objective.later_count > shown else ""
-    return f"{first}\n\nThen{which}:\n\n{_bullets(map(code, objective.later))}"
+    which = ", most recently" if objective.later_count > len(objective.later) else ""
+    return f"{first}\n\nThen{which}:\n\n{_bullets(map(_request, objective.later, objective.later_answers))}"
+
+
+def _request(text: str, answers: str) -> str:
+    return code(text) + (f", after the agent wrote {code(answers)}" if answers else "")
+
+
+def _repository(repository: Repository, observed: Observed) -> Iterator[str]:
+    if repository.branch:
+        yield f"Branch: {code(repository.branch)}"
+    if repository.made_here:
+        push = _PUSHES[repository.push]
+        yield f"Last commit seen: {code(repository.last_commit)}, made in this session{push}"
+    elif repository.last_commit:
+        yield f"Last commit that git showed: {code(repository.last_commit)}"
+    if others := [commit for commit in observed.commits if commit != repository.last_commit]:
+        yield f"Earlier commits of this session include {', '.join(map(code, others))}"
+    if repository.edited:
+        more = repository.edited_count - len(repository.edited)
+        yield f"Edited, with no commit seen since: {_some(repository.edited, more)}"
+    if observed.pull_requests:
+        yield f"Opened {', '.join(map(code, observed.pull_requests))}"
 
 
 def _observed(observed: Observed) -> Iterator[str]:
@@ -63,22 +87,15 @@ def _observed(observed: Observed) -> Iterator[str]:
     counts[-1] += f" ({observed.failed_calls} failed)" if observed.failed_calls else ""
     rare = {"subagent": observed.subagents, "compaction": observed.compactions}
     yield ", ".join([*counts, *(_counted(count, noun) for noun, count in rare.items() if count)])
-    if observed.commits:
-        which = ", lastly" if observed.commit_count > len(observed.commits) else ":"
-        yield f"{_counted(observed.commit_count, 'commit')}{which} {', '.join(map(code, observed.commits))}"
-    if observed.pull_requests:
-        yield f"Opened {', '.join(map(code, observed.pull_requests))}"
 
 
 def _files(files: Files) -> Iterator[str]:
     for file in files.changed:
-        lines = f", +{file.added} -{file.removed}" if file.added or file.removed else ""
-        yield f"{code(file.path)}: {_counted(file.edits, 'edit')}{lines}"
+        yield f"{code(file.path)}: {_counted(file.edits, 'edit')}"
     if more := files.changed_count - len(files.changed):
         yield f"{more} more changed"
     if files.read:
-        more = files.read_count - len(files.read)
-        yield f"Only read: {', '.join(map(code, files.read))}{f' and {more} more' if more else ''}"
+        yield f"Read: {_some(files.read, files.read_count - len(files.read))}"
 
 
 def _commands(facts: Facts) -> Iterator[str]:
@@ -106,6 +123,8 @@ def _command(run: LatestRun) -> str:
 
 
 def _claims(facts: Facts) -> Iterator[str]:
+    if facts.earlier_claim:
+        yield f"Earlier, so perhaps outdated: {code(facts.earlier_claim)}"
     if facts.claim:
         yield f"Its last words: {code(facts.claim)}"
     yield from (f"Still on its to-do list: {code(todo)}" for todo in facts.open_todos)
@@ -113,6 +132,10 @@ def _claims(facts: Facts) -> Iterator[str]:
 
 def _note(note: Note) -> str:
     return note.sentence.format(*map(code, note.quotes))
+
+
+def _some(texts: Iterable[str], more: int) -> str:
+    return ", ".join(map(code, texts)) + (f" and {more} more" if more else "")
 
 
 def _bullets(lines: Iterable[str]) -> str:

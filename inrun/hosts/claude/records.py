@@ -105,6 +105,7 @@ class Record(Struct, rename="camel"):
     prompt_id: str | None = None
     request_id: str | None = None
     cwd: str = ""
+    git_branch: Any = None
     is_sidechain: bool = False
     is_compact_summary: bool = False
     message: TranscriptMessage | None = None

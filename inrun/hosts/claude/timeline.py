@@ -118,6 +118,7 @@ class Timeline:
                     id=request_id, at=record.time, model=model, provider=PROVIDER, usage=usage, side=side
                 )
                 request.untimed = not record.timestamp
+                request.branch = record.git_branch if isinstance(record.git_branch, str) else ""
                 original = self._of_the_session.original_of(request, self.agent.id)
                 self._requests[request_id] = original or request
                 if not original:
