@@ -26,7 +26,8 @@ def both_ends(text: str, longest: int) -> str:
     if not head:
         return excerpt(text, longest)
     tail = excerpt(last, longest // 2)
-    return f"{excerpt(head, longest - len(tail))} {tail}"
+    start = " ".join(head.split())[: 2 * longest]  # So that a long log is not redacted twice.
+    return f"{excerpt(start, longest - len(tail))} {tail}"
 
 
 def mostly_the_end(text: str, longest: int) -> str:
