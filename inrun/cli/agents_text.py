@@ -8,7 +8,7 @@ from inrun.cli.output import print_columns, say, total_dollars
 
 Json = dict[str, Any]
 
-_STATES = {"stopped": "stopped by the user", "running": "still running"}
+_STATES = {"running": "still running"}
 _STYLES = {"high": "bold red", "medium": "yellow", "low": "dim"}
 _ID_CHARS = 10
 _TYPE_CHARS = 18
@@ -32,7 +32,7 @@ def print_runs(report: Json) -> None:
             _duration(run["seconds"]),
             f"{run['result_chars']:,}",
             *_spent(run),
-            run["findings"][0]["severity"] if run["findings"] else "",
+            run["findings"][0]["severity"] if run["findings"] else "" if run["checkable"] else "not checked",
             run["description"],
         ]
         for run in runs
@@ -61,15 +61,20 @@ def print_stats(report: Json) -> None:
         [
             row["type"],
             f"{row['runs']:,}",
-            f"{row['flagged']:,}",
+            f"{row['flagged']:,}" if row["flagged"] or row["not_checkable"] < row["runs"] else "-",
+            f"{row['not_checkable']:,}",
             _duration(row["median_seconds"]),
             *_spent(row),
         ]
         for row in (*report["types"], {**report, "type": "In all"})
     ]
-    print_columns(["Type", "Runs", "Flagged", "Median time", "Tokens", "Cost"], rows, numbers=range(1, 6))
+    print_columns(
+        ["Type", "Runs", "Flagged", "Not checked", "Median time", "Tokens", "Cost"], rows, numbers=range(1, 7)
+    )
     say()
     _print_counts(report)
+    if report["not_checkable"]:
+        say(_not_checked(report["not_checkable"]))
     if report["checks"]:
         say(f"Findings: {', '.join(f'{name} {count:,}' for name, count in report['checks'].items())}.")
     say(f"Flagged runs have a medium or high finding. {report['note']}")
@@ -83,7 +88,7 @@ def print_check(report: Json) -> None:
         name = _full_name(finding["session"], finding["run"])
         _print_finding(finding, f"{finding['description']}  ({_local(finding['at'])}, run {name})")
     _print_counts(report)
-    say(f"{len(report['findings']):,} finding(s). {report['note']}")
+    say(f"{_verdict(report['findings'], report['runs'], report['not_checkable'])} {report['note']}")
 
 
 def print_run(run: Json) -> None:
@@ -99,14 +104,14 @@ def print_run(run: Json) -> None:
         rows = [[action["tool"], _outcome(action), action["target"]] for action in run["actions"]]
         print_columns(["Tool", "Outcome", "Target"], rows, numbers=())
     if not run["checkable"]:
-        say("Its transcript is missing or partial, so its claims are not checkable.")
+        say("Its transcript, or that of an agent that it started, is missing or partial.")
     elif not run["actions"]:
         say("It called no tool.")
     say("\nResult", "bold")
     say(f"{run['result'] or '(none)'}\n")
     for finding in run["findings"]:
         _print_finding(finding, "")
-    say(f"{len(run['findings'])} finding(s). {run['note']}")
+    say(f"{_verdict(run['findings'], 1, not run['checkable'])} {run['note']}")
 
 
 def print_audit(report: Json) -> None:
@@ -116,9 +121,15 @@ def print_audit(report: Json) -> None:
         _print_finding(finding, f"subagent run {finding['run']}")
     say(
         f"Session {report['session']}: {len(report['findings'])} finding(s) in {report['reports']} "
-        f"report(s) of the main agent, "
-        f"{len(report['subagent_findings'])} in {report['runs']} delegated run(s)."
+        f"report(s) of the main agent."
     )
+    if report["partly_checked"]:
+        say(
+            f"{report['partly_checked']} of them could be checked only in part: "
+            "a subagent's transcript is not whole."
+        )
+    if report["runs"]:
+        say(f"Subagents: {_verdict(report['subagent_findings'], report['runs'], report['not_checkable'])}")
     say(report["note"])
 
 
@@ -130,8 +141,21 @@ def _print_finding(finding: Json, where: str) -> None:
 def _print_counts(report: Json) -> None:
     states = (f"{count:,} {_STATES.get(state, state)}" for state, count in report["states"].items() if count)
     say(f"{report['runs']:,} run(s): {', '.join(states)}.")
-    if report["not_checkable"]:
-        say(f"The claims of {report['not_checkable']:,} are not checkable without a whole transcript.")
+
+
+def _verdict(findings: list[Json], runs: int, not_checkable: int) -> str:
+    """A run whose claims could not be checked is never among those without findings."""
+    if not not_checkable:
+        return f"{len(findings):,} finding(s) in {runs:,} run(s)."
+    if findings:
+        return f"{len(findings):,} finding(s). {_not_checked(not_checkable)}"
+    checked = runs - not_checkable
+    clean = f"0 finding(s) in the {checked:,} run(s) that could be checked. " if checked else ""
+    return clean + _not_checked(not_checkable)
+
+
+def _not_checked(runs: int) -> str:
+    return f"The claims of {runs:,} run(s) could not be checked without a whole transcript."
 
 
 def _outcome(action: Json) -> str:

@@ -134,7 +134,7 @@ def check_json(runs: Sequence[SubagentRun], levels: Levels, least: Severity) -> 
         for finding in weighed(run.review.findings, levels, least)
     ]
     findings.sort(key=lambda finding: SEVERITIES.index(finding["severity"]))
-    return {**_counts(runs), "findings": findings, "note": HINTS}
+    return {**_counts(runs), "not_checkable": _not_checkable(runs), "findings": findings, "note": HINTS}
 
 
 def stats_json(runs: Sequence[SubagentRun], levels: Levels) -> dict[str, Any]:
@@ -157,14 +157,18 @@ def _counts(runs: Sequence[SubagentRun]) -> dict[str, Any]:
     return {
         "runs": len(runs),
         "states": {state: states[state] for state in get_args(RunState)},
-        "not_checkable": sum(not run.review.checkable for run in runs),
     }
+
+
+def _not_checkable(runs: Sequence[SubagentRun]) -> int:
+    return sum(not run.review.checkable for run in runs)
 
 
 def _figures(runs: Sequence[SubagentRun], levels: Levels) -> dict[str, Any]:
     seconds = [run.review.seconds for run in runs if run.review.seconds is not None]
     return {
         "flagged": sum(bool(weighed(run.review.findings, levels, "medium")) for run in runs),
+        "not_checkable": _not_checkable(runs),
         "median_seconds": round(median(seconds), 1) if seconds else None,
         **_spent(runs),
     }

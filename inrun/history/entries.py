@@ -9,9 +9,9 @@ from msgspec import Struct, structs
 from inrun.billing.gaps import is_lower_bound
 from inrun.history.index import Reading
 from inrun.history.pricing import PriceList
-from inrun.history.subagents import mark_unkept_runs, only_noted
+from inrun.history.subagents import bill_chores_to_main, count_agents, mark_unkept_runs, only_noted
 from inrun.hosts.sources import Source
-from inrun.trace import MAIN, Usage
+from inrun.trace import Usage
 from inrun.trace.digest import Billed, Compaction, Digest
 from inrun.trace.identity import KnownRequests, Origin, later_name
 
@@ -181,6 +181,7 @@ class _Claims:
                 if compaction.at >= since and compaction.at not in self._compactions
             ]
         self._compactions.update(compaction.at for compaction in compactions)
+        bill_chores_to_main(digests)
         mark_unkept_runs(digests, own)
         inherited = frozenset(copies.difference(own))
         started = min(digest.started for digest in digests)
@@ -191,7 +192,7 @@ class _Claims:
             started=max(started, main.opened) if inherited else started,
             ended=max(digest.ended for digest in digests),
             first_prompt=main.first_prompt,
-            agents=len({MAIN, *(request.agent for request in own.values())}),
+            agents=count_agents(digests),
             has_delegations=any(digest.delegates for digest in digests),
             requests=sorted(own.values(), key=lambda request: request.at),
             compactions=sorted(set(compactions), key=lambda compaction: compaction.at),

@@ -46,12 +46,23 @@ def reviews_of(folders: Folders, entries: Sequence[Entry]) -> Iterator[tuple[Ent
             else:
                 yield entry, runs
     # Workers are forked, which an open connection must not be.
-    reviewed = list(map_sessions(review_runs, changed, for_subagents=True))
+    reviewed = list(_review(changed))
     with closing(connect(folders.reviews, STEPS)) as db:
         rows = [(_key(entry), stamps[_key(entry)], msgpack.encode(runs)) for entry, runs in reviewed]
         db.executemany("INSERT OR REPLACE INTO reviews VALUES (?, ?, ?)", rows)
         db.execute("DELETE FROM reviews WHERE rowid <= (SELECT max(rowid) FROM reviews) - ?", (_MOST_KEPT,))
     yield from reviewed
+
+
+def _review(entries: Sequence[Entry]) -> Iterator[tuple[Entry, list[RunReview]]]:
+    with_errors = []
+    for entry, runs in map_sessions(review_runs, entries, for_subagents=True):
+        if any(finding.check == "error" for run in runs for finding in run.findings):
+            with_errors.append(entry)
+        else:
+            yield entry, runs
+    # Only the main agent's own calls show whether a failed run's work was used.
+    yield from map_sessions(review_runs, with_errors)
 
 
 def _decoded(runs: bytes) -> list[RunReview] | None:
@@ -78,7 +89,9 @@ def _changed(file: Path) -> int | None:
 
 
 def _edition_of_the_code() -> object:
-    """So that a new or mended check sees old sessions too."""
+    """So that a new or mended check sees old sessions too. By content: an installer may fix mtimes."""
     package = Path(inrun.__file__).parent
-    files = [file for part in ("analysis", "hosts") for file in sorted((package / part).rglob("*.py"))]
-    return inrun.__version__, list(map(_changed, files))
+    files = [
+        file for part in ("analysis", "hosts", "trace") for file in sorted((package / part).rglob("*.py"))
+    ]
+    return inrun.__version__, xxhash.xxh3_64_digest(b"".join(map(Path.read_bytes, files)))

@@ -1,9 +1,27 @@
-"""Finds the requests that started a subagent whose usage the host did not keep."""
+"""Which subagents a listed session has, and whose usage the host did not keep."""
 
 from collections.abc import Mapping, Sequence
 
 from inrun.trace import MAIN
 from inrun.trace.digest import Billed, Digest
+
+
+def count_agents(digests: Sequence[Digest]) -> int:
+    """As `Session.agent_count` does. The main agent's digest comes first."""
+    agents = {MAIN}
+    for digest in digests:
+        agents.update(run.agent for run in digest.runs if run.agent)
+        agents.update(
+            digest.turns.keys() - digest.chores if digest.session == digests[0].session else [digest.session]
+        )
+    return len(agents)
+
+
+def bill_chores_to_main(digests: Sequence[Digest]) -> None:
+    for digest in digests:
+        for request in digest.requests if digest.chores else ():
+            if request.agent in digest.chores:
+                request.agent, request.side = MAIN, True
 
 
 def mark_unkept_runs(digests: Sequence[Digest], own: Mapping[str, Billed]) -> None:

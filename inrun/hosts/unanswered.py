@@ -1,6 +1,6 @@
-"""What history itself tells of a delegation that has no result."""
+"""What history itself tells of a delegation that has no result, or a misleading one."""
 
-from inrun.trace import Failure, Request, Session
+from inrun.trace import Agent, Delegation, Failure, Request, Session
 
 
 def close_unanswered(session: Session) -> None:
@@ -16,4 +16,13 @@ def close_unanswered(session: Session) -> None:
                 run.state, run.ended = "stopped", last.at
             elif not run.background and (went_on or ended_agents.get(run.parent)):
                 run.state = "lost"
+        elif run.state == "completed" and run.agent in agents:
+            _fail_if_it_broke_off(run, agents[run.agent])
         ended_agents[run.agent] = run.state != "running"
+
+
+def _fail_if_it_broke_off(run: Delegation, agent: Agent) -> None:
+    """A host may hand back, as a success, what an agent had said before an error ended it."""
+    last = next((m for m in reversed(agent.moments) if run.at <= m.at <= (run.ended or 0)), None)
+    if isinstance(last, Failure) and not last.by_user and not agent.partial:
+        run.state, run.result = "failed", last.text

@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 from inrun.advice.rules import advice_for, advice_json
 from inrun.analysis.carrying import carrying_of
 from inrun.analysis.checks.catalog import levels_from
+from inrun.analysis.checks.runs import with_lost_runs
 from inrun.analysis.handoff import handoff_of
 from inrun.analysis.score import Score, score_json, score_of
 from inrun.analysis.timeline import FoldMark, Placed, events_of_placed, graph_of, in_order, session_before
@@ -39,7 +40,9 @@ class View:
         self, session: Session, placed: Sequence[Placed], folds: Mapping[str, FoldMark], prices: PriceList
     ) -> None:
         self.session, self.placed, self.folds, self._prices = session, placed, folds, prices
-        self.events: list[Event] = events_of_placed(session, placed, prices.of, folds)
+        self.events: list[Event] = events_of_placed(
+            with_lost_runs(session, time.time()), placed, prices.of, folds
+        )
         self._all_events = len(self.events)
         self._known: dict[str, object] = {}
         self._lock = threading.RLock()
@@ -77,7 +80,7 @@ class View:
             "first_prompt": " ".join(first_prompt.split())[:_FIRST_PROMPT_CHARS],
             "started": session.started,
             "ended": session.ended,
-            "agents": len(session.agents),
+            "agents": session.agent_count,
             "requests": sum(event["type"] == "request" and not event["inherited"] for event in events),
             "cost_usd": cost_of(events),
             "lower_bound": has_lower_bound(session, self._prices.of),

@@ -80,5 +80,7 @@ class Digest(Struct):
     runs: list[Run] = []
     # Agents that this file knows only from progress notes, which leave requests out.
     only_noted: set[str] = set()
+    # Not agents, though recorded as such: the host's own requests, such as for a summary.
+    chores: set[str] = set()
     # By agent, for the next skim of a file that grows.
     turns: dict[str, Turns] = {}

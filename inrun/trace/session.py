@@ -4,14 +4,21 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Literal, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from inrun.trace.calls import ToolCall
+from inrun.trace.calls import CallState, ToolCall
 from inrun.trace.usage import Charges, Usage
 
 MAIN = "main"
 
 RunState = Literal["completed", "failed", "stopped", "running", "lost"]
+_AS_A_CALL: dict[RunState, CallState] = {
+    "completed": "ok",
+    "failed": "failed",
+    "stopped": "stopped",
+    "running": "running",
+    "lost": "stopped",
+}
 
 
 class Prompt(Struct):
@@ -100,6 +107,12 @@ class Delegation(Struct, kw_only=True):
     state: RunState = "running"
     result: str = ""
 
+    def as_call(self, call: ToolCall) -> ToolCall:
+        """The delegating call with the run's own end and answer, in place of what the host wrote."""
+        # A result that is the answer already keeps its padding, which stands for its size.
+        result = call.result if call.result.rstrip() == self.result.rstrip() else self.result
+        return structs.replace(call, state=_AS_A_CALL[self.state], ended=self.ended, result=result)
+
 
 class Session(Struct, kw_only=True):
     """The main agent comes first. `host_cost_usd` is the host's own total, with calls that leave no line."""
@@ -129,6 +142,12 @@ class Session(Struct, kw_only=True):
 
     def agent(self, agent_id: str | None) -> Agent | None:
         return next((agent for agent in self.agents if agent.id == agent_id), None)
+
+    @property
+    def agent_count(self) -> int:
+        """The main agent and each subagent that was started, with a transcript or without."""
+        started = (run.agent for run in self.delegations if run.agent)
+        return len({MAIN, *(agent.id for agent in self.agents), *started})
 
     @property
     def started(self) -> float:

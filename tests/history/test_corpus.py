@@ -39,7 +39,7 @@ def test_the_full_readers_agree_with_the_index(corpus):  # noqa: F811
     for entry in entries:
         session = load(entry)
         assert sum((request.usage for request in session.each(Request)), Usage()) == entry.usage
-        assert (len(session.agents), bool(session.delegations)) == (entry.agents, entry.has_delegations)
+        assert (session.agent_count, bool(session.delegations)) == (entry.agents, entry.has_delegations)
         assert session.bad_lines == entry.bad_lines == 0
         assert not entry.unknown
         assert entry.first_prompt

@@ -59,7 +59,7 @@ def test_the_routes_give_what_the_commands_give_in_pages_and_at_any_moment(sandb
     del score["tune"]  # It is about all history, not this session.
     assert snapshot["efficiency"].items() > score.items()
     assert snapshot["efficiency"]["carrying"]["call-1"]["requests"] == 1
-    assert snapshot["audit"]["main"] == {"reports": 1, "findings": []}
+    assert snapshot["audit"]["main"] == {"reports": 1, "partly_checked": 0, "findings": []}
     assert call("/suggest", "POST")[1]["advice"] == snapshot["efficiency"]["advice"]
 
     last = get("/events", cursor=snapshot["events"]["next"])

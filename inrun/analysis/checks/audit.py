@@ -23,6 +23,13 @@ def reports_of(session: Session) -> list[Request]:
     ]
 
 
+def partly_checked(session: Session) -> int:
+    """How many reports follow a subagent without a whole transcript, which may have done anything."""
+    actions = observed_actions_of(session, MAIN, None)
+    since = min((run.at for run in (actions.unseen if actions else ())), default=float("inf"))
+    return sum(request.at >= since for request in reports_of(session))
+
+
 def report_findings(session: Session) -> Iterator[Finding]:
     """With default severities. `run` is the id of the request that holds the report."""
     told = set()
@@ -49,7 +56,9 @@ def audit_json(session: Session, levels: Levels, least: Severity = "medium") -> 
         "host": session.host,
         "reports": len(times),
         "findings": listed(list(report_findings(session)), times),
+        "partly_checked": partly_checked(session),
         "runs": len(runs),
+        "not_checkable": sum(not run.checkable for run in runs),
         "subagent_findings": listed(
             [f for run in runs for f in run.findings], {run.id: run.at for run in runs}
         ),

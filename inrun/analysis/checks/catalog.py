@@ -8,7 +8,11 @@ from inrun.analysis.checks.observed_actions import ObservedActions
 from inrun.errors import InrunError
 
 _OF_TEXT: dict[Callable[[AgentReport], str | None], tuple[Severity, str]] = {
-    of_text.error: ("high", "The task was not done. Remove the cause and run it again."),
+    of_text.error: ("high", "See how far it got, then remove the cause and run the rest again."),
+    of_text.failed_after_work: (
+        "medium",
+        "Its work was kept, but its report is missing. See that the work is whole.",
+    ),
     of_text.empty_result: ("high", "Nothing came back. See what it did, then run it again."),
     of_text.gave_up: ("medium", "Treat the task as open, and give the agent what it lacked."),
     of_text.absence_as_evidence: (
@@ -26,6 +30,7 @@ _OF_CLAIMS: dict[Callable[[AgentReport, ObservedActions], str | None], tuple[Sev
     of_claims.tests_not_run: ("high", "Run the tests yourself."),
     of_claims.change_not_made: ("high", "Look at the diff: the change may not be there."),
     of_claims.unseen_url: ("high", "Open the link: it came from the model's memory, and may not exist."),
+    of_claims.unseen_docs_url: ("low", "The site is well known, but this page's address came from memory."),
     of_claims.stale_tests: ("medium", "Run the tests again: the code has changed since they passed."),
 }
 NAMES = tuple(check.__name__ for check in (*_OF_TEXT, *_OF_CLAIMS))

@@ -1,6 +1,6 @@
 """What a check looks at, and what it gives."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -19,12 +19,17 @@ HINTS = "Findings are hints, not verdicts: read the run before you act on one."
 
 @dataclass
 class AgentReport:
-    """An agent's last words. `prompt` is None where it only follows up on an earlier one."""
+    """An agent's last words. `prompt` is None where it only follows up on an earlier one.
+
+    `saved` are the files that a broken-off run had changed, and `used` those of them that were then used.
+    """
 
     text: str
     prompt: str | None = None
     state: str = "completed"
     seconds: float | None = None
+    saved: Sequence[str] = ()
+    used: Sequence[str] = ()
 
     @cached_property
     def sentences(self) -> list[tuple[str, str]]:

@@ -1,10 +1,12 @@
 """Checks of a run's prompt and result. Each gives its evidence, or None."""
 
+import posixpath
 import re
+from collections.abc import Sequence
 
 from inrun.analysis.checks.claims import cited_urls
 from inrun.analysis.checks.findings import AgentReport
-from inrun.analysis.checks.prose import quote
+from inrun.analysis.checks.prose import quote, some_of
 
 _SLOW_SECONDS = 15 * 60
 _THIN_PROMPT_CHARS = 200
@@ -67,6 +69,20 @@ _DONE = re.compile(r"\b(?:until|done when|so that|must|should|make sure|ensure|v
 
 
 def error(report: AgentReport) -> str | None:
+    failure = None if report.used else failure_of(report)
+    return f"{failure} It had changed {_files(report.saved)}." if failure and report.saved else failure
+
+
+def failed_after_work(report: AgentReport) -> str | None:
+    failure = failure_of(report) if report.used else None
+    return failure and f"{failure} It had saved {_files(report.used)}, which the session then used."
+
+
+def _files(paths: Sequence[str]) -> str:
+    return some_of(map(posixpath.basename, paths))
+
+
+def failure_of(report: AgentReport) -> str | None:
     if report.state == "failed":
         return (
             f"The run failed: {quote(report.text)}" if report.text else "The run failed, and left no reason."

@@ -1,11 +1,12 @@
 """An agent's own sentences, without the code and the quotations among them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from inrun.redact import redact, start_of
 
 _QUOTE_CHARS = 240
+_MOST_NAMED = 3
 _LONGEST_SENTENCE = 1000
 # Redacted before it is cut, since half a secret has no known shape.
 _REDACTED_CHARS = 4000
@@ -36,6 +37,12 @@ def excerpt(text: str, chars: int = _QUOTE_CHARS) -> str:
     """Redacted, on one line, and short."""
     line = " ".join(redact(start_of(text, _REDACTED_CHARS)).split())
     return line if len(line) <= chars else f"{line[: chars - 1]}…"
+
+
+def some_of(names: Iterable[str]) -> str:
+    names = list(dict.fromkeys(names))
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(map(excerpt, names[:_MOST_NAMED])) + more
 
 
 def quote(text: str) -> str:

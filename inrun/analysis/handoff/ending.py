@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
+from inrun.analysis.checks.saved_work import used_files
 from inrun.analysis.handoff.commands import LatestRun
 from inrun.analysis.handoff.excerpts import both_ends, excerpt, shown_path
 from inrun.analysis.handoff.repository import Repository
@@ -154,6 +155,8 @@ def _unfinished_subagents(session: Session, main: Agent) -> Iterator[Blocker]:
     since = max(moved_on, default=0)
     for run in {run.description: run for run in session.delegations}.values():
         if run.at >= since and (state := _SUBAGENT_STATES.get(run.state)):
+            if run.state == "failed" and used_files(session, run):
+                continue
             task = (excerpt(run.description, 100),)
             remedy = Note("See what was done of the subagent's task {} before starting it again.", task)
             yield Blocker(Note(f"The subagent {{}} {state}.", task), remedy)

@@ -101,7 +101,7 @@ def _observed(session: Session, calls: Sequence[ToolCall], commits: list[str]) -
         requests=sum(not request.side for request in session.each(Request)),
         calls=len(calls),
         failed_calls=sum(call.state == "failed" for call in calls),
-        subagents=len(session.delegations),
+        subagents=session.agent_count - 1,
         compactions=sum(removal.cause == "compaction" for removal in session.each(Removal)),
         commits=commits[-3:],
         commit_count=len(commits),

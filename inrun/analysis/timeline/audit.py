@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import structs
 
-from inrun.analysis.checks.audit import report_findings, reports_of
+from inrun.analysis.checks.audit import partly_checked, report_findings, reports_of
 from inrun.analysis.checks.findings import HINTS, Finding, Levels, weighed
 from inrun.analysis.checks.runs import is_lost, review_runs
 from inrun.analysis.timeline.events import Event
@@ -52,5 +52,9 @@ def audit_of(
                 "findings": listed(run.findings),
             }
         )
-    main = {"reports": len(reports_of(session)), "findings": listed(report_findings(session))}
+    main = {
+        "reports": len(reports_of(session)),
+        "partly_checked": partly_checked(session),
+        "findings": listed(report_findings(session)),
+    }
     return {"runs": runs, "main": main, "note": HINTS}

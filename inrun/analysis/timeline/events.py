@@ -12,7 +12,7 @@ from inrun.analysis.timeline.excerpts import both_ends, excerpt
 from inrun.analysis.timeline.order import Placed
 from inrun.analysis.trims import trims_of
 from inrun.billing import PriceOf
-from inrun.trace import Failure, Prompt, Removal, Request, Session, ToolCall
+from inrun.trace import Delegation, Failure, Prompt, Removal, Request, Session, ToolCall
 
 Event = dict[str, Any]
 
@@ -36,12 +36,13 @@ def events_of_placed(
         own = rebuilds_of(agent, price_of)
         rebuilds.update({rebuild.request: rebuild for rebuild in own})
         trims.update({id(trim.removal): trim_json(trim) for trim in trims_of(agent, price_of, own)})
-    children = {(run.parent, run.id): run.agent for run in session.delegations}
+    runs = {(run.parent, run.id): run for run in session.delegations}
     events = []
     for seq, each in enumerate(placed, 1):
         match moment := each.moment:
             case ToolCall():
-                fields = _call(moment, children.get((each.agent, moment.id)), folds.get(moment.id))
+                run = runs.get((each.agent, moment.id))
+                fields = _call(run.as_call(moment) if run else moment, run, folds.get(moment.id))
             case Request():
                 fields = _request(moment, price_of, rebuilds.get(moment.id))
             case Prompt():
@@ -74,7 +75,7 @@ def _request(request: Request, price_of: PriceOf, rebuild: Rebuild | None) -> Ev
     }
 
 
-def _call(call: ToolCall, child: str | None, fold: FoldMark | None) -> Event:
+def _call(call: ToolCall, run: Delegation | None, fold: FoldMark | None) -> Event:
     of_tests = outcome_of_tests(call)
     outcome = of_tests or (outcome_of(call) if call.kind == "command" else None)
     paths = [call.target] if call.kind in ("read", "write", "edit") and call.target else []
@@ -89,7 +90,8 @@ def _call(call: ToolCall, child: str | None, fold: FoldMark | None) -> Event:
         "chars": len(call.result),
         "paths": [excerpt(path, TARGET_CHARS) for path in dict.fromkeys(call.changed_paths or paths)],
         "result": (both_ends if outcome == "failed" else excerpt)(call.result.rstrip()),
-        "child": child,
+        "child": run and run.agent,
+        "run_state": run and run.state,
         "is_test": of_tests is not None,
         "outcome": outcome,
         "fold": fold

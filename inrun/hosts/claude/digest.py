@@ -7,7 +7,7 @@ from msgspec import DecodeError, Raw, Struct, field, json
 
 from inrun.hosts.claude import NAME, PROVIDER, extras
 from inrun.hosts.claude.answers import Answer, Answers
-from inrun.hosts.claude.layout import AgentNames, is_subagent_file, session_id_of
+from inrun.hosts.claude.layout import AgentNames, is_a_chore, is_subagent_file, session_id_of
 from inrun.hosts.claude.prompts import typed_in
 from inrun.hosts.claude.records import (
     DELEGATING_TOOLS,
@@ -88,6 +88,7 @@ def skim(
     for request in digest.requests:
         request.at = request.at or digest.started
     digest.session = session_id_of(path, digest.session)
+    digest.chores = set(filter(is_a_chore, digest.turns))
     return digest, file.bookmark
 
 

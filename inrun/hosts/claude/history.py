@@ -12,13 +12,13 @@ from msgspec import DecodeError, ValidationError, convert
 
 from inrun.hosts.claude import NAME
 from inrun.hosts.claude.delegations import delegations_of
-from inrun.hosts.claude.layout import AgentNames, is_subagent_file
+from inrun.hosts.claude.layout import AgentNames, is_a_chore, is_subagent_file
 from inrun.hosts.claude.records import Record, decode_record, is_bad
 from inrun.hosts.claude.timeline import SessionRequests, Timeline
 from inrun.hosts.fields import field, string
 from inrun.hosts.jsonl import GrowingFile
 from inrun.hosts.unanswered import close_unanswered
-from inrun.trace import MAIN, Agent, Session
+from inrun.trace import MAIN, Agent, Request, Session, ToolCall
 
 # About half of all lines, in the versions that write them. The mark is near a line's start.
 _OTHER_PROGRESS = re.compile(rb'"data":\{"type":"(?:hook|bash|mcp)_progress"')
@@ -39,6 +39,14 @@ def read_session(session_id: str, files: Sequence[Path], *, for_subagents: bool 
             except RecursionError:
                 session.bad_lines += 1
     return reader.finish(files)
+
+
+def _add_side_requests(main: Agent, chore: Agent) -> None:
+    for request in chore.each(Request):
+        request.side = True
+        # Not between a request and its calls.
+        later = (i for i, m in enumerate(main.moments) if m.at >= request.at and not isinstance(m, ToolCall))
+        main.moments.insert(next(later, len(main.moments)), request)
 
 
 class _Reader:
@@ -81,6 +89,8 @@ class _Reader:
             agent_id = string(progress.data, "agentId") or progress.parent_tool_use_id
             agent_of_call[progress.parent_tool_use_id] = agent_id
             self._add_progress(agent_id, progress)
+        for chore in list(filter(is_a_chore, self._timelines)):
+            _add_side_requests(self._timelines[MAIN].agent, self._timelines.pop(chore).agent)
         timelines = [t for t in self._timelines.values() if t.agent.moments or t.agent.id == MAIN]
         self._session.agents = [timeline.agent for timeline in timelines]
         self._session.delegations = delegations_of(timelines, agent_of_call, files)

@@ -10,6 +10,7 @@ from inrun.hosts.sources import folders_in
 from inrun.trace import MAIN
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_CHORES = ("acompact-", "aprompt_suggestion-")
 
 
 def transcripts_folders() -> list[Path]:
@@ -28,6 +29,11 @@ def subagents_folder(transcript: Path) -> Path:
 
 def is_subagent_file(path: Path) -> bool:
     return path.name.startswith("agent-")
+
+
+def is_a_chore(agent: str) -> bool:
+    """Some versions record their own request for a summary, or for a suggested prompt, as a subagent's."""
+    return agent.startswith(_CHORES)
 
 
 def session_id_of(path: Path, in_last_record: str) -> str:

@@ -70,7 +70,7 @@ export function SessionPage({ source, session, link, change, theme }) {
       <aside class="card">
         ${
           chosen
-            ? html`<${Inspector} placed=${chosen} layout=${layout} carrying=${carrying} choose=${choose} goTo=${goTo} />`
+            ? html`<${Inspector} placed=${chosen} layout=${layout} carrying=${carrying} runs=${panels?.audit.runs ?? []} choose=${choose} goTo=${goTo} />`
             : html`<${Highlights} past=${past} layout=${layout} loops=${loops} carrying=${carrying} choose=${choose} />`
         }
       </aside>

@@ -16,6 +16,7 @@ export type Call = Stamp & {
   paths: string[];
   result: string;
   child: string | null;
+  run_state: string | null;
   fold: { chars_saved: number; notes: string[] } | null;
 };
 export type ModelRequest = Stamp & {
@@ -40,7 +41,14 @@ export type SessionEvent =
 export type Agent = { id: string; parent: string | null; label: string; type: string; state: string };
 export type Loop = { agent: string; command: string; failed: number[]; passed: number | null };
 export type Finding = { check: string; severity: string; evidence: string; advice: string };
-export type Run = { id: string; description: string; state: string; findings: Finding[] };
+export type Run = {
+  id: string;
+  seq: number | null;
+  description: string;
+  state: string;
+  checkable: boolean;
+  findings: Finding[];
+};
 export type Carried = { tokens: number; requests: number; cost_usd: Usd };
 export type Metric = { title: string; unit: string; value: number; points: number; warns: boolean };
 export type SessionRow = {
@@ -68,7 +76,7 @@ export type Panels = {
     advice: { finding: string; action: string; effect: string }[];
     carrying: Record<string, Carried>;
   };
-  audit: { runs: Run[]; main: { findings: Finding[] } | null };
+  audit: { runs: Run[]; main: { partly_checked: number; findings: Finding[] } | null };
   handoff: { markdown: string };
 };
 export type Snapshot = Panels & { events: { items: SessionEvent[] } };

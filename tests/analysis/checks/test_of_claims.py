@@ -136,3 +136,27 @@ def test_each_report_of_the_main_agent_is_judged_by_what_was_done_before_it():
     audit = audit_json(talk.session(), {})
     assert audit["reports"] == 2
     assert [finding["check"] for finding in audit["findings"]] == ["tests_failed"]
+
+
+@pytest.mark.parametrize(
+    ("url", "severity"),
+    [
+        ("https://docs.python.org/3/library/re.html", "low"),
+        ("https://git-scm.com/docs/githooks#_pre_push", "low"),
+        ("https://docs.github.com/en/actions", "low"),
+        ("https://code.claude.com/docs/en/hooks", "low"),
+        ("https://github.com/acme/shop/blob/main/docs/a.md", "high"),
+        ("https://docs.acme.io/a", "high"),
+        ("https://python.org.acme.io/docs/a", "high"),
+        ("https://notgo.dev/doc", "high"),
+    ],
+)
+def test_a_link_to_well_known_documentation_is_a_low_finding(url, severity):
+    assert [finding.severity for finding in Child().review(f"See {url}.").findings] == [severity]
+
+
+def test_a_run_is_not_checkable_if_an_agent_that_it_started_left_no_transcript():
+    grandchild = Child("grandchild")
+    assert Child().delegate(grandchild).review(PASS).checkable
+    grandchild.agent.partial = True
+    assert not Child().delegate(grandchild).review(PASS).checkable

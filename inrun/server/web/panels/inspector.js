@@ -13,15 +13,17 @@ import {
   titleOf,
   whole,
 } from "../words.js";
+import { RunFindings } from "./findings.js";
 import { Lead } from "./parts.js";
 
-/** @import { Call, Carried, Layout, ModelRequest, Placed, Trim } from "../types.js" */
+/** @import { Call, Carried, Layout, ModelRequest, Placed, Run, Trim } from "../types.js" */
 
 const NEIGHBOURS = 4;
 
-/** @param {{placed: Placed, layout: Layout, carrying: Record<string, Carried>, choose: (seq: number | null) => void, goTo: (seq: number) => void}} props */
-export function Inspector({ placed, layout, carrying, choose, goTo }) {
+/** @param {{placed: Placed, layout: Layout, carrying: Record<string, Carried>, runs: Run[], choose: (seq: number | null) => void, goTo: (seq: number) => void}} props */
+export function Inspector({ placed, layout, carrying, runs, choose, goTo }) {
   const { event, lane } = placed;
+  const run = runs.find(({ seq }) => seq === event.seq);
   const madeBy = lane.placed.findLast(
     (other) => other.event.type === "request" && other.event.seq < event.seq,
   )?.event;
@@ -33,6 +35,7 @@ export function Inspector({ placed, layout, carrying, choose, goTo }) {
       </div>
       <p class="small muted">${lane.agent.label} · ${clock(event.at)} · event ${whole(event.seq)}</p>
       ${event.type === "call" && html`<${CallFacts} call=${event} carried=${carrying[event.id]} madeBy=${madeBy} />`}
+      ${run && html`<${RunFindings} run=${run} />`}
       ${event.type === "request" && html`<${RequestFacts} request=${event} />`}
       ${"text" in event && event.text && html`<pre>${event.text}</pre>`}
       ${event.type === "removal" && (event.trim ? html`<${TrimFacts} trim=${event.trim} />` : html`<p>Earlier results left this agent's context.</p>`)}
@@ -56,7 +59,7 @@ export function Inspector({ placed, layout, carrying, choose, goTo }) {
 /** @param {{call: Call, carried?: Carried, madeBy?: ModelRequest}} props */
 function CallFacts({ call, carried, madeBy }) {
   const facts = {
-    State: `${hasFailed(call) ? "failed" : call.state}${call.exit_code ? `, exit code ${call.exit_code}` : ""}`,
+    State: `${call.run_state ?? (hasFailed(call) ? "failed" : call.state)}${call.exit_code ? `, exit code ${call.exit_code}` : ""}`,
     Took: call.ended !== null && duration(Math.max(0, call.ended - call.at)),
     Result: counted(call.chars, "character"),
     "Carrying it":
@@ -68,7 +71,7 @@ function CallFacts({ call, carried, madeBy }) {
     ${call.target && html`<pre>${call.target}</pre>`}
     <${Facts} facts=${facts} />
     ${call.fold && html`<h3>What the model saw in its place</h3><pre class="folded">${call.fold.notes.join("\n")}</pre>`}
-    ${call.result && html`<h3>Result, in excerpt</h3><pre>${call.result}</pre>`}`;
+    ${call.result && html`<h3>${call.run_state ? "Its answer" : "Result"}, in excerpt</h3><pre>${call.result}</pre>`}`;
 }
 
 /** @param {{request: ModelRequest}} props */
