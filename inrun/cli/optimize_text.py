@@ -8,6 +8,9 @@ from msgspec import to_builtins
 
 from inrun.advice.memory import Comparison, Proposal
 from inrun.advice.memory.comparison import FEWEST_RUNS
+from inrun.analysis.score.model import share_of
+from inrun.analysis.score.words import cost_words
+from inrun.analysis.spending_json import cost_json
 from inrun.cli.edit_outcomes import outcomes_json, print_outcomes
 from inrun.cli.output import print_json, say
 from inrun.edits import Outcome
@@ -26,6 +29,11 @@ def print_proposal(project: Path, proposal: Proposal, changed: Sequence[Path], a
                 "project": str(project),
                 "runs": len(proposal.runs),
                 "lessons": to_builtins(proposal.lessons),
+                "savings": [
+                    {**each.topic._asdict(), "runs": each.runs, "win_back": cost_json(each.cost)}
+                    for each in proposal.savings
+                ],
+                "total": cost_json(proposal.bill),
                 "block": proposal.block,
                 "files": list(map(str, proposal.files)),
                 "diff": diff,
@@ -38,11 +46,13 @@ def print_proposal(project: Path, proposal: Proposal, changed: Sequence[Path], a
         say(f"No lesson in {runs} in {project}: no long file, large output or passing check stands out.")
     elif not diff and not changed:
         say(f"The block is up to date in {', '.join(map(str, proposal.files))}.")
+        _print_savings(proposal)
     else:
         for line in diff.split("\n"):
             say(line, _STYLES.get(line[:1], ""))
         for link in filter(Path.is_symlink, proposal.files):
             say(f"{link} is a link to {link.resolve()}.")
+        _print_savings(proposal)
         say(f"From {runs}. It adds about {len(proposal.block) // CHARS_PER_TOKEN} tokens to each request.")
         say(_after_apply(proposal) if changed else "Nothing was written. --apply writes it.")
 
@@ -65,6 +75,19 @@ def print_revert(project: Path, outcomes: Sequence[Outcome], as_json: bool) -> N
         print_outcomes(outcomes)
     else:
         say(f"inrun has no block to take back in {project}.")
+
+
+def _print_savings(proposal: Proposal) -> None:
+    bill = proposal.bill
+    say(f"What each lesson would have saved, of {cost_words(bill, bill)} in {_runs(len(proposal.runs))}:")
+    for saving in proposal.savings:
+        if saving.cost.billed_tokens:
+            most = f"{cost_words(saving.cost, bill)} ({share_of(saving.cost, bill):.1%})"
+            say(f"  {saving.topic.name}: up to {most}, in {_runs(saving.runs)}")
+        else:
+            say(f"  {saving.topic.name}: nothing now. It stays, since the lesson may be why.")
+    if commands := proposal.lessons.commands:
+        say(f"  {', '.join(commands)}: not measured. Naming a check spares the search for it.")
 
 
 def _after_apply(proposal: Proposal) -> str:

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from inrun.advice.rules import RULES, Advice
+from inrun.advice.rules import RULES, SMALLEST_GAIN, Advice
 from inrun.analysis.score import Metric, Score
-from inrun.analysis.score.model import SCALES, SHARE_OF_BILL, SMALLEST_WASTE
-from inrun.analysis.score.words import cost_words, name_words, share_words, value_words
+from inrun.analysis.score.model import SCALES
+from inrun.analysis.score.words import cost_words, good_words, name_words, share_words, value_words
 from inrun.billing.gaps import marked
 from inrun.cli.output import print_columns, say
 
@@ -23,26 +23,32 @@ def print_score(score: Score, advice: Sequence[Advice]) -> None:
     )
     headings = ["Metric", "Value", "Good", "Points", "Billed tokens", "Money", "Worst"]
     print_columns(headings, [_row(metric, score) for metric in score.metrics.values()], range(1, 6))
+    say()
+    for metric in score.metrics.values():
+        say(f"{metric.scale.title}: {metric.scale.measures[0].lower()}{metric.scale.measures[1:]}")
     for name, why in score.left_out.items():
         say(f"{SCALES[name].title} is left out: {why}.")
     for number, item in enumerate(advice, 1):
         say(f"\n{number}. {score.metrics[item.metric].scale.title}. {item.effect}", "bold")
         say(f"   {item.finding}")
         say(f"   {item.action}{'' if item.source == RULES else f' (Suggested by {item.source}.)'}")
-    if not advice:
-        say("\nNo advice: nothing wasted enough to be worth a change.")
+    if score.value == 100:
+        say("\nNo advice: every value is good.")
+    elif not advice:
+        say(
+            f"\nNo advice: where points were lost, inrun knows no step worth {SMALLEST_GAIN:.0%} of this run."
+        )
     say(
-        f"\nTokens and money are what could be won back, estimated at API prices. Waste loses points when "
-        f"its value is not good or it is over {SHARE_OF_BILL.good:.0%} of the bill, but never under "
-        f"{SMALLEST_WASTE:.0%}."
+        "\nTokens and money are what could be won back, estimated at API prices. A good value gets 100 "
+        "points. The score is their weighted mean, and at most 100 less the percentage of the bill that was "
+        "wasted where a value is not good."
     )
 
 
 def _row(metric: Metric, score: Score) -> list[str]:
     scale, won = metric.scale, metric.win_back
-    good = ("≤" if scale.good < scale.bad else "≥") + value_words(scale.good, scale)
     money = "" if score.total.unpriced_tokens else cost_words(won, score.total)
-    row = [scale.title, value_words(metric.value, scale), good, str(metric.points)]
+    row = [scale.title, value_words(metric.value, scale), good_words(scale), str(metric.points)]
     if not metric.offenders:
         return [*row, "", "", ""]
     return [*row, f"{won.billed_tokens:,.0f}", money, name_words(metric.offenders[0], score.project)]

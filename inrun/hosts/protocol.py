@@ -8,13 +8,13 @@ from __future__ import annotations
 
 import os
 import shutil
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+    from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
     from contextlib import ExitStack
 
     from aiohttp import web
@@ -76,8 +76,8 @@ class Host:
     summaries_proof: Callable[[], SummariesProof] | None = None
     telemetry: Callable[[], Telemetry] | None = None
     free_models: Callable[[Path, float], ModelService] | None = None
-    # What to add to a piece of `score` advice, by its metric and kind, where the host has its own means.
-    tips: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    # The flags of `inrun serve` that save something on it, and so that `score` may advise.
+    switches: Collection[str] = ()
 
     def binaries(self) -> list[Path]:
         """In the order of PATH, and without inrun's own wrapper."""

@@ -1,5 +1,10 @@
+import re
+
+import pytest
+
 from inrun.advice.rules import advice_for
 from inrun.analysis.score import score_of
+from inrun.trace import FileChange, PatchHunk
 from tests.support.sessions import Conversation, priced
 
 
@@ -16,12 +21,96 @@ def test_advice_is_ordered_by_money_and_cites_the_runs_names_and_numbers():
     assert "`src/big.py`" in second.action
 
 
-def test_a_hosts_own_means_are_offered_only_on_that_host():
-    [claude], [opencode] = (
-        advice(Conversation(prefix=60_000).user(), host=host) for host in ("claude-code", "opencode")
-    )
-    assert "/context" in claude.action
-    assert "/context" not in opencode.action
+LINES = [f"value_{number} = compute({number})" for number in range(200)]
+
+
+def worked(turns, **options):
+    talk = Conversation(**options).user()
+    for turn in range(turns):
+        talk.run(f"step {turn}", 4000)
+    return talk
+
+
+def reread():
+    return Conversation().user().read("/p/a.py", lines=LINES).read("/p/a.py", lines=LINES)
+
+
+@pytest.mark.parametrize(
+    ("talk", "on_claude", "on_opencode"),
+    [
+        (reread, "--optimize", "--optimize"),
+        (lambda: Conversation(prefix=60_000).user(), "tune --defer-tools", "tune"),
+        (lambda: worked(90), "--trim-all tune", "--trim-all tune"),
+        (lambda: worked(10).wait(400), "--keep-warm", "tune"),
+        (lambda: worked(10).wait(3400), "tune", "tune"),
+        (lambda: worked(10).wait(86_400), "--trim-all", "--trim-all"),
+    ],
+)
+def test_a_switch_is_named_only_where_the_host_has_it_and_it_would_have_helped(talk, on_claude, on_opencode):
+    for host, switches in (("claude-code", on_claude), ("opencode", on_opencode), ("a harness", "")):
+        [item] = advice(talk(), host=host)
+        named = re.findall(r"--optimize(?=`)|--defer-tools|--trim-all|--keep-warm|tune", item.action)
+        assert set(named) == set(switches.split())
+
+
+def test_folding_is_not_advised_to_one_who_has_it_on():
+    talk = reread().read("/p/a.py", lines=LINES)
+    [item] = advice_for(score_of(talk.answer().session(), priced, {talk.calls[-1].id}))
+    assert (item.metric, "--optimize" in item.action) == ("redundant_rereads", False)
+
+
+def test_pings_are_taken_off_what_keeping_warm_would_win():
+    [pinged], [hourly] = (advice(worked(10).wait(400), host=host) for host in ("claude-code", "opencode"))
+    assert "7 minutes" in pinged.finding
+    assert hourly.win_back.usd - pinged.win_back.usd == pytest.approx(46_500 * 0.3e-6, rel=0.1)
+
+
+def test_both_kinds_of_long_read_make_one_piece_of_advice():
+    talk = Conversation().user().read("/p/a.py", lines=LINES * 30)
+    talk.call("Edit", "edit", "/p/a.py", changes=(FileChange("/p/a.py", (PatchHunk(1, ["-a", "+b"]),)),))
+    [item] = advice(talk.read("/p/b.py", 30_000))
+    assert [each.name for each in item.offenders] == ["/p/a.py", "/p/b.py"]
+
+
+@pytest.mark.parametrize(
+    "talk",
+    [
+        lambda: Conversation().user().read("/p/plan.md", 20_000),
+        lambda: Conversation().user().read("/tmp/task.output", 20_000),
+        lambda: worked(1).call("Edit", "edit", "/p/a.py", 3000, state="failed"),
+        lambda: worked(10).change_prefix(),
+        lambda: Conversation(prefix=34_000).user(),
+        lambda: Conversation(prefix=30_000).user().answer().wait(86_400),
+        lambda: reread().answer(output=100_000),
+        lambda: Conversation().user().run("make", 10_000).answer(output=30_000),
+    ],
+    ids=[
+        "a plan",
+        "a passing file",
+        "a slip",
+        "the host's change",
+        "a small excess",
+        "only the prefix",
+        "under 2%",
+        "a one-off",
+    ],
+)
+def test_points_may_be_lost_where_there_is_nothing_worth_advising(talk):
+    score = score_of(talk().answer().session(), priced)
+    assert (score.value < 100, advice_for(score)) == (True, [])
+
+
+def test_a_prompt_that_keeps_changing_gets_advice():
+    talk = worked(3)
+    for _ in range(4):
+        talk.change_prefix().answer()
+    [item] = advice(talk)
+    assert "changed 4 times" in item.finding
+
+
+def test_a_known_command_gets_its_own_way_to_print_less():
+    [item] = advice(Conversation().user().run("git diff main | cat", 20_000))
+    assert "`git diff` prints a lot: start with `--stat`" in item.action
 
 
 def test_a_long_command_with_braces_is_named_on_one_short_line():

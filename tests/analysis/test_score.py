@@ -1,9 +1,13 @@
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from inrun.advice.rules import advice_for
 from inrun.analysis.score import score_json, score_of
+from inrun.analysis.score.model import SCALES
+from inrun.analysis.score.words import value_words
 from inrun.analysis.spending import spending_of
 from inrun.trace import FileChange, FileLines, PatchHunk, Request, Usage
 from tests.support.sessions import PRICE, Conversation, priced
@@ -59,7 +63,7 @@ PAIRS = {
         lambda: work(start(), 90),
         "the main agent",
     ),
-    "cache_hit_ratio": (lambda: start().answer().wait(60), lambda: start().answer().wait(600), "idle"),
+    "cache_hit_ratio": (lambda: start().answer().wait(60), lambda: start().answer().wait(400), "idle"),
     "redundant_rereads": (
         lambda: read(read(start(), 1, 200), 201, 400),
         lambda: read(read(start(), 1, 200), 1, 200),
@@ -226,10 +230,47 @@ def test_a_large_context_is_not_blamed_for_waste_that_is_claimed_already():
     assert run(100_000).metrics["context_pressure"].offenders == []
 
 
-def test_a_dear_waste_loses_points_though_its_value_looks_good():
-    metric = scored(work(work(start(), 30).wait(600), 20)).metrics["cache_hit_ratio"]
-    assert metric.value > 0.97
-    assert metric.points < metric.scale.points(metric.value)
+def is_in_good_range(value, good, bad):
+    return value <= good if good < bad else value >= good
+
+
+@given(st.sampled_from(list(SCALES.values())), st.floats(-1, 2) | st.floats(-1e-9, 1e-9))
+def test_full_points_go_to_exactly_the_values_that_are_good_and_that_read_as_good(scale, towards_bad):
+    value = scale.good + towards_bad * (scale.bad - scale.good)
+    shown = float(value_words(value, scale).replace(",", "").rstrip("x").replace("%", "e-2"))
+    assert 0 <= scale.points(value) <= 100
+    assert (scale.points(value) == 100) == is_in_good_range(value, scale.good, scale.bad)
+    assert (scale.points(value) == 100) == is_in_good_range(shown, scale.good, scale.bad)
+
+
+STEPS = [
+    lambda talk: work(talk, 12),
+    lambda talk: talk.wait(600),
+    lambda talk: talk.run("make", 9000, exit_code=2),
+    lambda talk: read(talk, 1, 600),
+    lambda talk: edit(talk, 20),
+    lambda talk: write(talk, text(1, 20)),
+]
+
+
+@given(st.lists(st.sampled_from(STEPS), max_size=8))
+def test_whatever_a_waste_cost_a_metric_loses_points_only_by_its_value(steps):
+    talk = start()
+    for step in steps:
+        step(talk)
+    score = score_json(scored(talk))
+    good = [is_in_good_range(each["value"], each["good"], each["bad"]) for each in score["metrics"].values()]
+    assert [each["points"] == 100 for each in score["metrics"].values()] == good
+    assert (score["score"] == 100) == all(good)
+
+
+def test_one_dear_rebuild_among_many_hits_is_not_good():
+    assert warnings(scored(work(work(start(), 25).wait(600), 20))) == ["cache_hit_ratio"]
+
+
+@pytest.mark.parametrize(("tool", "kind"), [("Write", "write"), ("Edit", "edit")])
+def test_the_receipt_of_a_change_is_no_oversized_result(tool, kind):
+    assert offenders(start().call(tool, kind, A, 20_000), "large_injections") == []
 
 
 def test_the_score_is_never_above_the_share_of_the_bill_that_was_well_spent():

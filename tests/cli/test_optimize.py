@@ -60,6 +60,15 @@ def test_a_preview_shows_a_redacted_diff_and_writes_nothing(optimize, agents_md)
     assert agents_md.read_text() == "DB_PASSWORD=hunter2\n"
 
 
+def test_a_preview_says_what_each_lesson_would_have_saved(optimize, agents_md):
+    report = json.loads(optimize("--json"))
+    [saving] = report["savings"]
+    assert (saving["kind"], saving["name"], saving["runs"]) == ("file", "big.py", 4)
+    # What the four reads held beyond 5,000 tokens, each sent once.
+    assert saving["win_back"]["billed_tokens"] == pytest.approx(8600, rel=0.05)
+    assert f"big.py: up to ${saving['win_back']['cost_usd']:.4f} (" in optimize()
+
+
 def test_line_endings_a_bom_a_link_and_permissions_survive_apply_and_revert(optimize, agents_md):
     real = agents_md.rename(agents_md.with_name("rules.txt"))
     agents_md.symlink_to(real)

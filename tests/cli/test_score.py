@@ -40,7 +40,16 @@ def test_a_clean_run_gets_no_advice_and_says_what_was_left_out(printed):
     text = printed(Conversation().user().answer())
     assert "Score 100 of 100" in text
     assert "No advice" in text
-    assert "Yield density is left out: nothing was written." in text
+    assert "Writing that stayed is left out: nothing was written." in text
+
+
+def test_each_metric_says_what_it_measures(printed):
+    text = printed(Conversation().user().run("make", 20_000).answer())
+    assert "Oversized results: the share of all tool output that came after the first 5,000 tokens" in text
+
+
+def test_lost_points_without_advice_say_why(printed):
+    assert "knows no step worth 2%" in printed(Conversation().user().answer().change_prefix().answer())
 
 
 def test_a_session_without_requests_says_so(printed):

@@ -7,33 +7,14 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from inrun.advice.viewers import viewers_in
 from inrun.analysis.check_runs import CheckRun, check_runs
-from inrun.analysis.score import MetricName, score_of
-from inrun.analysis.shell_steps import steps_of
+from inrun.analysis.score import MetricName, Score
 from inrun.analysis.working_set import project_check, project_file
+from inrun.billing import Cost
 from inrun.redact import REDACTED, redact
 from inrun.trace import Session, ToolCall
 
-# Commands that only show things. A lesson names one in these words, never with a run's own arguments.
-NARROWER = {
-    "git diff": "start with `--stat`, then name paths",
-    "git show": "start with `--stat`, then name paths",
-    "git log": "add `--oneline` and `-n`",
-    "git status": "add `--short` and a path",
-    "gh pr diff": "start with `--name-only`",
-    "gh pr view": "pick fields with `--json`",
-    "gh run view": "use `--log-failed`, and search it",
-    "gh api": "pick fields with `--jq`",
-    "grep": "list files first, then search fewer",
-    "rg": "list files first, then search fewer",
-    "find": "limit the depth and the names",
-    "ls": "list one folder at a time",
-    "tree": "limit the depth",
-    "cat": "search first, then print a range",
-    "curl": "save to a file, and search that",
-    "docker logs": "add `--tail`",
-    "kubectl logs": "add `--tail`",
-}
 _TARGETED: tuple[MetricName, ...] = ("redundant_rereads", "read_amplification", "large_injections")
 # These are meant to be read whole.
 _INSTRUCTIONS = frozenset({"AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", "CONTEXT.md", "SKILL.md"})
@@ -59,15 +40,20 @@ class CheckHistory(Struct, frozen=True):
 
 
 class Evidence(Struct, frozen=True):
-    """`waste` is in tokens, and `uses` counts the reads or runs of each topic."""
+    """`waste` is in tokens, which no change of price or model moves, and `costs` is what it was billed.
+
+    `uses` counts the reads or runs of each topic.
+    """
 
     waste: Counter[Topic]
     uses: Counter[Topic]
     checks: dict[str, CheckHistory]
+    costs: dict[Topic, Cost] = {}
+    bill: Cost = Cost()
 
 
-def evidence_of(project: str, session: Session) -> Evidence:
-    evidence = Evidence(Counter(), Counter(), {})
+def evidence_of(project: str, session: Session, score: Score) -> Evidence:
+    evidence = Evidence(Counter(), Counter(), {}, {}, score.total)
     topics: dict[str, Topic] = {}
     for call in sorted(session.calls(copied=False), key=lambda call: call.at):
         runs = check_runs(call)
@@ -80,11 +66,11 @@ def evidence_of(project: str, session: Session) -> Evidence:
                 evidence.checks[command] = CheckHistory(
                     run.kind, run.is_whole, run.outcome == "passed", count
                 )
-    # Waste is compared in tokens, which no change of price or model moves.
-    metrics = score_of(session, lambda _: None).metrics
+    metrics = score.metrics
     for offender in (each for name in _TARGETED if name in metrics for each in metrics[name].offenders):
         if topic := topics.get(offender.name):
             evidence.waste[topic] += offender.tokens
+            evidence.costs[topic] = evidence.costs.get(topic, Cost()) + offender.win_back
     return evidence
 
 
@@ -94,20 +80,9 @@ def _topic(project: str, call: ToolCall, runs: list[CheckRun]) -> Topic | None:
         return Topic("file", path) if path and posixpath.basename(path) not in _INSTRUCTIONS else None
     if call.kind != "command":
         return None
-    names = [_repeatable(project, run) for run in runs] or _viewers(call.target)
+    names = [_repeatable(project, run) for run in runs] or viewers_in(call.target)
     # Of several, there is no telling which one printed so much.
     return Topic("output", names[0]) if len(set(names)) == 1 and names[0] else None
-
-
-def _viewers(command: str) -> list[str | None]:
-    """For each pipeline, the viewer that feeds it, or None for another program."""
-    names, is_fed = [], False
-    for step in steps_of(command):
-        if not is_fed and step.program not in ("cd", "echo"):
-            starts = (" ".join(step.words[:length]) for length in (3, 2, 1))
-            names.append(next((start for start in starts if start in NARROWER), None))
-        is_fed = step.then == "|"
-    return names
 
 
 def _repeatable(project: str, run: CheckRun) -> str | None:

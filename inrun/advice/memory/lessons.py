@@ -6,15 +6,16 @@ from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
-from inrun.advice.memory.evidence import NARROWER, CheckHistory, Evidence, Topic
+from inrun.advice.memory.evidence import CheckHistory, Evidence, Topic
+from inrun.advice.viewers import NARROWER, QUIETER
 from inrun.analysis.markdown import code
+from inrun.billing import Cost
 
 _MOST_FILES, _MOST_OUTPUTS, _MOST_CHECKS_OF_A_KIND = 5, 3, 2
 _SMALLEST_WASTE_TOKENS = 1000
 # With this many runs to go by, what showed in only one of them is taken for a one-off.
 _RUNS_TO_TELL_A_HABIT = 3
 _MOST_ROUTINE_FLAGS = 2
-_QUIETER = "use its quiet mode, or save to a file and search that"
 _HEADING = "## Notes from earlier runs"
 _LONG_FILES, _KNOWN_TO_PASS = (
     "- Long files. Search first, then read a range: ",
@@ -33,6 +34,21 @@ class Lessons(Struct, frozen=True):
     @property
     def topics(self) -> list[Topic]:
         return [Topic("file", name) for name in self.files] + [Topic("output", name) for name in self.outputs]
+
+
+class LessonSaving(Struct, frozen=True):
+    """The most that a lesson would have saved, had the agent always followed it, and in how many runs."""
+
+    topic: Topic
+    cost: Cost
+    runs: int
+
+
+def savings_of(lessons: Lessons, runs: Sequence[Evidence]) -> list[LessonSaving]:
+    """The largest first. A check has none: history does not show what knowing it would have spared."""
+    costs = {topic: [run.costs[topic] for run in runs if topic in run.costs] for topic in lessons.topics}
+    savings = (LessonSaving(topic, sum(each, Cost()), len(each)) for topic, each in costs.items())
+    return sorted(savings, key=lambda saving: (-saving.cost.usd, -saving.cost.billed_tokens))
 
 
 def lessons_from(runs: Sequence[Evidence], earlier: Lessons, is_long_file: Callable[[str], bool]) -> Lessons:
@@ -63,7 +79,7 @@ def block_of(lessons: Lessons) -> str:
     lines = []
     if lessons.files:
         lines.append(f"{_LONG_FILES}{', '.join(map(code, lessons.files))}")
-    lines += [f"- {code(name)} prints a lot: {NARROWER.get(name, _QUIETER)}." for name in lessons.outputs]
+    lines += [f"- {code(name)} prints a lot: {NARROWER.get(name, QUIETER)}." for name in lessons.outputs]
     if lessons.commands:
         lines.append(f"{_KNOWN_TO_PASS}{', '.join(map(code, lessons.commands))}")
     return "\n".join([_HEADING, "", *lines]) if lines else ""
@@ -72,7 +88,7 @@ def block_of(lessons: Lessons) -> str:
 def is_as_written(body: str) -> bool:
     """Whether `block_of` could have made this text, so that it holds no words of the user's."""
     heading, _, lessons = body.partition("\n\n")
-    advice = (*NARROWER.values(), _QUIETER)
+    advice = (*NARROWER.values(), QUIETER)
     known = [
         f"{_LONG_FILES}`a`",
         f"{_KNOWN_TO_PASS}`a`",

@@ -12,16 +12,25 @@ import xxhash
 from inrun.advice.memory.baseline import Baseline, read_baseline, write_baseline
 from inrun.advice.memory.comparison import MemoryComparison, compare, rates_of
 from inrun.advice.memory.evidence import Evidence, evidence_of
-from inrun.advice.memory.lessons import Lessons, block_of, is_as_written, lessons_from
+from inrun.advice.memory.lessons import (
+    Lessons,
+    LessonSaving,
+    block_of,
+    is_as_written,
+    lessons_from,
+    savings_of,
+)
 from inrun.analysis.score.amplification import LONG_READ
-from inrun.analysis.score.context_costs import LARGE_RESULT
+from inrun.analysis.score.model import LARGE_RESULT
+from inrun.billing import Cost
 from inrun.edits import Editor, MarkedBlock, Outcome, Preview, unrecorded
 from inrun.errors import InrunError
 from inrun.history import Entry, Filters, catalog, map_sessions
+from inrun.history.fold_marks import score_session
 from inrun.hosts.memory_files import every_memory_file, memory_files, repository_of
 from inrun.settings import Folders
 from inrun.settings.opt_out import opted_out_by
-from inrun.trace import CHARS_PER_TOKEN
+from inrun.trace import CHARS_PER_TOKEN, Session
 
 RECENT_RUNS = 20
 
@@ -43,6 +52,14 @@ class MemoryProposal:
     @property
     def rates(self) -> list[float]:
         return rates_of(self.runs, self.lessons.topics)
+
+    @property
+    def savings(self) -> list[LessonSaving]:
+        return savings_of(self.lessons, self.runs)
+
+    @property
+    def bill(self) -> Cost:
+        return sum((run.bill for run in self.runs), Cost())
 
 
 class Memory:
@@ -128,7 +145,8 @@ class Memory:
         return [each for each in entries if each.requests and repository_of(Path(each.project)) == repository]
 
     def _evidence(self, entries: Sequence[Entry]) -> list[Evidence]:
-        return [run for _, run in map_sessions(partial(evidence_of, str(self.project)), entries)]
+        evidence_in = partial(_evidence_in, self._folders, str(self.project))
+        return [run for _, run in map_sessions(evidence_in, entries)]
 
     def _is_long_file(self, name: str) -> bool:
         """Now: it may have been split or removed since."""
@@ -142,6 +160,10 @@ class Memory:
             )
         except OSError:
             return False
+
+
+def _evidence_in(folders: Folders, project: str, session: Session) -> Evidence:
+    return evidence_of(project, session, score_session(folders, session))
 
 
 def _blocks(files: Sequence[Path], lessons: Lessons) -> list[MarkedBlock]:

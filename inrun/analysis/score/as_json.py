@@ -4,7 +4,8 @@ from typing import Any
 
 from msgspec import structs
 
-from inrun.analysis.score.model import Metric, Offender, Score
+from inrun.analysis.score.model import SCALES, Metric, Offender, Score
+from inrun.analysis.score.words import good_words, value_words
 from inrun.analysis.spending_json import cost_json
 
 
@@ -20,6 +21,7 @@ def score_json(score: Score) -> dict[str, Any]:
         "win_back": cost_json(score.win_back),
         "metrics": {name: _metric(metric) for name, metric in score.metrics.items()},
         "left_out": score.left_out,
+        "titles": {name: scale.title for name, scale in SCALES.items()},
     }
 
 
@@ -31,6 +33,8 @@ def _metric(metric: Metric) -> dict[str, Any]:
     return {
         **structs.asdict(metric.scale),
         "value": metric.value,
+        "value_text": value_words(metric.value, metric.scale),
+        "good_text": good_words(metric.scale),
         "points": metric.points,
         "warns": metric.warns,
         "win_back": cost_json(metric.win_back),

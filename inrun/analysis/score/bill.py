@@ -19,6 +19,7 @@ from inrun.redact import redact
 from inrun.trace import Agent, Request, ToolCall
 
 Claim = tuple[float, Cost]
+_Rows = dict[tuple[OffenderKind, str], tuple[int, float, Cost]]
 _NOTHING: Claim = 0, Cost()
 
 
@@ -47,6 +48,12 @@ class AgentBill:
         """Whether this session paid for making the call."""
         return self._made_by.get(call.id, -1) >= self._first_billed
 
+    def made_a_call(self, index: int) -> bool:
+        return self._calls_made[index] > 0
+
+    def was_folded(self, call: ToolCall) -> bool:
+        return call.id in self._folded or label_of_note(call.result[:200]) is not None
+
     def tokens_of(self, call: ToolCall) -> float:
         """Zero for a result that no request of this session carried."""
         return self._results[call.id].tokens if call.id in self._results else 0
@@ -58,7 +65,7 @@ class AgentBill:
         """Raises the claimed part of a result to `share`. What inrun folded is no waste."""
         more = share - self._claimed_share.get(call.id, 0)
         result = self._results.get(call.id)
-        if result is None or more <= 0 or call.id in self._folded or label_of_note(call.result[:200]):
+        if result is None or more <= 0 or self.was_folded(call):
             return _NOTHING
         self._claimed_share[call.id] = share
         return result.tokens * more, result.cost * more
@@ -118,16 +125,20 @@ class Tally:
     def __init__(self) -> None:
         self.part = self.whole = 0.0
         self.win_back = Cost()
-        self._rows: dict[tuple[OffenderKind, str], tuple[int, float, Cost]] = {}
+        self._rows: _Rows = {}
+        self._avoidable: _Rows = {}
 
     @property
     def share(self) -> float | None:
         return self.part / self.whole if self.whole else None
 
-    def blame(self, kind: OffenderKind, name: str, tokens: float, cost: Cost, count: int = 1) -> None:
+    def blame(
+        self, kind: OffenderKind, name: str, tokens: float, cost: Cost, count: int = 1, avoidable: bool = True
+    ) -> None:
         if tokens > 0 or cost.billed_tokens > 0:
-            counted, earlier_tokens, earlier_cost = self._rows.get((kind, name), (0, 0, Cost()))
-            self._rows[kind, name] = counted + count, earlier_tokens + tokens, earlier_cost + cost
+            for rows in (self._rows, self._avoidable) if avoidable else (self._rows,):
+                counted, earlier_tokens, earlier_cost = rows.get((kind, name), (0, 0, Cost()))
+                rows[kind, name] = counted + count, earlier_tokens + tokens, earlier_cost + cost
             self.win_back += cost
 
     def blame_call(self, call: ToolCall, tokens: float, cost: Cost) -> None:
@@ -138,9 +149,10 @@ class Tally:
         else:
             self.blame("tool", f"{call.tool} {call.target}".strip(), tokens, cost)
 
-    def offenders(self, total: Cost) -> list[Offender]:
+    def offenders(self, total: Cost, only_avoidable: bool = False) -> list[Offender]:
+        rows = self._avoidable if only_avoidable else self._rows
         offenders = (
             Offender(kind, redact(name), count, round(tokens), cost)
-            for (kind, name), (count, tokens, cost) in self._rows.items()
+            for (kind, name), (count, tokens, cost) in rows.items()
         )
         return sorted(offenders, key=lambda each: (-amount(each.win_back, total), -each.tokens, each.name))

@@ -2,15 +2,15 @@
 
 from inrun.analysis.rebuilds import Cause
 from inrun.analysis.score.bill import AgentBill, Tally
-from inrun.analysis.score.model import WINDOW
+from inrun.analysis.score.model import LARGE_RESULT, USUAL_PREFIX, WINDOW
 from inrun.billing import Cost
 from inrun.trace import CHARS_PER_TOKEN, Agent, ToolCall
 
 # A compaction, trim, rewind or clearing is worth its rebuild, and a provider's own miss is nobody's fault.
 _AVOIDABLE: tuple[Cause, ...] = ("idle", "model_switch", "changed_prefix")
-LARGE_RESULT = 5000
-USUAL_PREFIX = 30_000
 PREFIX = "system prompt, tool schemas and memory"
+# A skill or a subagent's report is meant to be read whole, and the host words the receipt of a change.
+_CANNOT_BE_NARROWED = ("instructions", "delegate", "write", "edit")
 _SUMMARY_TOKENS = 5000
 _REREAD_TOKENS = 40_000
 
@@ -29,8 +29,8 @@ def claim_injections(bill: AgentBill, tally: Tally) -> None:
     for call in bill.agent.each(ToolCall):
         size = bill.tokens_of(call)
         tally.whole += size
-        # A skill or a subagent's report is meant to be read whole. An image has tokens and no text.
-        if call.kind in ("instructions", "delegate") or len(call.result) / CHARS_PER_TOKEN <= LARGE_RESULT:
+        # An image has tokens and no text.
+        if call.kind in _CANNOT_BE_NARROWED or len(call.result) / CHARS_PER_TOKEN <= LARGE_RESULT:
             continue
         if size > LARGE_RESULT:
             tokens, cost = bill.claim_result(call, 1 - LARGE_RESULT / size)

@@ -1,4 +1,4 @@
-"""Yield density: how much of what an agent wrote into files was new, and stayed."""
+"""How much of what an agent wrote into files was new, and stayed."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -22,25 +22,28 @@ def claim_rework(bill: AgentBill, tally: Tally) -> None:
                 files[change.path].edit(call, change)
     for path, file in files.items():
         tally.whole += sum(chars for call, chars in file.typed if bill.is_own(call)) / CHARS_PER_TOKEN
-        for call, chars in file.lost.values():
-            tokens, cost = bill.claim_output(call, chars / CHARS_PER_TOKEN)
-            tally.blame("file", path, tokens, cost)
-            tally.part += tokens
+        # Taking lines out again is part of the work. Typing a file out again to change a part of it is not.
+        for lost, avoidable in ((file.retyped, True), (file.removed.values(), False)):
+            for call, chars in lost:
+                tokens, cost = bill.claim_output(call, chars / CHARS_PER_TOKEN)
+                tally.blame("file", path, tokens, cost, avoidable=avoidable)
+                tally.part += tokens
 
 
 class _File:
     def __init__(self) -> None:
         self.known: set[str] = set()
         self.typed: list[tuple[ToolCall, int]] = []
-        # By call, the characters that it typed in vain.
-        self.lost: dict[str, tuple[ToolCall, int]] = {}
+        self.retyped: list[tuple[ToolCall, int]] = []
+        # By call, the characters of its lines that were taken out later.
+        self.removed: dict[str, tuple[ToolCall, int]] = {}
         self._authors: dict[str, ToolCall] = {}
 
     def write(self, call: ToolCall, lines: set[str]) -> None:
         self._discard(self._authors.keys() - lines)
         retyped = lines & self.known
         self.typed.append((call, sum(map(len, retyped))))
-        self._lose(call, sum(map(len, retyped)))
+        self.retyped.append(self.typed[-1])
         self._add(call, lines - retyped)
         self.known = lines
 
@@ -61,10 +64,7 @@ class _File:
     def _discard(self, lines: set[str]) -> None:
         for line in sorted(lines):
             if author := self._authors.pop(line, None):
-                self._lose(author, len(line))
-
-    def _lose(self, call: ToolCall, chars: int) -> None:
-        self.lost[call.id] = call, self.lost.get(call.id, (call, 0))[1] + chars
+                self.removed[author.id] = author, self.removed.get(author.id, (author, 0))[1] + len(line)
 
 
 def _telling(lines: Iterable[str]) -> set[str]:

@@ -13,20 +13,19 @@ from inrun.analysis.score.context_costs import (
 )
 from inrun.analysis.score.model import (
     SCALES,
-    SHARE_OF_BILL,
-    SMALLEST_WASTE,
     Metric,
     MetricName,
     Score,
     share_of,
 )
+from inrun.analysis.score.pauses import cold_pauses
 from inrun.analysis.score.rereads import claim_rereads, repeated_lines
 from inrun.analysis.score.retries import blind_retries, times_of_edits
 from inrun.analysis.score.rework import claim_rework
 from inrun.billing import Cost, PriceOf, request_cost
 from inrun.billing.gaps import has_lower_bound
 from inrun.redact import redact
-from inrun.trace import MAIN, Request, Session, ToolCall
+from inrun.trace import MAIN, Removal, Request, Session, ToolCall
 
 _WHY_LEFT_OUT: dict[MetricName, str] = {
     "context_pressure": "no request was billed",
@@ -55,7 +54,14 @@ def score_of(session: Session, price_of: PriceOf, folded: Container[str] = ()) -
     billed = (request for request in session.each(Request) if not request.inherited)
     total = sum((request_cost(request.usage, price_of(request)) for request in billed), Cost())
     metrics = {
-        name: _metric(name, value, tally, total)
+        name: Metric(
+            name,
+            SCALES[name],
+            value,
+            tally.win_back,
+            tally.offenders(total),
+            tally.offenders(total, only_avoidable=True),
+        )
         for name, tally in tallies.items()
         if total.billed_tokens and (value := _value(name, tally, total)) is not None
     }
@@ -68,6 +74,10 @@ def score_of(session: Session, price_of: PriceOf, folded: Container[str] = ()) -
         metrics=metrics,
         left_out={name: why for name, why in _WHY_LEFT_OUT.items() if name not in metrics},
         lower_bound=has_lower_bound(session, price_of),
+        prefix_tokens=round(bills[0].carrying.prefix_tokens) if bills else 0,
+        pauses=list(cold_pauses(bills[0], price_of)) if bills else [],
+        was_folded=any(bill.was_folded(call) for bill in bills for call in bill.agent.each(ToolCall)),
+        was_trimmed=any(removal.cause == "trim" for removal in session.each(Removal)),
     )
 
 
@@ -96,7 +106,9 @@ def _claim(bill: AgentBill, name: str, edit_times: Sequence[float], tallies: dic
         retry.part += bill.is_own(call)
     retry.whole += sum(call.kind == "command" and bill.is_own(call) for call in agent.each(ToolCall))
     for call, (tokens, cost) in rejected:
-        overhead.blame("tool", f"{call.tool} {call.target}".strip(), tokens, cost + bill.claim_request(call))
+        # The agent's own slip, which its next try mends.
+        slip = f"{call.tool} {call.target}".strip()
+        overhead.blame("tool", slip, tokens, cost + bill.claim_request(call), avoidable=False)
     claim_pressure(bill, name, tallies["context_pressure"])
 
 
@@ -109,10 +121,3 @@ def _value(name: MetricName, tally: Tally, total: Cost) -> float | None:
         case "yield_density":
             return None if tally.share is None else 1 - tally.share
     return tally.share
-
-
-def _metric(name: MetricName, value: float, tally: Tally, total: Cost) -> Metric:
-    share = share_of(tally.win_back, total)
-    lower = min(SCALES[name].points(value), SHARE_OF_BILL.points(share))
-    points = round(lower) if share >= SMALLEST_WASTE else 100
-    return Metric(name, SCALES[name], value, points, tally.win_back, tally.offenders(total))

@@ -1,6 +1,7 @@
 """A score's figures and names, as a reader sees them."""
 
 import re
+from math import ceil, floor
 
 from inrun.analysis.score.model import Offender, Scale, share_of
 from inrun.billing import Cost
@@ -27,7 +28,17 @@ def share_words(cost: Cost, total: Cost) -> str:
 
 
 def value_words(value: float, scale: Scale) -> str:
-    return {"tokens": f"{value:,.0f}", "share": f"{value:.1%}", "ratio": f"{value:.2f}x"}[scale.unit]
+    """Rounded towards bad, so that a value which loses points never reads as good."""
+    steps = {"tokens": 1, "share": 1000, "ratio": 100}[scale.unit]
+    worse, away = (ceil, 1) if scale.good < scale.bad else (floor, -1)
+    shown = worse(round(value * steps, 6)) / steps
+    if scale.is_good(shown) and not scale.is_good(value):
+        shown += away / steps
+    return {"tokens": f"{shown:,.0f}", "share": f"{shown:.1%}", "ratio": f"{shown:.2f}x"}[scale.unit]
+
+
+def good_words(scale: Scale) -> str:
+    return ("≤" if scale.good < scale.bad else "≥") + value_words(scale.good, scale)
 
 
 def name_words(offender: Offender, project: str) -> str:

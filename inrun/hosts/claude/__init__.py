@@ -163,11 +163,5 @@ HOST = Host(
     summaries=_summaries,
     summaries_proof=_summaries_proof,
     telemetry=_telemetry,
-    tips={
-        (
-            "context_pressure",
-            "agent",
-        ): "`autoCompactWindow` in settings.json makes it compact sooner by itself; `inrun tune` sizes it.",
-        ("tool_overhead", "prefix"): "/context shows the size of each.",
-    },
+    switches=("--optimize", "--trim-all", "--defer-tools", "--keep-warm"),
 )

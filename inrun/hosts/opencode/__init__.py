@@ -140,4 +140,5 @@ HOST = Host(
     memory_names=("AGENTS.md", "CLAUDE.md", "CONTEXT.md"),
     read_outbox=_read_outbox,
     free_models=_free_models,
+    switches=("--optimize", "--trim-all"),
 )

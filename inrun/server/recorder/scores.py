@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from inrun import __version__
+from inrun.analysis.score.model import RULES_EDITION
 from inrun.history import GoneError
 from inrun.history.fold_marks import score_session
 from inrun.server.recorder.listed import Listed
@@ -51,4 +52,4 @@ class Scores:
 
 
 def _stamp(listed: Listed) -> str:
-    return f"{__version__} {listed.edition}"
+    return f"{__version__} {RULES_EDITION} {listed.edition}"

@@ -50,7 +50,13 @@ export type Run = {
   findings: Finding[];
 };
 export type Carried = { tokens: number; requests: number; cost_usd: Usd };
-export type Metric = { title: string; unit: string; value: number; points: number; warns: boolean };
+export type Metric = {
+  title: string;
+  measures: string;
+  value_text: string;
+  good_text: string;
+  points: number;
+};
 export type SessionRow = {
   id: string;
   host: string;
@@ -73,6 +79,7 @@ export type Panels = {
     score: number | null;
     metrics: Record<string, Metric>;
     left_out: Record<string, string>;
+    titles: Record<string, string>;
     advice: { finding: string; action: string; effect: string }[];
     carrying: Record<string, Carried>;
   };

@@ -1,12 +1,19 @@
 import pytest
 
 from inrun.advice.memory.evidence import evidence_of
-from inrun.advice.memory.lessons import Lessons, block_of, is_as_written, lessons_from
+from inrun.advice.memory.lessons import Lessons, block_of, is_as_written, lessons_from, savings_of
+from inrun.analysis.score import score_of
 from tests.support.sessions import Conversation as Talk
+from tests.support.sessions import priced
+
+
+def evidence(talk, folded=()):
+    session = talk.answer().session()
+    return evidence_of("/p", session, score_of(session, priced, folded))
 
 
 def learned(*talks, earlier=None, is_long=lambda _: True):
-    runs = [evidence_of("/p", talk.answer().session()) for talk in talks]
+    runs = list(map(evidence, talks))
     return lessons_from(runs, earlier or Lessons(), is_long)
 
 
@@ -19,6 +26,25 @@ def test_the_block_names_long_files_large_outputs_and_passing_checks():
         "- `git diff` prints a lot: start with `--stat`, then name paths.",
         "- Known to pass from this folder: `pytest -q`",
     ]
+
+
+def test_a_lessons_saving_is_what_the_runs_cost_more_than_ones_that_kept_to_it():
+    def runs(tokens):
+        return [evidence(Talk().user().read("/p/big.py", tokens).run("ls")) for _ in range(2)]
+
+    wasteful, frugal = runs(20_000), runs(5000)
+    saving, stale = savings_of(Lessons(files=("a.py", "big.py")), wasteful)
+    assert (saving.topic.name, saving.runs, stale.runs, stale.cost.usd) == ("big.py", 2, 0, 0)
+    assert saving.cost.usd == pytest.approx(2 * (wasteful[0].bill.usd - frugal[0].bill.usd), rel=0.01)
+
+
+def test_a_reread_that_inrun_folded_is_no_waste():
+    lines = [f"value_{number} = compute({number})" for number in range(400)]
+    plain, folded = (
+        Talk().user().read("/p/a.py", lines=lines).read("/p/a.py", lines=lines) for _ in range(2)
+    )
+    assert evidence(plain).waste.total() > 1000
+    assert evidence(folded, {folded.calls[-1].id}).waste.total() == 0
 
 
 def test_a_run_without_waste_or_checks_gives_no_block():

@@ -3,7 +3,6 @@
 import pytest
 
 from inrun.probe import Read
-from tests.support.files import source
 from tests.support.server import inrun_json
 
 pytestmark = pytest.mark.host
@@ -15,7 +14,11 @@ def test_a_reread_is_waste_unless_inrun_folded_it(rig):
         session.play(Read(file), Read(file))
         return inrun_json(rig.sandbox, "score", session.id)["metrics"]["redundant_rereads"]["offenders"]
 
-    file = rig.write("a.py", source(200))
-    assert offenders() == []
+    def long_files():
+        return inrun_json(rig.sandbox, "optimize", "--project", str(file.parent))["lessons"]["files"]
+
+    file = rig.write("a.py", "".join(f"value_{number} = compute({number})\n" for number in range(320)))
+    assert (offenders(), long_files()) == ([], [])
     rig.restart_inrun()
     assert [each["name"] for each in offenders()] == [str(file)]
+    assert long_files() == ["a.py"]

@@ -1,12 +1,11 @@
 // The score's parts, and the advice that follows from them.
 import { html } from "../vendor/libraries.js";
-import { compact, sentence } from "../words.js";
 import { gradeOf, Prose } from "./parts.js";
 
-/** @import { Metric, Panels } from "../types.js" */
+/** @import { Panels } from "../types.js" */
 
 /** @param {{efficiency: Panels["efficiency"]}} props */
-export function Score({ efficiency: { score, metrics, left_out, advice } }) {
+export function Score({ efficiency: { score, metrics, left_out, titles, advice } }) {
   return html`
     <section class="card panel" aria-label="Score and advice">
       <h2>Score and advice</h2>
@@ -14,13 +13,14 @@ export function Score({ efficiency: { score, metrics, left_out, advice } }) {
       ${Object.values(metrics).map(
         (metric) => html`
         <div class="metric">
-          <span class="cut">${sentence(metric.title)}</span>
-          <span class="muted figure">${measureOf(metric)}</span>
+          <span class="cut">${metric.title}</span>
+          <span class="muted figure">${metric.value_text}</span>
           <span class=${`bar graded ${gradeOf(metric.points)}`}><i style=${{ width: `${metric.points}%` }} /></span>
           <b class=${`figure ${gradeOf(metric.points)}`}>${metric.points}</b>
+          <p class="small muted">${metric.measures} Good: ${metric.good_text}.</p>
         </div>`,
       )}
-      ${score !== null && Object.entries(left_out).map(([name, why]) => html`<p class="small muted">${sentence(name)} is left out: ${why}</p>`)}
+      ${score !== null && Object.entries(left_out).map(([name, why]) => html`<p class="small muted">${titles[name]} is left out: ${why}</p>`)}
       ${advice.map(
         ({ finding, action, effect }) => html`
         <div class="item">
@@ -29,10 +29,4 @@ export function Score({ efficiency: { score, metrics, left_out, advice } }) {
         </div>`,
       )}
     </section>`;
-}
-
-/** @param {Metric} metric */
-function measureOf({ unit, value }) {
-  if (unit === "share") return `${(100 * value).toFixed(1)}%`;
-  return unit === "ratio" ? `${value.toFixed(1)}×` : compact(value);
 }
