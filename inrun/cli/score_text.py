@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from inrun.advice.rules import RULES, SMALLEST_GAIN, Advice
 from inrun.analysis.score import Metric, Score
-from inrun.analysis.score.model import SCALES
+from inrun.analysis.score.model import SCALES, is_in_dollars
 from inrun.analysis.score.words import cost_words, good_words, name_words, share_words, value_words
 from inrun.billing.gaps import marked
 from inrun.cli.output import print_columns, say
@@ -47,7 +47,7 @@ def print_score(score: Score, advice: Sequence[Advice]) -> None:
 
 def _row(metric: Metric, score: Score) -> list[str]:
     scale, won = metric.scale, metric.win_back
-    money = "" if score.total.unpriced_tokens else cost_words(won, score.total)
+    money = cost_words(won, score.total) if is_in_dollars(score.total) else ""
     row = [scale.title, value_words(metric.value, scale), good_words(scale), str(metric.points)]
     if not metric.offenders:
         return [*row, "", "", ""]

@@ -115,9 +115,13 @@ class Score(Struct, frozen=True):
         return sum((metric.win_back for metric in self.metrics.values()), Cost())
 
 
+def is_in_dollars(total: Cost) -> bool:
+    """Not if they would leave some of it out, nor on a free model."""
+    return total.usd > 0 and not total.unpriced_tokens
+
+
 def amount(cost: Cost, total: Cost) -> float:
-    """In dollars, unless they would leave some of `total` out."""
-    return cost.billed_tokens if total.unpriced_tokens else cost.usd
+    return cost.usd if is_in_dollars(total) else cost.billed_tokens
 
 
 def share_of(cost: Cost, total: Cost) -> float:

@@ -3,7 +3,7 @@
 import re
 from math import ceil, floor
 
-from inrun.analysis.score.model import Offender, Scale, share_of
+from inrun.analysis.score.model import Offender, Scale, is_in_dollars, share_of
 from inrun.billing import Cost
 
 _LONGEST_NAME = 90
@@ -16,7 +16,7 @@ _CAUSES = {
 
 
 def cost_words(cost: Cost, total: Cost) -> str:
-    if total.unpriced_tokens:
+    if not is_in_dollars(total):
         return f"{cost.billed_tokens:,.0f} billed tokens"
     digits = 2 if total.usd >= 1 else 4
     least = 10.0**-digits
