@@ -10,6 +10,7 @@ from statistics import median
 from bench.billed import source_files, steps
 from bench.empty_handler import start_empty_handler
 from bench.figure import Figure
+from bench.mods import install_mod
 from bench.pinned import pinned_hosts
 from inrun.cli.output import tell
 from inrun.errors import InrunError
@@ -68,11 +69,11 @@ def _timed_reads(host: InstalledHost, arm: str, earlier_files: int) -> tuple[lis
         for path, text in sources.items():
             sandbox.write(path, text)
         runner = ClaudeCode(host.binary, sandbox, model, settings={"autoCompactWindow": 1_000_000})
-        _install_mod(sandbox, "timer", Path(__file__).with_name("timing-mod.js").read_text())
+        install_mod(sandbox, "timer", Path(__file__).with_name("timing-mod.js").read_text())
         if arm == _CURL:
             runner.configure({"hooks": {"PostToolUse": [{"hooks": [_curl_hook(sandbox)]}]}})
         elif arm == _BARE_MOD:
-            _install_mod(sandbox, "bare", _BARE_MOD_SOURCE % json.dumps(start_empty_handler(sandbox)))
+            install_mod(sandbox, "bare", _BARE_MOD_SOURCE % json.dumps(start_empty_handler(sandbox)))
         elif arm != _PLAIN:
             stack.enter_context(serving(sandbox, "--optimize", "--host", CLAUDE_CODE.name))
             runner.configure({"enabledPlugins": {PLUGIN: arm != _SETTINGS_HOOKS}})
@@ -100,13 +101,6 @@ def _filling(sandbox: Sandbox, files: int) -> list[Step]:
 
 def _line(file: int, line: int) -> str:
     return f"    value_{file:02}_{line:04} = compute('stage', limit={line:04})\n"
-
-
-def _install_mod(sandbox: Sandbox, name: str, source: str) -> None:
-    folder = sandbox.home / ".claude/skills" / name
-    sandbox.write(folder / ".claude-plugin/plugin.json", json.dumps({"name": name, "version": "1"}))
-    sandbox.write(folder / "hooks/hooks.json", '{"modules": ["./register.js"]}')
-    sandbox.write(folder / "hooks/register.js", source)
 
 
 def _curl_hook(sandbox: Sandbox) -> dict[str, str]:

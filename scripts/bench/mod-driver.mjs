@@ -15,6 +15,7 @@ const conversations = new Map();
 const variables = new Map();
 
 const $ = {
+  clock: { now: async () => Date.now() },
   env: { get: async (name) => variables.get(name), set: async (name, value) => void variables.set(name, value) },
   process: { run: async ([program, ...words]) => ({ stdout: execFileSync(program, words, { encoding: "utf8" }) }) },
   http: {
@@ -25,6 +26,7 @@ const $ = {
   },
   session: {
     id: async () => session,
+    usage: async () => ({ rateLimits: [] }),
     version: async () => ({ version: "2.1.358" }),
     root: async () => settings.directory,
     cwd: async () => settings.directory,

@@ -3,6 +3,8 @@
 import json
 import time
 
+from bench.mods import install_mod
+
 # Timers fire early too, so that a mod soon sees the new time.
 _MOD = """
 export function register(on) {
@@ -16,15 +18,7 @@ class Clock:
     def __init__(self, sandbox):
         self._file, self._ahead = sandbox.root / "seconds-ahead", 0
         self.advance(0)
-        files = {
-            ".claude-plugin/plugin.json": json.dumps({"name": "clock", "version": "1.0.0"}),
-            "hooks/hooks.json": json.dumps({"modules": ["./clock.js"]}),
-            "hooks/clock.js": _MOD.replace("FILE", json.dumps(str(self._file))),
-        }
-        for name, text in files.items():
-            path = sandbox.home / ".claude/skills/clock" / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(text)
+        install_mod(sandbox, "clock", _MOD.replace("FILE", json.dumps(str(self._file))))
 
     def __call__(self):
         return time.time() + self._ahead

@@ -5,6 +5,7 @@ from contextlib import closing
 
 import pytest
 
+from bench.mods import install_mod
 from inrun.hosts.claude.runner import ClaudeCode
 from inrun.prices import price_of
 from inrun.probe import Bash, Read
@@ -17,6 +18,15 @@ from tests.real.claude.rig import WitnessingModel
 from tests.real.claude.terminal import Terminal
 from tests.support.server import inrun, inrun_json
 from tests.support.waiting import eventually
+
+CALL_COUNTER = """const routes = [];
+export function register(on) {
+  on("http.fetch", async ($, e, next) => {
+    if (e.url.startsWith("http://inrun/")) routes.push(e.url.split("/").at(-1));
+    await $.fs.write(`${await $.session.root()}/routes`, routes.join(" "));
+    return next(e);
+  });
+}"""
 
 
 @pytest.fixture
@@ -114,6 +124,7 @@ def test_a_resumed_session_on_a_plan_shows_its_cost_at_once_and_then_the_limits(
     session = rig.new_session()
     session.play(*bulk(rig))
     clock.advance(3700)
+    install_mod(rig.sandbox, "counter", CALL_COUNTER)
     terminal = Terminal(rig, "--resume", session.id)
     terminal.wait_for("cache cold, next prompt $")
 
@@ -121,6 +132,13 @@ def test_a_resumed_session_on_a_plan_shows_its_cost_at_once_and_then_the_limits(
     terminal.wait_for("cache warm 60 min")
     terminal.wait_for("5h 62% · week 31%")
     assert [each["percent_used"] for each in inrun_json(rig.sandbox, "limits")["windows"]] == [62, 31]
+
+    routes = rig.sandbox.project / "routes"
+    earlier = len(routes.read_text().split())
+    requests = terminal.play(*4 * [Bash("true")]).requests
+    calls = routes.read_text().split()[earlier:]
+    assert [route for route in calls if route != "pause"] == ["sync", "trims", *4 * ["result"], "sync"]
+    assert calls.count("pause") <= len(requests)
 
     clock.advance(3575)
     terminal.wait_for("count against your plan's limits")
