@@ -1,6 +1,6 @@
 """How to make a command print less."""
 
-from inrun.analysis.shell_steps import steps_of
+from inrun.analysis.shell import steps_of
 
 # Commands that only show things. A lesson names one in these words, never with a run's own arguments.
 NARROWER = {

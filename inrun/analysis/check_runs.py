@@ -7,15 +7,21 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from inrun.analysis.commands import Kind, classify
-from inrun.analysis.outcomes import Outcome, classified_steps, outcome_of, outcome_of_tests
+from inrun.analysis.commands import Kind, classify, runs_tasks, unwrapped
+from inrun.analysis.outcomes import (
+    SELDOM_FAILS,
+    SETS_ENVIRONMENT,
+    classified_steps,
+    outcomes_of_checks,
+    own_words,
+)
+from inrun.analysis.verdicts import Outcome, verdict_in
 from inrun.trace import ToolCall
 
-_SETS_ENVIRONMENT = frozenset({"export", "source", ".", "nvm", "conda", "unset"})
-_SELDOM_FAILS = _SETS_ENVIRONMENT | {"cd", "echo", "head", "tail", "tee"}
 _LONGEST_RUNNER = 12
 _FILTER = re.compile(r"-(?:k|t|run|-filter|-grep|-only)(?:=|$)|.*(?:::|\.\w+:\d)")
-_STRICTER = re.compile(r" -\S*(?:strict|warn|[Ee]rror|race|all|cov)")
+_STRICTER = re.compile(r"-\S*(?:strict|warn|[Ee]rror|race|(?<!disable-)all|cov|tags)")
+_WIDE_TASK = re.compile(r"[:_-](?:ci|all|integration)$")
 _PATH = re.compile(r"(?!-)(?:.*/|.*\.[a-z]+$)")
 
 
@@ -23,6 +29,7 @@ class CheckRun(Struct, frozen=True):
     """`command` has no pipes or redirections, so it is the same however its output was cut.
 
     `paths` and a filter narrow it. One that is `among_others` failed, or another step of its line did.
+    `operands` are its program and what that works on, without wrappers and options.
     """
 
     command: str
@@ -32,6 +39,8 @@ class CheckRun(Struct, frozen=True):
     paths: tuple[str, ...]
     is_filtered: bool
     among_others: bool
+    operands: tuple[str, ...]
+    stricter_options: frozenset[str]
 
     @property
     def is_whole(self) -> bool:
@@ -39,42 +48,73 @@ class CheckRun(Struct, frozen=True):
 
     def covers(self, other: "CheckRun") -> bool:
         """Whether this runs all that the other does: a part of it, or the same in other words."""
-        if (self.kind, self.folder) != (other.kind, other.folder) or self.is_filtered:
+        if (self.kind, self.folder) != (other.kind, other.folder):
             return False
-        if other.is_whole:
-            operands = " ".join(word for word in self.command.split() if not word.startswith("-"))
-            others = " ".join(word for word in other.command.split() if not word.startswith("-"))
-            # A wrapper may stand in front.
-            return f" {others}".endswith(f" {operands}") and not _STRICTER.search(other.command)
+        is_task = runs_tasks(self.operands[0])
+        if not other.stricter_options <= self.stricter_options:
+            return (
+                is_task
+                and self.is_whole
+                and not other.is_whole
+                and bool(_WIDE_TASK.search(self.operands[-1]))
+            )
+        if self.operands == other.operands and self.is_filtered <= other.is_filtered:
+            return True
+        if self.is_filtered or other.is_whole or not (is_task or self.operands[0] == other.operands[0]):
+            return False
         folders = tuple(f"{path}/" for path in self.paths)
         return not folders or all(f"{path}/".startswith(folders) for path in other.paths or ["."])
 
 
 def check_runs(call: ToolCall) -> list[CheckRun]:
-    steps = classified_steps(call.target) if call.kind == "command" else ()
-    has_others = sum(step.program not in _SELDOM_FAILS for step, _ in steps) > 1
+    outcomes = outcomes_of_checks(call) if call.kind == "command" else {}
+    if not outcomes:
+        return []
+    steps = classified_steps(call.target)
+    in_doubt = sum(
+        outcomes[at] == "failed" if kind else step.program not in SELDOM_FAILS and bool(call.exit_code)
+        for at, (step, kind) in enumerate(steps)
+    )
     folder, runs = call.workdir or "", []
     # A check may pass only in the environment that these make, so they stay a part of it.
     setup: list[str] = []
-    for step, kind in steps:
-        if step.program in _SETS_ENVIRONMENT or (setup and step.program == "cd"):
+    for at, (step, kind) in enumerate(steps):
+        if step.program in SETS_ENVIRONMENT or (setup and step.program == "cd"):
             setup.append(_as_typed(step.words, call.target))
         elif step.program in ("cd", "pushd") and len(step.words) == 2:
             folder = posixpath.normpath(posixpath.join(folder, step.words[1]))
         elif kind:
-            outcome, arguments = _outcome(call, kind), _arguments(step.words, kind)
+            program, *rest = unwrapped(own_words(step))
+            arguments = _arguments(own_words(step), kind)
             paths = (posixpath.normpath(word.removesuffix("...")) for word in arguments if _PATH.match(word))
+            operands = (
+                word for word in rest if _FILTER.match(word) or not (word.startswith("-") or word == "run")
+            )
             run = CheckRun(
                 command=" && ".join([*setup, _as_typed(step.words, call.target)]),
                 folder=folder,
                 kind=kind,
-                outcome=outcome,
+                outcome=outcomes[at],
                 paths=tuple(path for path in paths if path != "."),
                 is_filtered=any(map(_FILTER.match, arguments)),
-                among_others=outcome == "failed" and kind != "test" and has_others,
+                among_others=outcomes[at] == "failed" and kind != "test" and in_doubt > 1,
+                operands=(posixpath.basename(program), *operands),
+                stricter_options=frozenset(filter(_STRICTER.match, rest)),
             )
             runs.append(run)
     return runs
+
+
+def passed_tests_in_hook(call: ToolCall) -> bool:
+    """Whether it is a commit whose hook printed that the tests pass."""
+    return is_commit(call) and call.exit_code == 0 and verdict_in(call.result) == "passed"
+
+
+def is_commit(call: ToolCall) -> bool:
+    steps = classified_steps(call.target) if call.kind == "command" and "commit" in call.target else ()
+    return any(
+        words[:1] == ("git",) and "commit" in words[1:4] for words in (own_words(step) for step, _ in steps)
+    )
 
 
 def _as_typed(words: Sequence[str], line: str) -> str:
@@ -86,12 +126,4 @@ def _as_typed(words: Sequence[str], line: str) -> str:
 def _arguments(words: Sequence[str], kind: Kind) -> Sequence[str]:
     """What follows the words that make it a check, which may be paths too: `sh scripts/test.sh`."""
     ends = range(1, min(len(words), _LONGEST_RUNNER) + 1)
-    return words[next((end for end in ends if kind in (classify(words[:end]), classify(words[1:end]))), 1) :]
-
-
-def _outcome(call: ToolCall, kind: Kind) -> Outcome:
-    tests = outcome_of_tests(call)
-    if kind == "test":
-        return tests or "unknown"
-    # Failed tests account for the line's failure, and say nothing of its other steps.
-    return "unknown" if tests == "failed" else outcome_of(call)
+    return words[next((end for end in ends if classify(words[:end]) == kind), 1) :]

@@ -41,6 +41,7 @@ _WITH_SUBCOMMAND = _names(
 )
 # Programs that take several targets, each of which must be a check.
 _WITH_TARGETS = _names("make gmake ninja just task rake mvn mvnw gradle gradlew sbt lein xcodebuild")
+_TASK_RUNNERS = _names("npm pnpm yarn bun composer pdm hatch poe nx turbo lerna pre-commit mise moon")
 _BUILD_BY_DEFAULT = frozenset({"make", "gmake", "ninja"})
 _LINT_ON_RUN = frozenset({"golangci-lint", "pre-commit"})
 
@@ -71,6 +72,9 @@ _WRAPPERS = (
 _PYTHON = re.compile(r"python[\d.]*")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _NAME_PART = re.compile(r"[A-Z]?[a-z\d]+")
+_PROGRAMS = frozenset({*_TOOLS, *_FORMATTERS, *_WITH_SUBCOMMAND, *_WITH_TARGETS})
+_PROGRAM_NAME = re.compile(r"[\w.-]+")
+_TASK_WORD = re.compile("|".join(_TASK_WORDS))
 # Any of them can be one more runner, which costs a pass over the rest and a level of recursion.
 _MOST_WORDS = 300
 
@@ -79,7 +83,7 @@ def classify(words: Sequence[str]) -> Kind | None:
     """What one simple command does, given its unquoted words."""
     if len(words) > _MOST_WORDS or any(_RISKY_FLAG.fullmatch(word) for word in words):
         return None
-    words = _unwrapped(words)
+    words = unwrapped(words)
     if not words:
         return None
     program, arguments = posixpath.basename(words[0]), words[1:]
@@ -99,7 +103,19 @@ def classify(words: Sequence[str]) -> Kind | None:
     return _task_kind(program) if is_script and _RISKY_WORDS.isdisjoint(arguments) else None
 
 
-def _unwrapped(words: Sequence[str]) -> Sequence[str]:
+def mentions_a_check(command: str) -> bool:
+    """A quick test of unparsed text, which every check passes."""
+    return bool(_TASK_WORD.search(command.lower())) or not _PROGRAMS.isdisjoint(
+        _PROGRAM_NAME.findall(command)
+    )
+
+
+def runs_tasks(program: str) -> bool:
+    """Whether the project, not the program, decides what its checks do."""
+    return program in _TASK_RUNNERS or program in _WITH_TARGETS or program.endswith((".sh", ".py"))
+
+
+def unwrapped(words: Sequence[str]) -> Sequence[str]:
     """The command that variables and runners such as `uv run` stand in front of."""
     while words:
         program = posixpath.basename(words[0])

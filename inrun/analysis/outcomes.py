@@ -3,38 +3,23 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Literal
 
 from inrun.analysis.commands import Kind, classify
-from inrun.analysis.shell_steps import ShellCommand, steps_of
+from inrun.analysis.shell import ShellCommand, steps_of
+from inrun.analysis.verdicts import Outcome, lint_verdict_in, reports_failed_task, says_nothing, verdict_in
 from inrun.trace import ToolCall
 
-Outcome = Literal["passed", "failed", "unknown"]
-
-_COLOUR = re.compile(r"\x1b\[[\d;]*+m")
-# Runners print their verdict last.
-_JUDGED_CHARS = 20_000
-# A count is a verdict only in a line of counts: a test's name or its log can say "3 failed" too.
-_COUNTS = (
-    r"^[ \t=]*+(?:(?:Tests?(?: Files| Suites)?|test result: \w++\.):?[ \t]++)?"
-    r"(?:\d++ \w++[ ]?[,;|] ){0,5}"
-)
-_END_OF_COUNT = r"(?=[ \t]*+(?:$|[,;|(=]|in \d))"
-_FAILED = re.compile(
-    rf"{_COUNTS}[1-9]\d*+ (?:fail(?:ed|ing|ures?)?|errors?(?= in \d)){_END_OF_COUNT}"
-    r"|^(?:FAIL(?:ED)?(?:$|[ \t])|--- FAIL|not ok \d|[#\u2139] fail [1-9]|test result: FAILED)"
-    r"|^(?:FAILURES!|Failed! |Tests run: \d++, Failures: [1-9])",
-    re.MULTILINE,
-)
-_PASSED = re.compile(
-    rf"{_COUNTS}(?:[1-9]\d*+ pass(?:ed|ing)?|0 fail(?:ures)?){_END_OF_COUNT}"
-    r"|^(?:OK(?:$| \()|[#\u2139] fail 0|100% tests passed|Passed! |Tests run: \d++, Failures: 0, Errors: 0)",
-    re.MULTILINE,
-)
-# Go prints one for each package, so `head` can cut off the one that failed.
-_PART_PASSED = re.compile(r"^(?:ok [ \t]++\S|PASS$)", re.MULTILINE)
-_ONLY_SETS_UP = frozenset({"", "cd", "pushd", "export", "set", "source", ".", "echo"})
+SETS_ENVIRONMENT = frozenset({"export", "source", ".", "nvm", "conda", "unset"})
+SELDOM_FAILS = SETS_ENVIRONMENT | {"", "cd", "pushd", "set", "echo", "head", "tail", "tee", "true", "for"}
 _ONLY_PASSES_ON = frozenset({"rtk", "sudo", "nice", "command", "exec"})
+# `rtk test COMMAND` shortens the command's output, and may exit with 0 whatever it did.
+_RTK_FILTERS = frozenset({"test", "lint", "err", "summary", "proxy"})
+_LOOKS = SELDOM_FAILS - SETS_ENVIRONMENT - {"tee"} | frozenset(
+    {"cat", "cut", "diff", "find", "grep", "jq", "ls", "pwd", "rg", "sed", "sort", "tree", "wc", "which", "["}
+)
+_GIT_LOOKS = frozenset({"blame", "check-ignore", "diff", "log", "ls-files", "rev-parse", "show", "status"})
+_ACTING_FLAG = re.compile(r"-exec(?:dir)?$|-delete$")
+_MOST_CHECKS = 50
 
 
 def is_test_run(command: str) -> bool:
@@ -44,56 +29,173 @@ def is_test_run(command: str) -> bool:
 
 def outcome_of_tests(call: ToolCall) -> Outcome | None:
     """None unless the call is a test run. "unknown": cut short, in the background, or its verdict unseen."""
-    return _outcome(call, ("test",)) if call.kind == "command" and is_test_run(call.target) else None
+    if call.kind != "command" or not is_test_run(call.target):
+        return None
+    steps = classified_steps(call.target)
+    return _together([outcome for at, outcome in outcomes_of_checks(call).items() if steps[at][1] == "test"])
 
 
 def outcome_of(call: ToolCall) -> Outcome:
     """Of any command. An exit status of 0 counts only if it speaks for each build, test and lint step."""
-    if call.exit_code:
-        return "failed"
-    return _outcome(call, ("test", "build", "lint"))
+    if call.exit_code != 0:
+        return "failed" if call.exit_code else "unknown"
+    return _together(list(outcomes_of_checks(call).values()))
 
 
-def verdict_in(output: str, *, cut_short: bool = False) -> Outcome:
-    """What a test runner's own words say."""
-    text = _COLOUR.sub("", output[-_JUDGED_CHARS:]).replace("\r", "")
-    if _FAILED.search(text):
-        return "failed"
-    return "passed" if _PASSED.search(text) or (not cut_short and _PART_PASSED.search(text)) else "unknown"
+def has_failed(call: ToolCall) -> bool:
+    """A call that the user refused or stopped has not."""
+    if call.state != "ok" or call.kind != "command":
+        return call.state == "failed"
+    return outcome_of(call) == "failed"
 
 
-@lru_cache(maxsize=4096)
+def outcomes_of_checks(call: ToolCall) -> dict[int, Outcome]:
+    """Of each build, test and lint step, by its place among the `classified_steps`."""
+    checks = [at for at, (_, kind) in enumerate(classified_steps(call.target)) if kind]
+    if call.exit_code is None or not 0 < len(checks) <= _MOST_CHECKS:
+        return dict.fromkeys(checks, "unknown")
+    return dict(zip(checks, _outcomes(call.target, call.exit_code, call.result), strict=True))
+
+
+@lru_cache(maxsize=1 << 15)
 def classified_steps(command: str) -> tuple[tuple[ShellCommand, Kind | None], ...]:
-    return tuple(
-        (step, classify(step.words[step.program in _ONLY_PASSES_ON :])) for step in steps_of(command)
-    )
+    return tuple((step, classify(own_words(step))) for step in steps_of(command))
 
 
-def _outcome(call: ToolCall, kinds: Sequence[Kind]) -> Outcome:
-    if call.exit_code is None:
-        return "unknown"
-    classified = classified_steps(call.target)
-    steps = [step for step, _ in classified]
-    judged = [index for index, (_, kind) in enumerate(classified) if kind in kinds]
-    if call.exit_code == 0 and (not judged or _failure_would_show(steps, judged[0])):
-        return "passed"
-    if call.exit_code and all(i in judged or s.program in _ONLY_SETS_UP for i, s in enumerate(steps)):
-        return "failed"
-    verdict = verdict_in(call.result, cut_short=any(step.program == "head" for step in steps))
-    if verdict == "unknown" and call.exit_code and judged[-1] == len(steps) - 1:
-        return "failed"
-    # The tests' verdict says nothing of a linter whose status was hidden.
-    unheard = [i for i in judged if classified[i][1] != "test"]
-    if verdict == "passed" and unheard and not _failure_would_show(steps, unheard[0]):
-        return "unknown"
-    return verdict
+def own_words(step: ShellCommand) -> tuple[str, ...]:
+    """Without a program in front that only runs the rest."""
+    return step.words[2 if _is_filtered(step) else step.program in _ONLY_PASSES_ON :]
 
 
-def _failure_would_show(steps: Sequence[ShellCommand], index: int) -> bool:
-    options = [word for step in steps[:index] if step.program == "set" for word in step.words]
+def only_looks(step: ShellCommand) -> bool:
+    program, *arguments = own_words(step) or ("",)
+    if set(step.outputs) - {"/dev/null"} or any(map(_ACTING_FLAG.match, arguments)):
+        return False
+    if program == "git":
+        return not _GIT_LOOKS.isdisjoint(arguments[2:3] if arguments[:1] == ["-C"] else arguments[:1])
+    edits = program == "sed" and any(word.startswith(("-i", "--in-place")) for word in arguments)
+    return (program in _LOOKS or not step.program) and not edits
+
+
+def _is_filtered(step: ShellCommand) -> bool:
+    return step.program == "rtk" and len(step.words) > 2 and step.words[1] in _RTK_FILTERS
+
+
+def _together(outcomes: Sequence[Outcome]) -> Outcome:
+    return "failed" if "failed" in outcomes else "unknown" if "unknown" in outcomes else "passed"
+
+
+# A running session is judged again at each change.
+@lru_cache(maxsize=1024)
+def _outcomes(command: str, exit_code: int, output: str) -> tuple[Outcome, ...]:
+    line = _Line(command, exit_code, output)
+    return tuple(map(line.outcome, line.kinds))
+
+
+class _Line:
+    """A command line that has run: its exit status and its output are shared by all its steps."""
+
+    def __init__(self, command: str, exit_code: int, output: str) -> None:
+        classified = classified_steps(command)
+        self.steps = [step for step, _ in classified]
+        self.kinds = {at: kind for at, (_, kind) in enumerate(classified) if kind}
+        self.exit_code, self.output = exit_code, output
+        self.in_status = _steps_in_status(self.steps)
+        self.suspects = [at for at in sorted(self.in_status) if self.steps[at].program not in SELDOM_FAILS]
+        self._said: dict[Kind, Outcome] = {}
+
+    def outcome(self, at: int) -> Outcome:
+        if (not self.exit_code and at in self.in_status) or self._was_followed(at):
+            return "passed"
+        said = self.said(self.kinds[at])
+        if self.exit_code and at in self.suspects:
+            return self._as_suspect(at, said)
+        if said != "unknown":
+            return said
+        if len(self.kinds) == 1 and not self.exit_code and reports_failed_task(self.output):
+            return "failed"
+        return "passed" if self._passed_in_silence(at) else "unknown"
+
+    def said(self, kind: Kind) -> Outcome:
+        if kind not in self._said:
+            if kind == "test":
+                cut_short = any(step.program == "head" for step in self.steps)
+                self._said[kind] = verdict_in(self.output, cut_short=cut_short)
+            else:
+                # `go vet` passes without a word.
+                linters = sum(
+                    k == "lint" and "vet" not in self.steps[at].words for at, k in self.kinds.items()
+                )
+                said = lint_verdict_in(self.output, linters)
+                self._said[kind] = "unknown" if (kind, said) == ("build", "passed") else said
+        return self._said[kind]
+
+    def _as_suspect(self, at: int, said: Outcome) -> Outcome:
+        kind = self.kinds[at]
+        others = [self.kinds.get(other) for other in self.suspects if self.kinds.get(other) != kind]
+        if not others or said != "unknown":
+            return said if others else "failed"
+        if any(other and self.said(other) == "failed" for other in others):
+            return "unknown"
+        return "failed" if kind != "test" or at == self.suspects[-1] else "unknown"
+
+    def _was_followed(self, at: int) -> bool:
+        """Whether the output shows something that would not have come had the step failed."""
+        step, rest = self.steps[at], self.steps[at + 1 :]
+        if not rest or _is_filtered(step):
+            return False
+        if rest[0].program == "echo" and step.then in ("&&", ";"):
+            words = " ".join(rest[0].words[1:])
+            lines = self.output.splitlines()
+            if "$?" in words:
+                # Another step may print the same words with its own status.
+                return (
+                    words.replace("$?", "0") in lines
+                    and sum(rest[0].words == s.words for s in self.steps) == 1
+                )
+            if step.then == "&&" and words and words in lines:
+                return True
+        if step.then != "&&":
+            return False
+        for later in range(at + 1, len(self.steps)):
+            kind = self.kinds.get(later)
+            earlier = {each == "test" for place, each in self.kinds.items() if place <= at}
+            if kind and (kind == "test") not in earlier and self.said(kind) != "unknown":
+                return True
+            if self.steps[later].then not in ("&&", "|"):
+                break
+        return False
+
+    def _passed_in_silence(self, at: int) -> bool:
+        """A compiler or linter that fails says so, unlike a script, and nothing here drops its words."""
+        return (
+            self.kinds[at] != "test"
+            and not self.exit_code
+            and not any(word.endswith((".sh", ".py")) for word in self.steps[at].words[:2])
+            and says_nothing(self.output)
+            and all(
+                (place in self.kinds or step.program in SELDOM_FAILS)
+                and not step.outputs
+                and step.then != "&"
+                for place, step in enumerate(self.steps)
+            )
+        )
+
+
+def _steps_in_status(steps: Sequence[ShellCommand]) -> set[int]:
+    """Those whose failure would be the whole line's."""
+    options = [word for step in steps if step.program == "set" for word in step.words]
     passing_on = {"&&"}
     if "pipefail" in options:
         passing_on.add("|")
     if any(option.startswith("-") and "e" in option for option in options):
         passing_on.add(";")
-    return steps[-1].then != "&" and all(step.then in passing_on for step in steps[index:-1])
+    found = set()
+    for at in reversed(range(len(steps))):
+        then, is_last = steps[at].then, at == len(steps) - 1
+        if (is_last and then != "&") or then in passing_on:
+            if not _is_filtered(steps[at]):
+                found.add(at)
+        elif then != "|":  # In `a && b | c` the pipe hides only b.
+            break
+    return found

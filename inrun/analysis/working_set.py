@@ -9,7 +9,7 @@ import re
 import shlex
 from collections.abc import Sequence
 
-from inrun.analysis.commands import classify
+from inrun.analysis.commands import classify, mentions_a_check
 from inrun.analysis.shell import Word, split_steps
 from inrun.redact import REDACTED, redact
 
@@ -74,7 +74,9 @@ def project_file(project: str, path: str) -> str | None:
 
 def project_check(project: str, command: str, workdir: str | None) -> str | None:
     """The command as run from the project's folder, if all that it does is build, test or lint there."""
-    steps = split_steps(command) if len(command) <= _LONGEST_COMMAND_AS_TYPED else None
+    # Hooks wait for this, so most commands are not parsed.
+    is_worth_parsing = len(command) <= _LONGEST_COMMAND_AS_TYPED and mentions_a_check(command)
+    steps = split_steps(command) if is_worth_parsing else None
     if steps is None:
         return None
     folder = posixpath.join(project, workdir or "")

@@ -106,7 +106,7 @@ def test_only_a_later_pass_that_covers_a_failure_clears_it(failed, passed, block
 
 def test_tests_that_pass_in_a_commit_hook_clear_an_earlier_failure():
     talk = Talk().run("bun test", exit_code=1).prints("git commit -m x", " 12 pass\n 0 fail").answer()
-    assert "Failed: `bun test` (the tests of a commit hook passed later)" in talk.section("Commands")
+    assert "Fixed: `bun test` (passed later in a commit hook)" in talk.section("Commands")
     assert talk.section("Blockers") == "None seen."
 
 

@@ -66,5 +66,10 @@ def test_the_output_decides_where_the_exit_status_is_not_the_tests(command, exit
 
 
 def test_any_command_has_an_outcome_and_a_masked_build_has_an_unknown_one():
-    calls = ran("ls | head"), ran("ls", 2), ran("make | tail"), ran("mypy . | tail; pytest", 0, "1 passed")
+    calls = (
+        ran("ls | head"),
+        ran("ls", 2),
+        ran("make | tail", 0, "cc a.c"),
+        ran("mypy . | tail; pytest", 0, "1 passed"),
+    )
     assert [outcome_of(call) for call in calls] == ["passed", "failed", "unknown", "unknown"]

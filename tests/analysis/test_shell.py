@@ -1,6 +1,6 @@
 import pytest
 
-from inrun.analysis.shell import Word, split_steps
+from inrun.analysis.shell import Word, split_steps, steps_of
 
 
 def test_steps_keep_each_word_as_typed_and_as_meant():
@@ -31,3 +31,19 @@ def test_steps_keep_each_word_as_typed_and_as_meant():
 )
 def test_other_syntax_is_refused(command):
     assert split_steps(command) is None
+
+
+def test_steps_are_found_around_quotes_heredocs_and_redirections():
+    steps = steps_of("git commit -m \"$(cat <<'E'\na \"b; é\nE\n)\" && cat >f <<E | sh\nx; y\nE\nz >o 'é' &")
+    assert [(step.program, step.outputs, step.then) for step in steps] == [
+        ("git", (), "&&"),
+        ("cat", ("f",), "|"),
+        ("sh", (), ";"),
+        ("z", ("o",), "&"),
+    ]
+    assert steps[-1].words == ("z", "é")
+
+
+@pytest.mark.parametrize("command", ["a | " * 600 + "b", "a " * 60_000], ids=["pipes", "long"])
+def test_text_past_the_limits_is_one_unknown_step(command):
+    assert [step.program for step in steps_of(command)] == ["?"]

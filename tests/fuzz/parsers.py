@@ -7,8 +7,16 @@ from inrun.analysis.checks import claims, prose
 from inrun.analysis.checks.catalog import text_findings
 from inrun.analysis.checks.findings import AgentReport
 from inrun.analysis.markdown import code
-from inrun.analysis.outcomes import classified_steps, verdict_in
+from inrun.analysis.outcomes import classified_steps
 from inrun.analysis.shell import split_steps
+from inrun.analysis.verdicts import (
+    announced_in,
+    cause_in,
+    lint_verdict_in,
+    reports_failed_task,
+    says_nothing,
+    verdict_in,
+)
 from inrun.edits import ListItem, MarkedBlock, Setting, json_syntax
 from inrun.errors import InrunError
 from inrun.fold import events_of, label_of_note, labels_in_notice
@@ -88,6 +96,14 @@ PARSERS = {
     "output": (lambda text: _claude("Bash", {"command": "ls"}, text, True), "Exit code 2\n   12\tone\n3:two"),
     "command": (lambda text: (_claude("Bash", {"command": text}, ""), classified_steps(text)), COMMAND),
     "plain command": (split_steps, PLAIN_COMMAND),
+    "lint output": (
+        lambda text: [
+            read(text)
+            for read in (announced_in, cause_in, lint_verdict_in, reports_failed_task, says_nothing)
+        ],
+        "[a] $ tsc\n> b\na.ts(1,2): error TS1\na.go:1:2: x\n"
+        'Checked 1 file in 1s. No fixes applied.\nerror: "a"',
+    ),
     "verdict": (
         verdict_in,
         "FAILED t.py::a - x\n=== 1 failed, 2 passed in 0.1s ===\nTests:  3 passed\nok  a",

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from inrun.analysis.commands import Kind
-from inrun.analysis.outcomes import classified_steps, is_test_run, verdict_in
-from inrun.analysis.shell_steps import ShellCommand
+from inrun.analysis.outcomes import classified_steps, is_test_run
+from inrun.analysis.shell import ShellCommand
+from inrun.analysis.verdicts import verdict_in
 from inrun.limits import DELEGATION_DEPTH
 from inrun.trace import Agent, Delegation, Prompt, Session, ToolCall
 

@@ -140,7 +140,7 @@ def _is_a_move(moment: Moment) -> bool:
 
 def _failing_checks(runs: Sequence[LatestRun]) -> Iterator[Blocker]:
     for run in runs:
-        if run.kind and run.outcome == "failed" and not run.passed_later:
+        if run.kind and run.fate == "open":
             since = ", and was not run again after later edits" if run.changed_since else ""
             what = "A command line with {}" if run.among_others else "{}"
             note = Note(f"{what} failed{since}: {{}}", (run.command, run.error or "no output"))

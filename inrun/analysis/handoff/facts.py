@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from inrun.analysis.failures import FailureCounts, Setback, counts_of, failures_of
 from inrun.analysis.handoff.commands import LatestRun, latest_runs
 from inrun.analysis.handoff.ending import Note, blockers_of, next_action_of, open_todos
 from inrun.analysis.handoff.excerpts import excerpt, mostly_the_end
@@ -31,6 +32,7 @@ class Observed(Struct, frozen=True):
     commits: list[str]
     commit_count: int
     pull_requests: list[str]
+    failures: FailureCounts
 
 
 class Facts(Struct, frozen=True, kw_only=True):
@@ -58,12 +60,13 @@ class Facts(Struct, frozen=True, kw_only=True):
 def facts_of(session: Session) -> Facts:
     main = next((agent for agent in session.agents if agent.moments), Agent(id=""))
     calls = sorted(session.each(ToolCall), key=lambda call: call.at)
-    runs, command_count = latest_runs(calls, session.project, _MOST_COMMANDS)
+    setbacks = failures_of(session)
+    runs, command_count = latest_runs(calls, setbacks, session.project, _MOST_COMMANDS)
     todos = open_todos(main)[:_MOST_OF_OTHER_LISTS]
     choices = [choice for call in calls for choice in call.choices][-_MOST_OF_OTHER_LISTS:]
     words = words_of(main)
     repository, commits = repository_of(main, calls, session.project)
-    observed = _observed(session, calls, commits)
+    observed = _observed(session, calls, commits, setbacks)
     blockers = blockers_of(session, main, runs)
     if blockers:
         next_action = blockers[0].remedy
@@ -92,7 +95,9 @@ def facts_of(session: Session) -> Facts:
     )
 
 
-def _observed(session: Session, calls: Sequence[ToolCall], commits: list[str]) -> Observed:
+def _observed(
+    session: Session, calls: Sequence[ToolCall], commits: list[str], setbacks: Sequence[Setback]
+) -> Observed:
     commands = [call for call in calls if call.kind == "command"]
     opened = [
         url for call in commands if "pr create" in call.target for url in _PULL_REQUEST.findall(call.result)
@@ -100,7 +105,8 @@ def _observed(session: Session, calls: Sequence[ToolCall], commits: list[str]) -
     return Observed(
         requests=sum(not request.side for request in session.each(Request)),
         calls=len(calls),
-        failed_calls=sum(call.state == "failed" for call in calls),
+        failed_calls=sum(isinstance(setback.moment, ToolCall) for setback in setbacks),
+        failures=counts_of(setback.outcome for setback in setbacks),
         subagents=session.agent_count - 1,
         compactions=sum(removal.cause == "compaction" for removal in session.each(Removal)),
         commits=commits[-3:],

@@ -3,7 +3,10 @@
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 
-from inrun.analysis.handoff.commands import COMMIT_HOOK, LatestRun
+from msgspec import structs
+
+from inrun.analysis.failures import COMMIT_HOOK
+from inrun.analysis.handoff.commands import LatestRun
 from inrun.analysis.handoff.ending import Note
 from inrun.analysis.handoff.facts import Facts, Observed
 from inrun.analysis.handoff.files import Files
@@ -19,6 +22,7 @@ _SOURCES = {
     "subagent": "Only a subagent was recorded. It was asked",
 }
 _PUSHES = {"seen": ", and pushed", "none": "; no push was seen after it", "unknown": ""}
+_FATES = {"fixed": "Fixed", "redone": "Failed, then redone"}
 _OUTCOMES = {"passed": "Passed", "failed": "**Failed**", "unknown": "Outcome not seen"}
 
 
@@ -84,7 +88,9 @@ def _repository(repository: Repository, observed: Observed) -> Iterator[str]:
 
 def _observed(observed: Observed) -> Iterator[str]:
     counts = [_counted(observed.requests, "request"), _counted(observed.calls, "tool call")]
-    counts[-1] += f" ({observed.failed_calls} failed)" if observed.failed_calls else ""
+    if fates := {fate: count for fate, count in structs.asdict(observed.failures).items() if count}:
+        each = ", ".join(f"{count:,} {fate}" for fate, count in fates.items())
+        counts.append(f"{_counted(sum(fates.values()), 'failure')} ({each})")
     rare = {"subagent": observed.subagents, "compaction": observed.compactions}
     yield ", ".join([*counts, *(_counted(count, noun) for noun, count in rare.items() if count)])
 
@@ -105,9 +111,16 @@ def _commands(facts: Facts) -> Iterator[str]:
 
 
 def _command(run: LatestRun) -> str:
+    if run.kind and run.command == COMMIT_HOOK:
+        since = (
+            f"{_counted(run.changed_since, 'file')} changed since"
+            if run.changed_since
+            else "on the final files"
+        )
+        return f"Passed: the tests of a commit hook ({since})"
     remarks = ["or another step of its command line"] if run.among_others else []
     if run.passed_later == COMMIT_HOOK:
-        remarks.append("the tests of a commit hook passed later")
+        remarks.append("passed later in a commit hook")
     elif run.passed_later:
         remarks.append(f"{code(run.passed_later)} passed later")
     elif run.outcome == "failed" and not run.kind and run.error:
@@ -116,7 +129,7 @@ def _command(run: LatestRun) -> str:
         remarks.append(f"after {_counted(run.failures, 'failure')}")
     if run.kind and run.changed_since and not run.passed_later:
         remarks.append(f"{_counted(run.changed_since, 'file')} changed since")
-    outcome = "Failed" if run.passed_later else _OUTCOMES[run.outcome]
+    outcome = _FATES.get(run.fate or "") or _OUTCOMES[run.outcome]
     if run.outcome == "passed" and not run.kind:
         outcome = "Exit 0"  # Which says little behind a pipe.
     return f"{outcome}: {code(run.command)}" + (f" ({'; '.join(remarks)})" if remarks else "")

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from inrun.analysis.handoff.excerpts import excerpt, shown_path
 from inrun.analysis.handoff.files import is_inside
-from inrun.analysis.shell_steps import steps_of
+from inrun.analysis.shell import steps_of
 from inrun.trace import Agent, Request, ToolCall
 
 Push = Literal["seen", "none", "unknown"]

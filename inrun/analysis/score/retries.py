@@ -4,13 +4,9 @@ import re
 from bisect import bisect_right
 from collections.abc import Sequence
 
-from inrun.analysis.outcomes import outcome_of
-from inrun.analysis.shell import split_steps
+from inrun.analysis.outcomes import classified_steps, has_failed, only_looks
 from inrun.trace import Agent, Prompt, Removal, Session, ToolCall
 
-# Any other command may have mended something.
-_ONLY_LOOK = frozenset({"cat", "cd", "grep", "head", "ls", "pwd", "rg", "tail", "wc", "which"})
-_GIT_ONLY_LOOKS = frozenset({"diff", "log", "show", "status"})
 _POLLS = re.compile(r"\bsleep\b|\bgh (?:pr checks|run (?:view|watch))")
 
 
@@ -31,7 +27,7 @@ def blind_retries(agent: Agent, edit_times: Sequence[float]) -> list[ToolCall]:
         earlier = failed.pop(key, None)
         if _may_change_things(moment):
             failed.clear()
-        if _has_failed(moment):
+        if _is_a_failed_try(moment):
             failed[key] = moment
             # Calls of one request were made before either result was seen.
             if earlier and earlier.step != moment.step and not _edited_between(earlier, moment, edit_times):
@@ -39,10 +35,8 @@ def blind_retries(agent: Agent, edit_times: Sequence[float]) -> list[ToolCall]:
     return retries
 
 
-def _has_failed(call: ToolCall) -> bool:
-    if call.kind != "command" or call.state == "stopped" or _POLLS.search(call.target):
-        return False
-    return call.state == "failed" or outcome_of(call) == "failed"
+def _is_a_failed_try(call: ToolCall) -> bool:
+    return call.kind == "command" and has_failed(call) and not _POLLS.search(call.target)
 
 
 def _edited_between(earlier: ToolCall, later: ToolCall, edit_times: Sequence[float]) -> bool:
@@ -54,9 +48,4 @@ def _may_change_things(call: ToolCall) -> bool:
         return call.state == "ok"
     if call.kind != "command":
         return call.kind in ("delegate", "other") and not call.tool.lower().startswith("todo")
-    steps = split_steps(call.target) if len(call.target) < 200 else None
-    return steps is None or not all(_only_looks([word.value for word in step]) for step in steps)
-
-
-def _only_looks(words: list[str]) -> bool:
-    return words[0] in _ONLY_LOOK or (words[0] == "git" and not _GIT_ONLY_LOOKS.isdisjoint(words[1:2]))
+    return not all(only_looks(step) for step, _ in classified_steps(call.target))

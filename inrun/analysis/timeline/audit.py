@@ -9,7 +9,7 @@ from msgspec import structs
 from inrun.analysis.checks.audit import partly_checked, report_findings, reports_of
 from inrun.analysis.checks.findings import HINTS, Finding, Levels, weighed
 from inrun.analysis.checks.runs import is_lost, review_runs
-from inrun.analysis.timeline.events import Event
+from inrun.analysis.timeline.events import Event, failure_counts
 from inrun.analysis.timeline.graph import cost_of
 from inrun.analysis.timeline.order import Placed
 from inrun.trace import Request, Session, ToolCall
@@ -23,10 +23,12 @@ def audit_of(
         for seq, each in enumerate(placed, 1)
         if isinstance(each.moment, Request | ToolCall)
     }
-    requests = defaultdict(list)
+    requests, failures = defaultdict(list), defaultdict(list)
     for event in events:
         if event["type"] == "request":
             requests[event["agent"]].append(event)
+        elif event.get("failure"):
+            failures[event["agent"]].append(event)
 
     def listed(findings: Iterable[Finding]) -> list[dict[str, Any]]:
         return [structs.asdict(each) | {"seq": numbers.get(each.run)} for each in weighed(findings, levels)]
@@ -48,6 +50,9 @@ def audit_of(
                 "seconds": run.seconds,
                 "result_chars": run.result_chars,
                 "cost_usd": cost_of(own) if own else None,
+                "failures": failure_counts(
+                    [each for each in failures[run.agent] if run.holds(each["at"])], len(events)
+                ),
                 "checkable": run.checkable,
                 "findings": listed(run.findings),
             }

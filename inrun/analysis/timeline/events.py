@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct, structs
 
+from inrun.analysis.failures import Setback, counts_of, failures_of
 from inrun.analysis.outcomes import outcome_of, outcome_of_tests
 from inrun.analysis.rebuilds import Rebuild, rebuilds_of
 from inrun.analysis.spending_json import trim_json
@@ -51,8 +52,39 @@ def events_of_placed(
                 fields = {"type": "removal", "cause": moment.cause, "trim": trims.get(id(moment))}
             case Failure():
                 fields = {"type": "failure", "text": excerpt(moment.text), "by_user": moment.by_user}
+                fields |= {"failure": None, "retry_of": None}
         events.append({"seq": seq, "id": each.id, "at": each.at, "agent": each.agent, **fields})
+    _add_failures(
+        failures_of(session), {id(each.moment): event for each, event in zip(placed, events, strict=True)}
+    )
     return events
+
+
+def _add_failures(setbacks: Sequence[Setback], events: Mapping[int, Event]) -> None:
+    """`events` are by the identity of their moments."""
+    for setback in setbacks:
+        if (event := events.get(id(setback.moment))) is None:
+            continue
+        passed = events.get(id(setback.passed), {})
+        event["failure"] = {
+            "outcome": setback.outcome,
+            "check": excerpt(" && ".join(run.command for run in setback.checks), TARGET_CHARS) or None,
+            "cause": excerpt(setback.cause).splitlines(),
+            "fixed_by": [events[id(fix)]["id"] for fix in setback.fixes if id(fix) in events],
+            "passed_by": passed.get("id"),
+            "passed_seq": passed.get("seq"),
+            "retries": len(setback.retries),
+            "outage_seconds": setback.outage_seconds,
+        }
+        for retry in setback.retries:
+            events.get(id(retry), {})["retry_of"] = event["id"]
+
+
+def failure_counts(events: Sequence[Event], until: int) -> dict[str, int]:
+    """As they stood at the event numbered `until`."""
+    failures = (event["failure"] for event in events if event.get("failure"))
+    outcomes = (each["outcome"] if (each["passed_seq"] or 0) <= until else "open" for each in failures)
+    return structs.asdict(counts_of(outcomes))
 
 
 def _request(request: Request, price_of: PriceOf, rebuild: Rebuild | None) -> Event:
@@ -77,7 +109,9 @@ def _request(request: Request, price_of: PriceOf, rebuild: Rebuild | None) -> Ev
 
 def _call(call: ToolCall, run: Delegation | None, fold: FoldMark | None) -> Event:
     of_tests = outcome_of_tests(call)
-    outcome = of_tests or (outcome_of(call) if call.kind == "command" else None)
+    outcome = outcome_of(call) if call.kind == "command" else None
+    if of_tests and outcome != "failed":
+        outcome = of_tests
     paths = [call.target] if call.kind in ("read", "write", "edit") and call.target else []
     return {
         "type": "call",
@@ -94,6 +128,7 @@ def _call(call: ToolCall, run: Delegation | None, fold: FoldMark | None) -> Even
         "run_state": run and run.state,
         "is_test": of_tests is not None,
         "outcome": outcome,
+        "failure": None,
         "fold": fold
         and {
             "chars_saved": fold.chars_saved,

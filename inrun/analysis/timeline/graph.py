@@ -4,14 +4,19 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from inrun.analysis.timeline.events import Event
+from inrun.analysis.timeline.events import Event, failure_counts
 from inrun.analysis.timeline.excerpts import excerpt
 from inrun.analysis.timeline.loops import loops_in
 from inrun.trace import MAIN, Session
 
 
 def graph_of(session: Session, events: Sequence[Event]) -> dict[str, Any]:
-    return {"agents": _agents(session, events), "files": _files(events), "loops": loops_in(events)}
+    return {
+        "agents": _agents(session, events),
+        "files": _files(events),
+        "loops": loops_in(events),
+        "failures": failure_counts(events, len(events)),
+    }
 
 
 def _agents(session: Session, events: Sequence[Event]) -> list[dict[str, Any]]:

@@ -60,7 +60,7 @@ export function SessionPage({ source, session, link, change, theme }) {
         ${source.isLive && !error && html`<span class=${isPast ? "pill" : "pill good"}>${isPast ? "Replay" : "Following"}</span>`}
       </span>
     </div>
-    <${Summary} totals=${totals} lanes=${layout.lanes} loops=${loops} score=${panels?.efficiency.score ?? null}
+    <${Summary} totals=${totals} lanes=${layout.lanes} score=${panels?.efficiency.score ?? null}
       isLowerBound=${panels?.session.lower_bound ?? false} />
     <div class="stage">
       <${SessionMap} layout=${layout} loops=${loops} totals=${totals.byAgent} theme=${theme}
@@ -71,7 +71,7 @@ export function SessionPage({ source, session, link, change, theme }) {
         ${
           chosen
             ? html`<${Inspector} placed=${chosen} layout=${layout} carrying=${carrying} runs=${panels?.audit.runs ?? []} choose=${choose} goTo=${goTo} />`
-            : html`<${Highlights} past=${past} layout=${layout} loops=${loops} carrying=${carrying} choose=${choose} />`
+            : html`<${Highlights} past=${past} layout=${layout} carrying=${carrying} choose=${choose} />`
         }
       </aside>
     </div>

@@ -3,6 +3,13 @@
 type Usd = number | null;
 type Stamp = { seq: number; id: string; at: number; agent: string };
 
+export type Setback = {
+  outcome: "fixed" | "redone" | "open";
+  cause: string[];
+  passed_seq: number | null;
+  retries: number;
+  outage_seconds: number;
+};
 export type Call = Stamp & {
   type: "call";
   tool: string;
@@ -10,6 +17,7 @@ export type Call = Stamp & {
   target: string;
   state: "running" | "ok" | "failed" | "stopped";
   outcome: string | null;
+  failure: Setback | null;
   exit_code: number | null;
   ended: number | null;
   chars: number;
@@ -36,7 +44,7 @@ export type SessionEvent =
   | ModelRequest
   | (Stamp & { type: "prompt"; text: string; typed: boolean })
   | (Stamp & { type: "removal"; cause: string; trim: Trim | null })
-  | (Stamp & { type: "failure"; text: string; by_user: boolean });
+  | (Stamp & { type: "failure"; text: string; by_user: boolean; failure: Setback | null });
 
 export type Agent = { id: string; parent: string | null; label: string; type: string; state: string };
 export type Loop = { agent: string; command: string; failed: number[]; passed: number | null };
@@ -117,6 +125,7 @@ export type Totals = Record<
   | "commands"
   | "calls"
   | "failed"
+  | "open"
   | "folds"
   | "charsSaved"
   | "trims"

@@ -82,6 +82,8 @@ export function titleOf(event) {
     case "removal":
       return sentence(event.cause);
     case "failure":
-      return event.text;
+      return event.failure?.retries
+        ? `Outage of ${duration(event.failure.outage_seconds)}, ${whole(event.failure.retries + 1)} tries: ${event.text}`
+        : event.text;
   }
 }

@@ -12,10 +12,15 @@ export function merged(known, arrived) {
   return [...bySeq.values()].sort((a, b) => a.seq - b.seq);
 }
 
-/** A user's refusal or interruption is no failure. @param {SessionEvent} event */
+/** A user's refusal or interruption is no failure, and retries are part of the first error. @param {SessionEvent} event */
 export function hasFailed(event) {
-  if (event.type === "failure") return !event.by_user;
-  return event.type === "call" && (event.state === "failed" || event.outcome === "failed");
+  return "failure" in event && Boolean(event.failure);
+}
+
+/** What had become of a failure by the event numbered `now`. @param {SessionEvent} event @param {number} now */
+export function outcomeAt(event, now) {
+  const failure = "failure" in event ? event.failure : null;
+  return failure?.passed_seq && failure.passed_seq <= now ? failure.outcome : "open";
 }
 
 /** @returns {Totals} */
@@ -29,6 +34,7 @@ export function noTotals() {
     commands: 0,
     calls: 0,
     failed: 0,
+    open: 0,
     folds: 0,
     charsSaved: 0,
     trims: 0,
@@ -42,6 +48,7 @@ export function noTotals() {
 /** @param {SessionEvent[]} events */
 export function totalsOf(events) {
   const all = noTotals();
+  const now = events.at(-1)?.seq ?? 0;
   /** @type {Map<string, Totals>} */
   const byAgent = new Map();
   for (const event of events) {
@@ -50,16 +57,17 @@ export function totalsOf(events) {
       own = noTotals();
       byAgent.set(event.agent, own);
     }
-    add(own, event);
-    add(all, event);
+    add(own, event, now);
+    add(all, event, now);
   }
   return { all, byAgent };
 }
 
-/** @param {Totals} totals @param {SessionEvent} event */
-function add(totals, event) {
+/** @param {Totals} totals @param {SessionEvent} event @param {number} now */
+function add(totals, event, now) {
   totals.last = event.seq;
   if (hasFailed(event)) totals.failed++;
+  if (hasFailed(event) && outcomeAt(event, now) === "open") totals.open++;
   if (event.type === "request") {
     totals.cost += event.cost_usd ?? 0;
     totals.tokens += event.context;

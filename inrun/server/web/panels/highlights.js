@@ -1,25 +1,23 @@
 // What failed and what cost most, up to the moment. It shows while no event is chosen.
-import { hasFailed, largest } from "../data/recording.js";
+import { hasFailed, largest, outcomeAt } from "../data/recording.js";
 import { html } from "../vendor/libraries.js";
 import { clock, compact, counted, dollars, titleOf } from "../words.js";
 import { Lead } from "./parts.js";
 
-/** @import { Carried, Layout, Loop, SessionEvent } from "../types.js" */
+/** @import { Carried, Layout, SessionEvent } from "../types.js" */
 
 const MOST_LISTED = 4;
 
 /** Stands in for a price that is not known. @param {{tokens: number, requests?: number} | null} bill */
 const tokensOf = (bill) => (bill ? bill.tokens * (bill.requests ?? 1) : 0);
 
-/** @param {{past: SessionEvent[], layout: Layout, loops: Loop[], carrying: Record<string, Carried>, choose: (seq: number) => void}} props */
-export function Highlights({ past, layout, loops, carrying, choose }) {
+/** @param {{past: SessionEvent[], layout: Layout, carrying: Record<string, Carried>, choose: (seq: number) => void}} props */
+export function Highlights({ past, layout, carrying, choose }) {
   const now = past.at(-1)?.seq ?? 0;
-  const fixed = new Set(
-    loops.flatMap(({ failed, passed }) => (passed !== null && passed <= now ? failed : [])),
-  );
+  const isOpen = (/** @type {SessionEvent} */ event) => outcomeAt(event, now) === "open";
   const failures = past.filter(hasFailed);
   // What still stands comes first, then the latest.
-  const listed = largest(failures, ({ seq }) => (fixed.has(seq) ? seq : seq + now), MOST_LISTED);
+  const listed = largest(failures, (event) => event.seq + (isOpen(event) ? now : 0), MOST_LISTED);
   const who = (/** @type {SessionEvent} */ event) => layout.bySeq.get(event.seq)?.lane.agent.label;
 
   /** @param {SessionEvent} event */
@@ -46,7 +44,7 @@ export function Highlights({ past, layout, loops, carrying, choose }) {
       <h2>What failed${failures.length > listed.length && html`<span class="small muted"> ${listed.length} of ${failures.length}</span>`}</h2>
       ${listed.map(
         (event) => html`<${Lead} title=${titleOf(event)} note=${`${who(event)} · ${clock(event.at)}`}
-        figure=${fixed.has(event.seq) ? "fixed" : "failed"} tone=${fixed.has(event.seq) ? "good" : "bad"} open=${() => choose(event.seq)} />`,
+        figure=${outcomeAt(event, now)} tone=${isOpen(event) ? "bad" : "good"} open=${() => choose(event.seq)} />`,
       )}
       ${!failures.length && html`<p class="muted">Nothing.</p>`}
     </section>

@@ -60,6 +60,7 @@ export function Inspector({ placed, layout, carrying, runs, choose, goTo }) {
 function CallFacts({ call, carried, madeBy }) {
   const facts = {
     State: `${call.run_state ?? (hasFailed(call) ? "failed" : call.state)}${call.exit_code ? `, exit code ${call.exit_code}` : ""}`,
+    Since: call.failure?.passed_seq && `${call.failure.outcome} at event ${whole(call.failure.passed_seq)}`,
     Took: call.ended !== null && duration(Math.max(0, call.ended - call.at)),
     Result: counted(call.chars, "character"),
     "Carrying it":
@@ -70,6 +71,7 @@ function CallFacts({ call, carried, madeBy }) {
   return html`
     ${call.target && html`<pre>${call.target}</pre>`}
     <${Facts} facts=${facts} />
+    ${Boolean(call.failure?.cause.length) && html`<h3>Why it failed</h3><pre>${call.failure?.cause.join("\n")}</pre>`}
     ${call.fold && html`<h3>What the model saw in its place</h3><pre class="folded">${call.fold.notes.join("\n")}</pre>`}
     ${call.result && html`<h3>${call.run_state ? "Its answer" : "Result"}, in excerpt</h3><pre>${call.result}</pre>`}`;
 }

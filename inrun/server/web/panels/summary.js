@@ -4,11 +4,10 @@ import { html } from "../vendor/libraries.js";
 import { compact, counted, dollars, totalDollars, whole } from "../words.js";
 import { gradeOf, Tile } from "./parts.js";
 
-/** @import { Lane, Loop, Totals } from "../types.js" */
+/** @import { Lane, Totals } from "../types.js" */
 
-/** @param {{totals: {all: Totals, byAgent: Map<string, Totals>}, lanes: Lane[], loops: Loop[], score: number | null, isLowerBound: boolean}} props */
-export function Summary({ totals: { all, byAgent }, lanes, loops, score, isLowerBound }) {
-  const fixed = loops.filter(({ passed }) => passed !== null && passed <= all.last).length;
+/** @param {{totals: {all: Totals, byAgent: Map<string, Totals>}, lanes: Lane[], score: number | null, isLowerBound: boolean}} props */
+export function Summary({ totals: { all, byAgent }, lanes, score, isLowerBound }) {
   const costIn = (/** @type {Lane} */ lane) => byAgent.get(lane.agent.id)?.cost ?? 0;
   const [dearest] = byAgent.size > 1 ? largest(lanes, costIn, 1) : [];
   const started = lanes.filter(
@@ -21,7 +20,7 @@ export function Summary({ totals: { all, byAgent }, lanes, loops, score, isLower
     <dl class="tiles" aria-label="Summary">
       <${Tile} name="Cost" value=${totalDollars(costOf(all), isLowerBound || all.unpriced > 0)} note=${unpriced || unkept || share || `${compact(all.tokens)} tokens in`} />
       <${Tile} name="Agents" value=${whole(started.length)} note=${counted(all.calls, "call")} />
-      <${Tile} name="Failures" value=${whole(all.failed)} tone=${all.failed ? "bad" : ""} note=${fixed ? `${counted(fixed, "loop")} ended in a pass` : ""} />
+      <${Tile} name="Failures" value=${whole(all.failed)} tone=${all.open ? "bad" : ""} note=${all.failed ? `${all.open ? whole(all.open) : "none"} still open` : ""} />
       <${Tile} name="Cache rebuilds" value=${whole(all.rebuilds)} tone=${all.rebuilds ? "warn" : ""} note=${all.rebuildCost ? `cost ${dollars(all.rebuildCost)}` : ""} />
       <${Tile} name="Folds" value=${whole(all.folds)} note=${all.folds ? `${compact(all.charsSaved)} characters saved` : ""} />
       ${all.trims > 0 && html`<${Tile} name="Trims" value=${whole(all.trims)} note=${`about ${compact(all.tokensTrimmed)} tokens`} />`}

@@ -1,0 +1,237 @@
+"""The one account of what failed in a session, and of what became of it."""
+
+import heapq
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import islice, repeat
+from typing import Literal
+
+from msgspec import Struct
+
+from inrun.analysis.check_runs import CheckRun, check_runs, is_commit, passed_tests_in_hook
+from inrun.analysis.outcomes import SELDOM_FAILS, classified_steps, has_failed, only_looks, own_words
+from inrun.analysis.verdicts import announced_in, cause_in
+from inrun.trace import Failure, Moment, Prompt, Request, Session, ToolCall
+
+Fate = Literal["fixed", "redone", "open"]
+
+COMMIT_HOOK = "git commit"
+_MOST_FIXES = 50
+_MOST_CHECKS_TRIED = 100
+_MOST_EDITS_TRIED = 10
+# In requests. A later call that is merely of the same sort is about something else.
+_NEXT_TRY_WITHIN = 4
+_NEVER_RAN = re.compile(
+    r"command not found|unknown (?:flag|option)|unrecognized (?:argument|option|subcommand)|missing script"
+    r"|script not found|no tests ran|no rule to make target|cd: .{0,200}no such file",
+    re.IGNORECASE,
+)
+_SLIP_CHARS = 1000
+_SUBCOMMAND = re.compile(r"[a-z][\w:-]*")
+
+
+@dataclass(eq=False)
+class Setback:
+    """A failed call, or an error of the provider with its `retries`.
+
+    It is *fixed* once the same or a wider check passes, and *redone* once a next try gets past a slip or an
+    outage. `passed` is that moment, and `fixes` are the last calls before it that changed something.
+    `checks` are those that failed in the call, and `cleared_by` names the pass that covered each.
+    """
+
+    agent: str
+    moment: ToolCall | Failure
+    outcome: Fate = "open"
+    passed: Moment | None = None
+    fixes: list[ToolCall] = field(default_factory=list)
+    retries: list[Failure] = field(default_factory=list)
+    checks: list[CheckRun] = field(default_factory=list)
+    cleared_by: dict[CheckRun, str] = field(default_factory=dict)
+
+    @property
+    def cause(self) -> str:
+        """A few lines, unredacted."""
+        if isinstance(self.moment, ToolCall):
+            return cause_in(self.moment.result)
+        return (self.retries or [self.moment])[-1].text
+
+    @property
+    def outage_seconds(self) -> float:
+        """From the first error to the last. The wait for the user to try again is no part of it."""
+        return max(0, self.retries[-1].at - self.moment.at) if self.retries else 0
+
+
+class FailureCounts(Struct, frozen=True):
+    fixed: int = 0
+    redone: int = 0
+    open: int = 0
+
+
+def failures_of(session: Session) -> list[Setback]:
+    """In order of time. Agents share the files, so any of them can fix a check."""
+    account = _Account()
+    by_agent = (zip(repeat(agent.id), agent.moments) for agent in session.agents)
+    for agent, moment in heapq.merge(*by_agent, key=lambda each: each[1].at):
+        account.add(agent, moment)
+    return account.setbacks
+
+
+def counts_of(outcomes: Iterable[str]) -> FailureCounts:
+    listed = list(outcomes)
+    return FailureCounts(listed.count("fixed"), listed.count("redone"), listed.count("open"))
+
+
+class _Account:
+    def __init__(self) -> None:
+        self.setbacks: list[Setback] = []
+        self._changes: list[ToolCall] = []
+        self._changes_before: dict[Setback, int] = {}
+        self._failing: dict[CheckRun, list[Setback]] = {}
+        self._by_call: defaultdict[tuple[str, ...], list[Setback]] = defaultdict(list)
+        self._by_sort: defaultdict[tuple[str, ...], list[Setback]] = defaultdict(list)
+        self._unanswered: defaultdict[str, list[Setback]] = defaultdict(list)
+        self._outage: dict[str, Setback] = {}
+
+    def add(self, agent: str, moment: Moment) -> None:
+        match moment:
+            case ToolCall(state="ok" | "failed"):
+                self._call(agent, moment)
+            case Failure(by_user=False) if agent in self._outage:
+                self._outage[agent].retries.append(moment)
+            case Failure(by_user=False):
+                self._outage[agent] = self._note(agent, moment)
+                self._unanswered[agent].append(self._outage[agent])
+            case Prompt():
+                self._outage.pop(agent, None)
+            case Request() if moment.usage.output or moment.text:
+                self._outage.pop(agent, None)
+                for setback in self._unanswered.pop(agent, ()):
+                    self._close(setback, "redone", moment)
+
+    def _call(self, agent: str, call: ToolCall) -> None:
+        runs, failed = check_runs(call), has_failed(call)
+        for run in runs:
+            if run.outcome == "passed":
+                self._clear(filter(run.covers, self._latest_failing()), run.command, call)
+        if self._failing and call.exit_code == 0 and is_commit(call):
+            self._clear(self._passed_in_hook(call), COMMIT_HOOK, call)
+        same, sort = _same_call(agent, call), (agent, *_sort_of(call))
+        for run in runs:
+            if run.outcome != "unknown" and not _never_ran(call):
+                self._next_try((agent, "check", run.kind), call)
+        if failed:
+            setback = self._note(agent, call)
+            setback.checks = list(dict.fromkeys(run for run in runs if run.outcome == "failed"))
+            for run in setback.checks:
+                self._failing[run] = self._failing.pop(run, [])  # The latest come last.
+                self._failing[run].append(setback)
+            if not setback.checks:
+                self._by_call[same].append(setback)
+                self._by_sort[sort].append(setback)
+            elif _never_ran(call):
+                self._by_sort[agent, "check", setback.checks[0].kind].append(setback)
+        else:
+            for setback in self._by_call.pop(same, ()):
+                was_mended = is_commit(call) and len(self._changes) > self._changes_before[setback]
+                self._close(setback, "fixed" if was_mended else "redone", call)
+            self._next_try(sort, call)
+        if _may_mend(call):
+            self._changes.append(call)
+            if call.kind == "command" and not failed:
+                self._edited_by_command(call)
+
+    def _edited_by_command(self, call: ToolCall) -> None:
+        for setback in self.setbacks[-_MOST_EDITS_TRIED:]:
+            edit = setback.moment
+            if not isinstance(edit, ToolCall) or edit.kind not in ("write", "edit"):
+                continue
+            if (name := posixpath.basename(edit.target)) and name in call.target:
+                self._close(setback, "redone", call)
+
+    def _note(self, agent: str, moment: ToolCall | Failure) -> Setback:
+        self.setbacks.append(setback := Setback(agent, moment))
+        self._changes_before[setback] = len(self._changes)
+        return setback
+
+    def _latest_failing(self) -> list[CheckRun]:
+        return list(islice(reversed(self._failing), _MOST_CHECKS_TRIED))
+
+    def _passed_in_hook(self, commit: ToolCall) -> list[CheckRun]:
+        """A linter is known by the command that its task announced, then and now."""
+        tests_passed, announced = passed_tests_in_hook(commit), announced_in(commit.result)
+
+        def has_passed(run: CheckRun) -> bool:
+            call = self._failing[run][-1].moment
+            if run.kind == "test" or not announced or not isinstance(call, ToolCall):
+                return run.kind == "test" and tests_passed
+            return any(command in announced for command in announced_in(call.result)[-1:])
+
+        return list(filter(has_passed, self._latest_failing()))
+
+    def _clear(self, runs: Iterable[CheckRun], by: str, call: ToolCall) -> None:
+        for run in runs:
+            for setback in self._failing.pop(run):
+                setback.cleared_by[run] = by
+                if len(setback.cleared_by) == len(setback.checks):
+                    self._close(setback, "fixed", call)
+
+    def _next_try(self, sort: tuple[str, ...], call: ToolCall) -> None:
+        waiting = self._by_sort.get(sort, [])
+        # Calls of one request were made before either result was seen.
+        if not waiting or _step_of(waiting[0]) == call.step:
+            return
+        self._by_sort[sort] = [each for each in waiting if _step_of(each) == call.step]
+        for setback in waiting:
+            if 0 < call.step - _step_of(setback) <= _NEXT_TRY_WITHIN:
+                self._close(setback, "redone", call)
+
+    def _close(self, setback: Setback, outcome: Fate, passed: Moment) -> None:
+        if setback.outcome == "open":
+            setback.outcome, setback.passed = outcome, passed
+            if outcome == "fixed":
+                start = max(self._changes_before[setback], len(self._changes) - _MOST_FIXES)
+                setback.fixes = self._changes[start:]
+
+
+def _step_of(setback: Setback) -> int:
+    return setback.moment.step if isinstance(setback.moment, ToolCall) else 0
+
+
+def _never_ran(call: ToolCall) -> bool:
+    return len(call.result) < _SLIP_CHARS and bool(_NEVER_RAN.search(call.result))
+
+
+def _same_call(agent: str, call: ToolCall) -> tuple[str, ...]:
+    """Shared by calls that set out to do the very same, however much later."""
+    if call.kind in ("write", "edit"):
+        return "change", call.target
+    if is_commit(call):
+        return (COMMIT_HOOK,)
+    return agent, call.tool, call.workdir or "", call.target or str(call.input)
+
+
+def _sort_of(call: ToolCall) -> tuple[str, ...]:
+    """Shared by a call and another way of trying it."""
+    if call.kind in ("read", "search"):
+        return ("look",)
+    if call.kind in ("write", "edit", "delegate"):
+        return call.kind, call.target
+    if call.kind != "command":
+        return (call.tool,)
+    steps = (step for step, _ in classified_steps(call.target))
+    acts = [own_words(step) for step in steps if not only_looks(step) and step.program not in SELDOM_FAILS]
+    if not acts:
+        return ("look",)
+    return (*acts[-1][:1], *islice(filter(_SUBCOMMAND.fullmatch, acts[-1][1:4]), 1))
+
+
+def _may_mend(call: ToolCall) -> bool:
+    if call.kind != "command":
+        return call.kind in ("write", "edit") and call.state == "ok"
+    return any(
+        not kind and not only_looks(step) and own_words(step)[:2] not in (("git", "add"), ("git", "commit"))
+        for step, kind in classified_steps(call.target)
+    )

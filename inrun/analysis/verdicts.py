@@ -1,0 +1,117 @@
+"""What test runners and linters say in their own words: whether they passed, and why not."""
+
+import re
+from itertools import islice
+from typing import Literal
+
+Outcome = Literal["passed", "failed", "unknown"]
+
+_COLOUR = re.compile(r"\x1b\[[\d;]*+m")
+# Runners print their verdict last.
+_JUDGED_CHARS = 20_000
+# A count is a verdict only in a line of counts: a test's name or its log can say "3 failed" too.
+_COUNTS = (
+    r"^[ \t=]*+(?:(?:Tests?(?: Files| Suites)?|test result: \w++\.):?[ \t]++)?"
+    r"(?:\d++ \w++[ ]?[,;|] ){0,5}"
+)
+_END_OF_COUNT = r"(?=[ \t]*+(?:$|[,;|(=]|in \d))"
+_FAILED = re.compile(
+    rf"{_COUNTS}[1-9]\d*+ (?:fail(?:ed|ing|ures?)?|errors?(?= in \d)){_END_OF_COUNT}"
+    r"|^(?:FAIL(?:ED)?(?:$|[ \t])|--- FAIL|not ok \d|[#\u2139] fail [1-9]|test result: FAILED)"
+    r"|^(?:FAILURES!|Failed! |Tests run: \d++, Failures: [1-9])",
+    re.MULTILINE,
+)
+_PASSED = re.compile(
+    rf"{_COUNTS}(?:[1-9]\d*+ pass(?:ed|ing)?|0 fail(?:ures)?){_END_OF_COUNT}"
+    r"|^(?:OK(?:$| \()|[#\u2139] fail 0|100% tests passed|Passed! |Tests run: \d++, Failures: 0, Errors: 0)",
+    re.MULTILINE,
+)
+# Go prints one for each package, so `head` can cut off the one that failed.
+_PART_PASSED = re.compile(r"^(?:ok [ \t]++\S|PASS$)", re.MULTILINE)
+
+# Runners of several tasks put the task's name before each line.
+_LINE = r"^(?:\[[\w:-]++\] )?[ \t]*+"
+_LINT_FAILED = re.compile(
+    rf"{_LINE}(?:[1-9]\d*+ issues?[:.]$|Found [1-9]\d*+ errors?\b|\S++ (?:- )?error TS\d"
+    r"|✖ \d++ problems? \([1-9]|[1-9]\d*+ errors?, \d++ warnings?|\d++ mods/funs, found [1-9]"
+    r"|error: could not compile|Would reformat: |\[warn\] Code style issues)",
+    re.MULTILINE,
+)
+_LINT_PASSED = re.compile(
+    rf"{_LINE}(?:0 issues\.$|All checks passed!|Success: no issues found|0 errors, 0 warnings"
+    r"|Checked \d++ files? in \S++ No fixes applied\.(?!\s++Found)|\d++ mods/funs, found no issues"
+    r"|All matched files use Prettier|\d++ files? inspected, no offenses)",
+    re.MULTILINE,
+)
+_TASK_FAILED = re.compile(
+    rf'{_LINE}(?:error: (?:script )?"[^"\n]++" exited with code [1-9]|ERROR task failed|ELIFECYCLE'
+    r"|npm (?:ERR!|error) Lifecycle script|make(?:\[\d++\])?: \*\*\* )",
+    re.MULTILINE,
+)
+_ANNOUNCED = re.compile(rf"{_LINE}\$ (\S.*+)", re.MULTILINE)
+_SAYS_NOTHING = re.compile(r"(?:\s*+[$>] .*+)*+\s*+(?:\([\w ]*no output\)\s*+)?")
+
+_EXIT_LINE = re.compile(r"\AExit code -?\d++\s++")
+_CAUSE_LINES = 3
+# The surest first: a test's log is full of errors that it provoked.
+_CAUSES = (
+    re.compile(r"^[ \t]*+(?:--- FAIL|FAIL|\(fail\)|not ok |\d++\) test ).*+", re.MULTILINE),
+    re.compile(
+        rf"{_LINE}(?:[^\s:(]++(?::\d++(?::\d++)?:|\(\d++,\d++\):) \S"
+        r"|(?:at )?\S++ \S++ (?: FIXABLE  )?━━|\u00d7 ).*+",
+        re.MULTILINE,
+    ),
+    re.compile(r"^(?:error: )?(?:Cannot find module|ModuleNotFoundError|SyntaxError).*+", re.MULTILINE),
+    re.compile(rf"(?:{_FAILED.pattern}).*+", re.MULTILINE),
+    re.compile(r"^.*?(?:\berror\b|\bfatal\b|panic:|\b[1-9]\d*+ fail).*+", re.MULTILINE | re.IGNORECASE),
+    re.compile(r"^[ \t]*+\S.*+", re.MULTILINE),
+)
+
+
+def verdict_in(output: str, *, cut_short: bool = False) -> Outcome:
+    """Of tests."""
+    text = _judged(output)
+    if _FAILED.search(text):
+        return "failed"
+    return "passed" if _PASSED.search(text) or (not cut_short and _PART_PASSED.search(text)) else "unknown"
+
+
+def lint_verdict_in(output: str, linters: int = 1) -> Outcome:
+    """Of linters and compilers. One's pass does not speak for another."""
+    text = _judged(output)
+    if _LINT_FAILED.search(text):
+        return "failed"
+    return "passed" if len(_LINT_PASSED.findall(text)) >= max(linters, 1) else "unknown"
+
+
+def reports_failed_task(output: str) -> bool:
+    return bool(_TASK_FAILED.search(_judged(output)))
+
+
+def announced_in(output: str) -> list[str]:
+    """The commands that a task runner printed as it ran them."""
+    return _ANNOUNCED.findall(_judged(output))
+
+
+def says_nothing(output: str) -> bool:
+    return bool(_SAYS_NOTHING.fullmatch(output))
+
+
+def cause_in(output: str) -> str:
+    """The few lines that best show why a call failed, unredacted."""
+    text = _EXIT_LINE.sub("", _plain(output))
+    if verdict_in(text) == "passed" and (passes := list(_PASSED.finditer(text))):
+        # The tests passed, so their log is not the cause.
+        text = text[passes[-1].end() :].partition("\n")[2].strip() or text
+    for pattern in _CAUSES:
+        if lines := [found[0].strip(" \t━") for found in islice(pattern.finditer(text), _CAUSE_LINES)]:
+            return "\n".join(dict.fromkeys(lines))
+    return ""
+
+
+def _plain(output: str) -> str:
+    return _COLOUR.sub("", output).replace("\r", "")
+
+
+def _judged(output: str) -> str:
+    return _plain(output[-_JUDGED_CHARS:])
