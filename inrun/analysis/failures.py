@@ -12,9 +12,10 @@ from typing import Literal
 from msgspec import Struct
 
 from inrun.analysis.check_runs import CheckRun, check_runs, is_commit, passed_tests_in_hook
+from inrun.analysis.checks.saved_work import used_files
 from inrun.analysis.outcomes import SELDOM_FAILS, classified_steps, has_failed, only_looks, own_words
 from inrun.analysis.verdicts import announced_in, cause_in
-from inrun.trace import Failure, Moment, Prompt, Request, Session, ToolCall
+from inrun.trace import Delegation, Failure, Moment, Prompt, Request, Session, ToolCall
 
 Fate = Literal["fixed", "redone", "open"]
 
@@ -50,12 +51,14 @@ class Setback:
     retries: list[Failure] = field(default_factory=list)
     checks: list[CheckRun] = field(default_factory=list)
     cleared_by: dict[CheckRun, str] = field(default_factory=dict)
+    # The subagent's run that the call started. The call's own result may be only a receipt.
+    run: Delegation | None = None
 
     @property
     def cause(self) -> str:
         """A few lines, unredacted."""
         if isinstance(self.moment, ToolCall):
-            return cause_in(self.moment.result)
+            return cause_in((self.run or self.moment).result)
         return (self.retries or [self.moment])[-1].text
 
     @property
@@ -73,9 +76,13 @@ class FailureCounts(Struct, frozen=True):
 def failures_of(session: Session) -> list[Setback]:
     """In order of time. Agents share the files, so any of them can fix a check."""
     account = _Account()
+    runs = {(run.parent, run.id): run for run in session.delegations}
     by_agent = (zip(repeat(agent.id), agent.moments) for agent in session.agents)
     for agent, moment in heapq.merge(*by_agent, key=lambda each: each[1].at):
-        account.add(agent, moment)
+        account.add(agent, moment, runs.get((agent, moment.id)) if isinstance(moment, ToolCall) else None)
+    for setback in account.setbacks:
+        if setback.run and setback.outcome == "open" and (uses := used_files(session, setback.run)):
+            setback.outcome, setback.passed = "redone", min(uses.values(), key=lambda call: call.at)
     return account.setbacks
 
 
@@ -95,8 +102,11 @@ class _Account:
         self._unanswered: defaultdict[str, list[Setback]] = defaultdict(list)
         self._outage: dict[str, Setback] = {}
 
-    def add(self, agent: str, moment: Moment) -> None:
+    def add(self, agent: str, moment: Moment, run: Delegation | None) -> None:
         match moment:
+            case ToolCall() if run:
+                if run.state in ("completed", "failed"):
+                    self._call(agent, moment, run)
             case ToolCall(state="ok" | "failed"):
                 self._call(agent, moment)
             case Failure(by_user=False) if agent in self._outage:
@@ -111,8 +121,8 @@ class _Account:
                 for setback in self._unanswered.pop(agent, ()):
                     self._close(setback, "redone", moment)
 
-    def _call(self, agent: str, call: ToolCall) -> None:
-        runs, failed = check_runs(call), has_failed(call)
+    def _call(self, agent: str, call: ToolCall, delegation: Delegation | None = None) -> None:
+        runs, failed = check_runs(call), has_failed(delegation.as_call(call) if delegation else call)
         for run in runs:
             if run.outcome == "passed":
                 self._clear(filter(run.covers, self._latest_failing()), run.command, call)
@@ -124,6 +134,7 @@ class _Account:
                 self._next_try((agent, "check", run.kind), call)
         if failed:
             setback = self._note(agent, call)
+            setback.run = delegation
             setback.checks = list(dict.fromkeys(run for run in runs if run.outcome == "failed"))
             for run in setback.checks:
                 self._failing[run] = self._failing.pop(run, [])  # The latest come last.

@@ -156,6 +156,16 @@ def test_a_handoff_does_not_send_the_next_agent_after_work_that_was_used(afterwa
     assert ("The subagent" in handoff_of(load(listed()[0]))) == is_open
 
 
+@pytest.mark.parametrize(
+    ("afterwards", "outcome"),
+    [([], "open"), (READ, "redone"), (launched("call-2", "a2", 6, description="Plan"), "open")],
+)
+def test_a_background_failure_is_counted_with_its_own_cause_and_no_receipt_mends_it(afterwards, outcome):
+    failed_after_saving(*afterwards)
+    failure = delegating(load(listed()[0]))["failure"]
+    assert (failure["outcome"], failure["cause"]) == (outcome, ["API Error: 529"])
+
+
 def test_findings_that_other_code_stored_are_worked_out_again(monkeypatch):
     failed_after_saving()
     folders = Folders.of_user()

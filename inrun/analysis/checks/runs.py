@@ -89,7 +89,7 @@ def _review(session: Session, run: Delegation) -> RunReview:
     said = run.result if run.state in ("completed", "failed") else ""
     report = AgentReport(said, None if is_follow_up else run.prompt, run.state, seconds)
     if broke_off := failure_of(report):
-        report.saved, report.used = saved_files(session, run), used_files(session, run)
+        report.saved, report.used = saved_files(session, run), list(used_files(session, run))
     findings = list(text_findings(run.id, report))
     actions = observed_actions_of(session, run.agent, run.ended)
     if broke_off:

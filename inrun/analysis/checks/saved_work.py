@@ -17,29 +17,29 @@ def saved_files(session: Session, run: Delegation) -> list[str]:
     return list(dict.fromkeys(path for call in calls if call.state == "ok" for path in call.changed_paths))
 
 
-def used_files(session: Session, run: Delegation) -> list[str]:
-    """The saved files that another agent then read, built on or committed, and did not replace or undo."""
+def used_files(session: Session, run: Delegation) -> dict[str, ToolCall]:
+    """The saved files that another agent then used, and did not replace or undo, each with its first use."""
     saved = saved_files(session, run)
     if not saved:
-        return []
+        return {}
     others = (call for agent in session.agents if agent.id != run.agent for call in agent.each(ToolCall))
     since = run.at if run.ended is None else run.ended
     later = sorted((c for c in others if c.at >= since and c.state == "ok"), key=lambda call: call.at)
-    return [path for path in saved if _is_used(path, later)]
+    return {path: call for path in saved if (call := _first_use(path, later))}
 
 
-def _is_used(path: str, later: list[ToolCall]) -> bool:
+def _first_use(path: str, later: list[ToolCall]) -> ToolCall | None:
     name = re.compile(rf"(?<![\w.-]){re.escape(posixpath.basename(path))}(?![\w-])")
-    used = False
+    used = None
     for call in later:
         if call.kind == "command" and _COMMIT.search(call.target):
-            return True
+            return used or call
         if call.kind == "command" and name.search(call.target):
             if _DISCARDS.search(call.target):
-                return False
-            used = True
+                return None
+            used = used or call
         elif call.kind == "write" and call.target == path:
-            return False
-        elif call.kind in ("read", "edit"):
-            used |= path in (call.target, *call.changed_paths)
+            return None
+        elif call.kind in ("read", "edit") and path in (call.target, *call.changed_paths):
+            used = used or call
     return used
