@@ -169,3 +169,7 @@ def test_edits_are_not_called_uncommitted_once_git_shows_a_commit_that_may_hold_
 def test_a_commit_with_a_noisy_hook_is_neither_named_nor_denied():
     found = repository(committed().edit().prints(HEREDOC, "12 pass, 0 fail"))
     assert (found.last_commit, found.edited) == ("", [])
+
+
+def test_a_commit_is_not_listed_again_among_the_commands():
+    assert committed().section("Commands") == "- 1 command, with no build, test or lint seen"

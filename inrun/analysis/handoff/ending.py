@@ -144,7 +144,7 @@ def _failing_checks(runs: Sequence[LatestRun]) -> Iterator[Blocker]:
             since = ", and was not run again after later edits" if run.changed_since else ""
             what = "A command line with {}" if run.among_others else "{}"
             note = Note(f"{what} failed{since}: {{}}", (run.command, run.error or "no output"))
-            remedy = "Run {} again, and fix what it reports." if run.rerun else "Find out why {} failed."
+            remedy = "Run {} again to see whether it still fails." if run.rerun else "Find out why {} failed."
             yield Blocker(note, Note(remedy, (run.rerun or run.command,)))
 
 

@@ -18,6 +18,7 @@ from inrun.trace.calls import Choice
 
 _MOST_COMMANDS = 7
 _MOST_OF_OTHER_LISTS = 4
+_STAGES_OR_COMMITS = re.compile(r"(?:\w+ )?git (?:add|commit)\b")
 _PULL_REQUEST = re.compile(r"^https://\S+/pull/\d+$", re.MULTILINE)
 
 
@@ -84,7 +85,7 @@ def facts_of(session: Session) -> Facts:
         observed=observed,
         files=files_of(calls, session.project),
         decisions=[Choice(mostly_the_end(each.question, 150), excerpt(each.answer, 130)) for each in choices],
-        commands=runs,
+        commands=[run for run in runs if not _says_nothing_new(run)],
         command_count=command_count,
         blockers=[blocker.note for blocker in blockers[:_MOST_OF_OTHER_LISTS]],
         claim=words.last,
@@ -93,6 +94,11 @@ def facts_of(session: Session) -> Facts:
         repository=repository,
         earlier_claim=words.earlier,
     )
+
+
+def _says_nothing_new(run: LatestRun) -> bool:
+    """The commits are told apart, and a refused one can end with exit 0."""
+    return not run.kind and run.outcome == "passed" and bool(_STAGES_OR_COMMITS.match(run.command))
 
 
 def _observed(

@@ -107,7 +107,11 @@ def _files(files: Files) -> Iterator[str]:
 def _commands(facts: Facts) -> Iterator[str]:
     yield from map(_command, facts.commands)
     if more := facts.command_count - len(facts.commands):
-        yield f"{more} more" if facts.commands else f"{_counted(more, 'command')} that only looked around"
+        yield (
+            f"{more} more"
+            if facts.commands
+            else f"{_counted(more, 'command')}, with no build, test or lint seen"
+        )
 
 
 def _command(run: LatestRun) -> str:
