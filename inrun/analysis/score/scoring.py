@@ -31,7 +31,7 @@ _WHY_LEFT_OUT: dict[MetricName, str] = {
     "context_pressure": "no request was billed",
     "cache_hit_ratio": "no prompt cache was in use",
     "redundant_rereads": "no file was read",
-    "read_amplification": "no file was read and then edited",
+    "read_amplification": "no file was read and then changed by edits alone",
     "large_injections": "no tool result was sent",
     "retry_waste": "no command ran",
     "yield_density": "nothing was written",
