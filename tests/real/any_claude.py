@@ -6,6 +6,7 @@ import re
 import pytest
 
 from inrun.probe import Bash, Call, Do, Read, Write
+from tests.conftest import on_every_claude
 from tests.real.views import forms, reads
 from tests.support.claude_decoder import rebuild, rebuild_all, told_to_read_again
 from tests.support.decoder import is_folded, shown_lines
@@ -82,6 +83,7 @@ class AnyClaude:
                     assert [each.input for each in named] == [call.input]
                     assert named[0] not in answer
 
+    @on_every_claude
     def test_a_word_that_the_users_hook_masks_never_reaches_the_model(self, rig, file):
         rig.add_hook("PostToolUse", f"sh {rig.write('mask.sh', MASKING_HOOK)}", "Read")
         script = play_unchecked(

@@ -78,11 +78,14 @@ class AnyHost:
 
     def test_each_request_is_a_prefix_of_the_next_while_the_working_set_changes(self, rig, session, file):
         rig.new_session().play(Read(file))
-        for name in "bcdef":
-            other = rig.write(f"{name}.py", source(name=name))
-            script = session.play(Read(other), Edit(other, f"{name}_060", "changed"), Read(other))
+        for names in ("bcd", "efg"):
+            steps = []
+            for name in names:
+                other = rig.write(f"{name}.py", source(name=name))
+                steps += [Read(other), Edit(other, f"{name}_060", "changed"), Read(other)]
+            script = session.play(*steps)
         assert len(session.requests) == 20
-        assert forms(script) == 5 * ["whole", "folded"]
+        assert forms(script) == 6 * ["whole", "folded"]
         assert '"a.py"' in working_set(script.last)
         assert each_is_a_prefix_of_the_next(session.requests)
 

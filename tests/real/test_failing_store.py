@@ -15,10 +15,7 @@ from tests.support.server import Server
 pytestmark = pytest.mark.host
 
 
-@pytest.mark.parametrize(
-    ("runner", "name"),
-    [(ClaudeCode, "claude"), pytest.param(OpenCode, "opencode", marks=pytest.mark.thorough)],
-)
+@pytest.mark.parametrize(("runner", "name"), [(ClaudeCode, "claude"), (OpenCode, "opencode")])
 def test_a_locked_store_costs_one_fold_and_nothing_else(sandbox, model, host_binary, runner, name):
     host = runner(host_binary(versions_of(name)[-1]), sandbox, model)
     Server(sandbox, "--optimize", "--host", "all")

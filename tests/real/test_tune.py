@@ -134,7 +134,7 @@ class Rig:
         return started
 
 
-@pytest.fixture(params=first_always("claude", "opencode", "opencode2", "opencode2-respelled"))
+@pytest.fixture(params=["claude", *first_always("opencode2", "opencode", "opencode2-respelled")])
 def rig(request, sandbox, host_binary, opencode_binary, opencode2_binary):
     limits = {"anthropic": {"models": {MODEL: {"limit": {"context": 1_000_000, "output": 128_000}}}}}
     config = {
@@ -252,7 +252,6 @@ def test_serve_makes_the_hour_that_was_set_for_opencode_1_valid_on_version_2(
     assert file.read_bytes() == users_bytes
 
 
-@pytest.mark.thorough
 def test_a_models_limit_comes_from_the_list_that_opencode_2_fetched(sandbox, model, opencode2_binary):
     listed = {"id": "zebra", "name": "Zebra", "limit": {"context": 777_000, "output": 9_000}}
     catalog = {"zoo": {"id": "zoo", "name": "Zoo", "env": [], "models": {"zebra": listed}}}

@@ -9,15 +9,20 @@ from tests.support.claude_decoder import notes_by_call
 from tests.support.decoder import is_folded
 from tests.support.files import source
 
-# OpenCode's major versions. A turn of version 1 is slow, so its second provider is left to a thorough run.
-_V1 = [(1, "anthropic"), pytest.param(1, "openai", marks=pytest.mark.thorough)]
-_V2 = [(2, "anthropic"), (2, "openai")]
-on_both_providers = pytest.mark.parametrize(("version", "api"), _V1 + _V2)
-on_both_providers_of_v1 = pytest.mark.parametrize(("version", "api"), _V1)
-on_both_providers_of_v2 = pytest.mark.parametrize(("version", "api"), _V2)
-on_both_providers_if_thorough = pytest.mark.parametrize(
-    ("version", "api"), [*_V1, _V2[0], pytest.param(*_V2[1], marks=pytest.mark.thorough)]
-)
+
+def _on(usual, *again):
+    """OpenCode's major versions, each with a provider. `again` is left to a thorough run."""
+    repeats = [pytest.param(*each, marks=pytest.mark.thorough) for each in again]
+    return pytest.mark.parametrize(("version", "api"), [*usual, *repeats])
+
+
+_V1, _V2, _V1_OPENAI, _V2_OPENAI = (1, "anthropic"), (2, "anthropic"), (1, "openai"), (2, "openai")
+on_both_providers = _on([_V1, _V2], _V1_OPENAI, _V2_OPENAI)
+on_both_providers_of_v1 = _on([_V1], _V1_OPENAI)
+on_both_providers_of_v2 = _on([_V2], _V2_OPENAI)
+# For a long scenario that is the same on both versions.
+on_v1_if_thorough = _on([_V2], _V1)
+on_v1_and_openai_if_thorough = _on([_V2], _V1, _V1_OPENAI, _V2_OPENAI)
 only_on_v1 = pytest.mark.parametrize("version", [1])
 only_on_v2 = pytest.mark.parametrize("version", [2])
 

@@ -16,8 +16,8 @@ from tests.support.decoder import is_folded
 pytestmark = pytest.mark.host
 
 
-@on_every_claude
 class TestSettingsHooks(AnyClaude):
+    @on_every_claude
     def test_a_write_after_a_folded_read_a_touch_and_a_resume_ends_as_without_inrun(self, rig, request):
         reason = (
             "A resumed host compares the file with the transcript's read, which a settings hook shortens."

@@ -10,8 +10,9 @@ from tests.real.views import (
     each_is_a_prefix_of_the_next,
     forms,
     on_both_providers,
-    on_both_providers_if_thorough,
     on_both_providers_of_v2,
+    on_v1_and_openai_if_thorough,
+    on_v1_if_thorough,
     only_on_v1,
     only_on_v2,
     reads,
@@ -62,7 +63,6 @@ def test_with_the_server_dead_a_fold_lasts_only_as_long_as_its_source(rig, sessi
     assert forms(session.play()) == ["whole"]
 
 
-@pytest.mark.thorough
 def test_a_fork_made_with_the_server_dead_keeps_its_prefix(rig, session, four_reads):
     before = session.play(four_reads, four_reads[0])
     rig.inrun.kill()
@@ -73,7 +73,6 @@ def test_a_fork_made_with_the_server_dead_keeps_its_prefix(rig, session, four_re
     assert each_is_a_prefix_of_the_next(before.requests + fork.requests)
 
 
-@pytest.mark.thorough
 def test_switching_optimize_off_and_on_changes_only_new_results(rig, session, four_reads):
     a, b, c, _ = four_reads
     script = session.play(
@@ -91,6 +90,7 @@ def test_a_session_that_began_observed_keeps_its_prompt_when_folding_starts(rig,
     assert each_is_a_prefix_of_the_next(script.requests)
 
 
+@on_v1_if_thorough
 def test_a_new_process_resumes_with_the_same_folds_and_the_same_whole_results(rig, four_reads):
     a, b, c, d = four_reads
     first, run = rig.run(four_reads, a, Do(rig.inrun.stall), b, Do(rig.inrun.wake), c, Do(rig.inrun.kill), d)
@@ -101,7 +101,6 @@ def test_a_new_process_resumes_with_the_same_folds_and_the_same_whole_results(ri
     assert run.process.stderr == ""
 
 
-@pytest.mark.thorough
 def test_a_host_that_starts_with_the_server_down_sends_all_whole_and_keeps_to_that(rig, session, four_reads):
     a, b, c, _ = four_reads
     assert re_reads(session.play(four_reads, a)) == ["folded"]
@@ -113,7 +112,7 @@ def test_a_host_that_starts_with_the_server_down_sends_all_whole_and_keeps_to_th
     assert each_is_a_prefix_of_the_next(script.requests + later.requests)
 
 
-@on_both_providers_if_thorough
+@on_v1_and_openai_if_thorough
 def test_observing_changes_no_byte_of_any_request(rig, four_reads):
     rig.restart_inrun()
     without_the_plugin = {"args": ["--pure"]} if rig.version == 1 else {"env": {"INRUN_DISABLE": "1"}}
@@ -123,7 +122,6 @@ def test_observing_changes_no_byte_of_any_request(rig, four_reads):
     assert rig.savings(run.session)["would_have"]["folds"] == 4
 
 
-@pytest.mark.thorough
 def test_hook_traffic_does_not_go_to_a_proxy(rig, file):
     # A proxy that accepts and never answers. Only the model is exempt from it.
     with socket.create_server(("127.0.0.1", 0)) as proxy:
@@ -180,7 +178,6 @@ def test_a_warming_request_repeats_the_folds_and_the_working_set(binaries, versi
         assert script.last.is_prefix_of(warming[-1].prompt)
 
 
-@pytest.mark.thorough
 def test_a_session_of_version_1_goes_on_in_version_2_with_its_folds(binaries):
     with running(binaries[1]) as rig:
         file = rig.write("a.py", source())

@@ -1,11 +1,13 @@
 import pytest
 
 from tests.real.replaying import lines_folded, replayed, task
+from tests.real.views import on_v1_if_thorough
 from tests.support.decoder import is_trimmed
 
 pytestmark = pytest.mark.host
 
 
+@on_v1_if_thorough
 def test_a_replay_of_the_plain_run_makes_the_folds_and_trims_of_the_live_one(rig):
     rig.restart_inrun()
     plain_session = rig.new_session()

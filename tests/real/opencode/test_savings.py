@@ -4,7 +4,11 @@ import pytest
 
 from inrun.probe import Bash, Do, Edit, Read, total_usage
 from tests.real.opencode.rig import OPTIMIZE
-from tests.real.views import forms, on_both_providers_if_thorough
+from tests.real.views import (
+    forms,
+    on_both_providers,
+    on_v1_if_thorough,
+)
 from tests.support.files import source
 
 pytestmark = pytest.mark.host
@@ -23,7 +27,7 @@ def bill(rig, steps, *flags):
     return billed, rig.savings(session.id)
 
 
-@on_both_providers_if_thorough
+@on_both_providers
 def test_the_saving_is_the_difference_between_the_bills_and_observing_predicts_it(rig):
     steps = [step for name in NAMES for step in (Read(name), Edit(name, f"{name[0]}_060", "new"), Read(name))]
     plain, observed = bill(rig, steps)
@@ -34,6 +38,7 @@ def test_the_saving_is_the_difference_between_the_bills_and_observing_predicts_i
     assert observed["would_have"]["billed_tokens_saved"] == pytest.approx(plain - optimized, rel=0.05)
 
 
+@on_v1_if_thorough
 def test_refetches_make_it_negative(rig):
     plain, _ = bill(rig, [Read(name) for name in NAMES[:3] for _ in range(2)])
     optimized, savings = bill(rig, [Read(name) for name in NAMES[:3] for _ in range(3)], *OPTIMIZE)
@@ -43,6 +48,7 @@ def test_refetches_make_it_negative(rig):
     assert savings["billed_tokens_saved"] == pytest.approx(plain - optimized, rel=0.1)
 
 
+@on_v1_if_thorough
 def test_a_live_working_set_makes_it_negative(rig):
     steps = [Read(rig.write(f"live-{name}", source(200, name[0]))) for name in NAMES]
     plain, _ = bill(rig, steps)
@@ -52,7 +58,7 @@ def test_a_live_working_set_makes_it_negative(rig):
     assert savings["billed_tokens_saved"] == pytest.approx(plain - optimized, rel=0.1)
 
 
-@pytest.mark.thorough
+@on_v1_if_thorough
 def test_the_last_request_of_a_run_counts(rig, file):
     script, run = rig.run(Read(file), Read(file))
     savings = rig.savings(run.session)
@@ -60,7 +66,7 @@ def test_the_last_request_of_a_run_counts(rig, file):
     assert (savings["requests"], savings["folds"]) == (3, 1)
 
 
-@pytest.mark.thorough
+@on_v1_if_thorough
 def test_requests_made_while_the_server_was_dead_count_and_results_sent_whole_do_not(rig, file):
     other = Read(rig.write("b.py", source(name="other")))
     script, run = rig.run([Read(file), other], Read(file), Do(rig.inrun.kill), other, Bash("true"))

@@ -3,11 +3,13 @@
 import pytest
 
 from inrun.probe import Read
+from tests.real.views import on_v1_if_thorough
 from tests.support.server import inrun_json
 
 pytestmark = pytest.mark.host
 
 
+@on_v1_if_thorough
 def test_a_reread_is_waste_unless_inrun_folded_it(rig):
     def offenders():
         session = rig.new_session()

@@ -4,7 +4,14 @@ import pytest
 
 from inrun.probe import BINDING_MODEL, Bash, Read, Reply
 from tests.real.opencode.rig import OPTIMIZE, STRICT_MODEL
-from tests.real.views import each_is_a_prefix_of_the_next, forms, only_on_v1, reads, working_set
+from tests.real.views import (
+    each_is_a_prefix_of_the_next,
+    forms,
+    on_v1_if_thorough,
+    only_on_v1,
+    reads,
+    working_set,
+)
 from tests.support.decoder import is_trimmed
 from tests.support.files import source
 
@@ -39,7 +46,7 @@ def test_a_fold_costs_no_thinking(rig, session, file, model):
 
 def test_a_trim(rig, model):
     rig.restart_inrun(*OPTIMIZE, "--trim", "--working-set", "off")
-    files = (Read(rig.write(f"{n}.py", source(900 if n < 4 else 3, f"name{n}"))) for n in range(26))
+    files = (Read(rig.write(f"{n}.py", source(900 if n < 4 else 3, f"name{n}"))) for n in range(15))
     script = rig.new_session().play(*thought(*files), model=model)
     assert is_trimmed(reads(script)[0])
     assert_stale_thinking_went(rig, script, model)
@@ -62,7 +69,7 @@ def test_a_result_that_goes_out_whole_as_its_source_has_left(rig, session, file,
     assert_stale_thinking_went(rig, script, model)
 
 
-@pytest.mark.parametrize("version", [pytest.param(1, marks=pytest.mark.thorough), 2])
+@on_v1_if_thorough
 def test_a_result_that_goes_out_whole_as_the_host_starts_with_the_server_down(rig, session, file, model):
     before = session.play(*thought(Read(file), Read(file), Bash("true")), model=model)
     rig.inrun.kill()

@@ -3,7 +3,10 @@ import itertools
 import pytest
 
 from inrun.probe import Read, Reply, total_usage
-from tests.real.views import reads
+from tests.real.views import (
+    on_v1_if_thorough,
+    reads,
+)
 from tests.support.decoder import is_trimmed, shown_lines
 from tests.support.files import source
 from tests.support.server import inrun_json
@@ -11,6 +14,7 @@ from tests.support.server import inrun_json
 pytestmark = pytest.mark.host
 
 
+@on_v1_if_thorough
 def test_one_batch_spares_thinking_blocks_saves_what_is_claimed_and_a_file_comes_back_whole(rig):
     files = [rig.write(f"{number}.py", source(160, f"name{number}")) for number in range(32)]
     steps = [Reply(calls=[Read(file)], thinking=f"About {file.name}") for file in files]

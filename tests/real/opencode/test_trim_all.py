@@ -10,6 +10,7 @@ import pytest
 from inrun.probe import BINDING_MODEL, Bash, Edit, Read, Reply, Write, total_usage
 from tests.real.opencode.rig import STRICT_MODEL
 from tests.real.replaying import replayed_batches
+from tests.real.views import on_v1_if_thorough
 from tests.support.decoder import is_trimmed
 from tests.support.files import source
 
@@ -55,6 +56,7 @@ def copy_named_in(note):
     return Path(json.loads(re.search('".*"', note)[0])).read_text()
 
 
+@on_v1_if_thorough
 def test_it_trims_as_a_replay_does_saves_what_it_claims_and_lasts_through_a_fork_and_a_resume(rig):
     rig.restart_inrun()
     rig.new_session().play(model=BINDING_MODEL)
@@ -90,9 +92,13 @@ def test_it_trims_as_a_replay_does_saves_what_it_claims_and_lasts_through_a_fork
         assert thinking(later.requests[-1]) == thinking(live.requests[-1])
 
 
-@pytest.mark.thorough
 @pytest.mark.parametrize(
-    ("api", "model"), [("anthropic", STRICT_MODEL), ("anthropic", None), ("openai", None)]
+    ("api", "model"),
+    [
+        ("anthropic", STRICT_MODEL),
+        pytest.param("anthropic", None, marks=pytest.mark.thorough),
+        pytest.param("openai", None, marks=pytest.mark.thorough),
+    ],
 )
 def test_one_batch_breaks_the_cache_once_and_no_request_is_refused(rig, model):
     rig.restart_inrun(*TRIM_ALL)

@@ -9,8 +9,9 @@ from tests.real.opencode.rig import OPTIMIZE
 from tests.real.views import (
     each_is_a_prefix_of_the_next,
     forms,
-    on_both_providers_if_thorough,
     on_both_providers_of_v1,
+    on_v1_and_openai_if_thorough,
+    on_v1_if_thorough,
     only_on_v1,
     only_on_v2,
     working_set,
@@ -80,7 +81,7 @@ def test_title_and_summary_requests_do_not_carry_it(rig, file):
     assert not working_set(summary.prompt)
 
 
-@on_both_providers_if_thorough
+@on_v1_and_openai_if_thorough
 def test_it_stays_across_turns_a_fork_and_a_resume_and_is_swapped_at_a_compaction(rig, session, other):
     first = session.play(Read(other))
     assert "a.py" in working_set(first.last)
@@ -94,6 +95,7 @@ def test_it_stays_across_turns_a_fork_and_a_resume_and_is_swapped_at_a_compactio
     assert each_is_a_prefix_of_the_next(after.requests)
 
 
+@on_v1_if_thorough
 def test_a_retry_repeats_the_request(session, file):
     script = session.play(Read(file), Read(file), HttpError(529), "Done.")
     assert forms(script) == ["whole", "folded"]

@@ -84,14 +84,19 @@ def test_a_dead_slow_or_killed_server_prints_nothing_and_costs_only_folds(rig, s
     script = session.play(
         *(read, Do(lambda: server.start(*OPTIMIZE)), read, *PAST_THE_REFETCH_WINDOW),
         *(Do(server.stall), read, Do(server.wake), read, *PAST_THE_REFETCH_WINDOW),
-        *(Do(server.kill), read, Do(lambda: server.start(*OPTIMIZE)), read, Do(server.stall)),
+        *(Do(server.kill), read, Do(lambda: server.start(*OPTIMIZE)), read),
     )
     assert forms(script) == 3 * ["whole", "folded"]
     assert each_is_a_prefix_of_the_next(script.requests)
     assert (session.run.process.exit_code, session.run.process.stderr) == (0, "")
 
 
-@on_every_claude
+def test_a_run_that_ends_with_the_server_stalled_prints_nothing(rig, session, file):
+    """2.1.312 ignores the mod's deadline, and stays for 30 seconds after its answer."""
+    assert forms(session.play(Read(file), Read(file), Do(rig.inrun.stall))) == ["whole", "folded"]
+    assert (session.run.process.exit_code, session.run.process.stderr) == (0, "")
+
+
 def test_inruns_settings_hooks_start_no_process_for_a_tool_and_the_users_still_do(rig, session, file):
     started, theirs = rig.sandbox.root / "started", rig.sandbox.root / "theirs"
     script = rig.sandbox.home / ".local/share/inrun/inrun-claude-hook.sh"

@@ -16,7 +16,6 @@ from tests.support.files import source
 pytestmark = pytest.mark.host
 
 
-@on_every_claude
 def test_the_middle_of_a_read_a_failing_command_and_a_repeat_within_one_answer_fold(rig, session, file):
     changed = source().replace("value_010", "other_010").replace("value_110", "other_110")
     failing = Bash(f"cat {rig.write('report', source(name='test'))}; exit 3")

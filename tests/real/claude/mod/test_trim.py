@@ -163,7 +163,6 @@ def test_a_live_run_makes_the_trims_of_a_replay_and_saves_what_is_claimed(rig):
     assert_nothing_was_bought(rig)
 
 
-@on_every_claude
 def test_in_the_terminal_all_that_the_agent_was_told_stays_and_a_rewind_keeps_the_trim(rig):
     """Scenario 30."""
     rig.inrun.restart(*WHEN_IT_PAYS)
