@@ -39,7 +39,7 @@ class WitnessingModel(ScriptedModel):
                     self.on_disk[call.id] = text.replace("\r\n", "\n").split("\n")
             reply = answer(request)
             calls = getattr(reply, "calls", ())
-            if calls and not self.outruns_the_transcript:
+            if any(call not in PAST_THE_REFETCH_WINDOW for call in calls) and not self.outruns_the_transcript:
                 eventually(lambda: self._is_on_disk(script, request), every=0.005)
             for call in calls:
                 if isinstance(call, Read) and self.touches_before_reading:

@@ -21,14 +21,14 @@ _STRICT_THINKING = {
     2: {"type": "adaptive", "block_binding": {"prefix_mismatch_behavior": "error"}},
 }
 CLEARED = "[Old tool result content cleared]"
-# It takes a quarter of the host's processor time, and earns that back only in a long session.
-_NO_OPTIMIZING_COMPILER = {"BUN_JSC_useDFGJIT": "0"}
+# Bun's last compiler costs a test's host more time than it saves. In a single run, so does the one before.
+_SERVER_ENV, _RUN_ENV = {"BUN_JSC_useFTLJIT": "0"}, {"BUN_JSC_useDFGJIT": "0"}
 
 
 class Rig:
     def __init__(self, binary, sandbox, model, api, **host_options):
         self.sandbox, self.model, self.api = sandbox, model, api
-        self.host = OpenCode(binary, sandbox, model, api=api, env=_NO_OPTIMIZING_COMPILER, **host_options)
+        self.host = OpenCode(binary, sandbox, model, api=api, env=_SERVER_ENV, **host_options)
         self.version = self.host.major_version
         self.plugin = self.host.config_folder / "plugins/inrun.js"
         if self.version == 1:
@@ -67,10 +67,10 @@ class Rig:
     def new_session(self, title="Scripted task"):
         return CheckedSession(self, self.served.new_session(title))
 
-    def run(self, *steps, resume=None, name=None, **options):
+    def run(self, *steps, resume=None, name=None, env=None, **options):
         """Plays a script in an `opencode run` of its own."""
         script = self.model.script(*steps, name=name)
-        run = self.host.run(script, resume=resume, **options)
+        run = self.host.run(script, resume=resume, env=_RUN_ENV | (env or {}), **options)
         self.check(script.requests)
         assert script.finished
         return script, run
@@ -98,8 +98,10 @@ class Rig:
     def check(self, requests):
         """Each result that the model got is the one that the host stored, or rebuilds to it."""
         database = self.sandbox.home / ".local/share/opencode/opencode.db"
+        # A row's time is that of the event that changed it, which may be written a while later.
+        since, self._read_at = self._read_at - 5000, time.time() * 1000
         with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as db:
-            self._read_v1(db) if self.version == 1 else self._read_v2(db)
+            (self._read_v1 if self.version == 1 else self._read_v2)(db, since)
         for request in requests:
             if request.kind == "turn" or self.version > 1:
                 self._check(request.prompt)
@@ -126,18 +128,20 @@ class Rig:
         path = arguments.get("filePath") or arguments.get("path")
         return arguments | {"filePath": str(self.sandbox.project / path)} if path else arguments
 
-    def _read_v1(self, db):
-        for (text,) in db.execute("SELECT data ->> 'text' FROM part WHERE data ->> 'synthetic' ORDER BY id"):
+    def _read_v1(self, db, since):
+        query = (
+            "SELECT data ->> 'text' FROM part WHERE time_updated >= ? AND data ->> 'synthetic' ORDER BY id"
+        )
+        for (text,) in db.execute(query, [since]):
             self._attached[text.partition("\n")[0]] = text
-        for (data,) in db.execute("SELECT data FROM part WHERE data ->> 'type' = 'tool'"):
+        query = "SELECT data FROM part WHERE time_updated >= ? AND data ->> 'type' = 'tool'"
+        for (data,) in db.execute(query, [since]):
             part = json.loads(data)
             self._keep(part["callID"], part["state"].get("output", part["state"].get("error", "")))
 
-    def _read_v2(self, db):
+    def _read_v2(self, db, since):
         query = "SELECT data FROM session_message WHERE type = 'assistant' AND time_updated >= ?"
-        since, self._read_at = self._read_at, time.time() * 1000
-        # A row's time is that of the event that changed it, which may be written a while later.
-        for (data,) in db.execute(query, [since - 5000]):
+        for (data,) in db.execute(query, [since]):
             for call in (part for part in json.loads(data)["content"] if part["type"] == "tool"):
                 state = call["state"]
                 blocks = state.get("content", [])

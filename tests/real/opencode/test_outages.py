@@ -94,6 +94,9 @@ def test_a_session_that_began_observed_keeps_its_prompt_when_folding_starts(rig,
 def test_a_new_process_resumes_with_the_same_folds_and_the_same_whole_results(rig, four_reads):
     a, b, c, d = four_reads
     first, run = rig.run(four_reads, a, Do(rig.inrun.stall), b, Do(rig.inrun.wake), c, Do(rig.inrun.kill), d)
+    # Requests made while the server was dead count, and results that were sent whole do not.
+    savings = rig.savings(run.session)
+    assert (savings["requests"], savings["folds"]) == (6, 2)
     rig.inrun.start(*OPTIMIZE)
     second, _ = rig.run(a, resume=run.session)
     assert re_reads(second) == ["folded", "whole", "folded", "whole", "folded"]
@@ -122,7 +125,7 @@ def test_observing_changes_no_byte_of_any_request(rig, four_reads):
     assert rig.savings(run.session)["would_have"]["folds"] == 4
 
 
-def test_hook_traffic_does_not_go_to_a_proxy(rig, file):
+def test_hook_traffic_does_not_go_to_a_proxy_and_the_last_request_of_a_run_counts(rig, file):
     # A proxy that accepts and never answers. Only the model is exempt from it.
     with socket.create_server(("127.0.0.1", 0)) as proxy:
         address = f"http://127.0.0.1:{proxy.getsockname()[1]}"
@@ -131,8 +134,10 @@ def test_hook_traffic_does_not_go_to_a_proxy(rig, file):
             "http_proxy": address,
             "NO_PROXY": rig.model.url.removeprefix("http://"),
         }
-        script, _ = rig.run(Read(file), Read(file), env=env)
+        script, run = rig.run(Read(file), Read(file), env=env)
     assert forms(script) == ["whole", "folded"]
+    savings = rig.savings(run.session)
+    assert (savings["requests"], savings["folds"]) == (3, 1)
 
 
 @on_both_providers_of_v2

@@ -2,10 +2,9 @@
 
 import pytest
 
-from inrun.probe import Bash, Do, Edit, Read, total_usage
+from inrun.probe import Edit, Read, total_usage
 from tests.real.opencode.rig import OPTIMIZE
 from tests.real.views import (
-    forms,
     on_both_providers,
     on_v1_if_thorough,
 )
@@ -56,20 +55,3 @@ def test_a_live_working_set_makes_it_negative(rig):
     optimized, savings = bill(rig, steps, *OPTIMIZE, "--working-set", "live")
     assert savings["billed_tokens_saved"] < 0
     assert savings["billed_tokens_saved"] == pytest.approx(plain - optimized, rel=0.1)
-
-
-@on_v1_if_thorough
-def test_the_last_request_of_a_run_counts(rig, file):
-    script, run = rig.run(Read(file), Read(file))
-    savings = rig.savings(run.session)
-    assert forms(script) == ["whole", "folded"]
-    assert (savings["requests"], savings["folds"]) == (3, 1)
-
-
-@on_v1_if_thorough
-def test_requests_made_while_the_server_was_dead_count_and_results_sent_whole_do_not(rig, file):
-    other = Read(rig.write("b.py", source(name="other")))
-    script, run = rig.run([Read(file), other], Read(file), Do(rig.inrun.kill), other, Bash("true"))
-    savings = rig.savings(run.session)
-    assert forms(script) == ["whole", "whole", "folded", "whole"]
-    assert (savings["requests"], savings["folds"]) == (5, 1)

@@ -46,7 +46,7 @@ def test_a_fold_costs_no_thinking(rig, session, file, model):
 
 def test_a_trim(rig, model):
     rig.restart_inrun(*OPTIMIZE, "--trim", "--working-set", "off")
-    files = (Read(rig.write(f"{n}.py", source(900 if n < 4 else 3, f"name{n}"))) for n in range(15))
+    files = (Read(rig.write(f"{n}.py", source(900 if n < 4 else 3, f"name{n}"))) for n in range(14))
     script = rig.new_session().play(*thought(*files), model=model)
     assert is_trimmed(reads(script)[0])
     assert_stale_thinking_went(rig, script, model)

@@ -16,7 +16,8 @@ pytestmark = pytest.mark.host
 
 @on_v1_if_thorough
 def test_one_batch_spares_thinking_blocks_saves_what_is_claimed_and_a_file_comes_back_whole(rig):
-    files = [rig.write(f"{number}.py", source(160, f"name{number}")) for number in range(32)]
+    lengths = [160, 800, 800, 800, *11 * [10]]
+    files = [rig.write(f"{n}.py", source(length, f"name{n}")) for n, length in enumerate(lengths)]
     steps = [Reply(calls=[Read(file)], thinking=f"About {file.name}") for file in files]
     rig.restart_inrun()
     rig.new_session().play()
