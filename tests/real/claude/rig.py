@@ -6,8 +6,11 @@ import re
 import time
 from pathlib import Path
 
+import pytest
+
 from inrun.hosts.claude.mod.files import PLUGIN
 from inrun.probe import Bash, ClaudeCode, Read, ScriptedModel
+from tests.conftest import first_always, versions_of
 from tests.support.claude_decoder import rebuild
 from tests.support.server import Server, inrun_json
 from tests.support.waiting import eventually
@@ -15,6 +18,10 @@ from tests.support.waiting import eventually
 OPTIMIZE = ("--optimize",)
 # A read within two requests of its fold asks for the folded lines, and gets them.
 PAST_THE_REFETCH_WINDOW = [Bash("true"), Bash("true")]
+# Newer versions have no stub for an unchanged file.
+on_the_claude_with_stubs = pytest.mark.parametrize(
+    "claude_binary", first_always(*reversed(versions_of("claude"))), indirect=True
+)
 
 
 class WitnessingModel(ScriptedModel):

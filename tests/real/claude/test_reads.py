@@ -5,8 +5,7 @@ import os
 import pytest
 
 from inrun.probe import Bash, Call, Do, Edit, Read, Write
-from tests.conftest import on_every_claude
-from tests.real.claude.rig import PAST_THE_REFETCH_WINDOW, Session
+from tests.real.claude.rig import PAST_THE_REFETCH_WINDOW, Session, on_the_claude_with_stubs
 from tests.real.views import forms, reads
 from tests.support.claude_decoder import notes_by_call, rebuild_all
 from tests.support.decoder import shown_lines
@@ -70,7 +69,7 @@ def test_a_note_written_into_a_file_is_refused_with_a_hint(rig, session, file):
     assert file.read_text() == source()
 
 
-@on_every_claude
+@on_the_claude_with_stubs
 def test_the_hosts_unchanged_stub_never_stands_for_a_folded_read(rig, session, file):
     rig.model.touches_before_reading = False
     script = session.play(Read(file, 1, 500), Read(file), Read(file))
@@ -78,7 +77,7 @@ def test_the_hosts_unchanged_stub_never_stands_for_a_folded_read(rig, session, f
     assert reads(script)[2] == reads(script)[0]
 
 
-@on_every_claude
+@on_the_claude_with_stubs
 def test_the_hosts_unchanged_stub_is_no_source_and_no_saving(rig, session, file):
     rig.model.touches_before_reading = False
     script = session.play(Read(file), Read(file), *PAST_THE_REFETCH_WINDOW, Read(file, 1, 500))
@@ -86,7 +85,7 @@ def test_the_hosts_unchanged_stub_is_no_source_and_no_saving(rig, session, file)
     assert rig.savings(session)["folds"] == forms(script).count("folded")
 
 
-@on_every_claude
+@on_the_claude_with_stubs
 def test_the_hosts_unchanged_stub_hides_no_change_that_keeps_the_mtime(rig, session, file):
     def change():
         before = file.stat()

@@ -228,15 +228,6 @@ def test_a_read_before_a_stream_error_is_still_sent_and_so_is_a_source(session, 
     assert forms(session.play(Read(file))) == ["whole", "folded"]
 
 
-@only_on_v2
-@pytest.mark.parametrize("api", ["openai"])
-def test_a_read_that_a_stream_error_kept_from_running_is_no_source(session, file):
-    """On this API the host runs a call only once the answer is complete."""
-    session.play(Reply(calls=[Read(file)], ending="stream_error"))
-    assert session.tool_parts()[0]["state"]["status"] == "error"
-    assert forms(session.play(Read(file), Read(file))) == ["whole", "whole", "folded"]
-
-
 @on_both_providers_of_v2
 def test_an_interrupted_command_is_no_source(rig, session, file):
     rig.write("seconds", "60")

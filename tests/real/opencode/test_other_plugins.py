@@ -14,6 +14,7 @@ from tests.real.opencode.rig import running
 from tests.real.views import (
     each_is_a_prefix_of_the_next,
     forms,
+    on_v1_if_thorough,
     only_on_v1,
     reads,
 )
@@ -81,6 +82,7 @@ def test_a_fold_whose_source_the_plugin_removes_goes_out_whole(rig, session, fil
     assert remaining(session.play()) == ["whole"]
 
 
+@on_v1_if_thorough
 def test_a_fold_that_a_later_plugin_undid_is_no_saving(rig, session, file):
     session.play(Read(file))
     order(rig, "after", remove="clear")

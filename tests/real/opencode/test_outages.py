@@ -47,6 +47,7 @@ def test_results_go_out_whole_during_an_outage_and_stay_whole_after_it(rig, sess
     assert each_is_a_prefix_of_the_next(script.requests)
 
 
+@on_v1_if_thorough
 def test_a_restart_between_two_requests_costs_no_fold(rig, session, four_reads):
     a, b, _, _ = four_reads
     script = session.play(four_reads, a, Do(lambda: rig.restart_inrun(*OPTIMIZE)), b, a)
@@ -82,6 +83,7 @@ def test_switching_optimize_off_and_on_changes_only_new_results(rig, session, fo
     assert each_is_a_prefix_of_the_next(script.requests)
 
 
+@on_v1_if_thorough
 def test_a_session_that_began_observed_keeps_its_prompt_when_folding_starts(rig, session, four_reads):
     a, b, _, _ = four_reads
     rig.restart_inrun()

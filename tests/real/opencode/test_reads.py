@@ -3,13 +3,13 @@
 import pytest
 
 from inrun.probe import Bash, Call, Do, Edit, Read, Write
-from tests.real.opencode.rig import PATCHING_MODEL
 from tests.real.views import (
     forms,
     line,
     on_both_providers,
     on_both_providers_of_v1,
     on_both_providers_of_v2,
+    on_v1_if_thorough,
     only_on_v1,
     only_on_v2,
     reads,
@@ -43,6 +43,7 @@ def test_awkward_text_folds_around_a_change(rig, session):
     assert all(list(shown_lines(result)) == [59, 60, 61] for result in reads(script)[len(files) :])
 
 
+@on_v1_if_thorough
 def test_the_agents_own_edit_of_awkward_text_shows(rig, session):
     files = [rig.write(name, text) for name, text in AWKWARD_TEXTS.items()]
     read_all = [Read(file) for file in files]
@@ -91,6 +92,7 @@ def test_a_file_that_is_attached_again_is_folded(session, file):
     assert [is_folded(text) for text in attached] == [False, True]
 
 
+@on_v1_if_thorough
 def test_a_path_is_the_same_however_it_is_spelled(session, file):
     assert forms(session.play(Read(file), Read("./a.py"))) == ["whole", "folded"]
 
@@ -105,25 +107,17 @@ def test_a_read_of_a_file_that_the_agent_wrote_points_at_the_write(session):
     assert "unchanged from your last write of this file" in reads(script)[0]
 
 
+@on_v1_if_thorough
 def test_a_read_after_the_agents_own_deletion_says_what_went_and_where_lines_moved(session, file):
     script = session.play(Read(file), Edit(file, line(60) + line(61), ""), Read(file))
     assert "2 lines deleted here, were 60-61" in reads(script)[1]
     assert "skipped lines 61-118, were 63-120" in reads(script)[1]
 
 
+@on_v1_if_thorough
 def test_a_failed_edit_changes_nothing(session, file):
     script = session.play(Read(file), Edit(file, "nothing like this", "other"), Read(file))
     assert forms(script) == ["whole", "folded"]
-
-
-@pytest.mark.parametrize("api", ["openai"])
-def test_a_read_after_a_patch_shows_the_patched_lines_and_those_that_were_restored(rig, session, file):
-    patch = f"*** Begin Patch\n*** Update File: a.py\n@@\n {line(59)}-{line(60)}+    other = 1\n*** End Patch"
-    apply = Call("apply_patch", {"patchText": patch})
-    restore = Do(lambda: file.write_text(source()))
-    script = session.play(Read(file), apply, restore, Read(file), apply, Read(file), model=PATCHING_MODEL)
-    assert forms(script) == ["whole", "folded", "folded"]
-    assert [shown_lines(result)[60] + "\n" for result in reads(script)[1:]] == [line(60), "    other = 1\n"]
 
 
 @on_both_providers

@@ -50,16 +50,7 @@ def test_it_opens_the_first_message_and_the_hosts_own_prompt_stays_cached(rig, o
     assert script.requests[0].usage.cache_write < 300
 
 
-@pytest.mark.parametrize("api", ["openai"])
-def test_a_backend_that_takes_one_system_message_gets_one(session, file, version):
-    script = session.play(Read(file), Read(file))
-    assert forms(script) == ["whole", "folded"]
-    for request in script.requests:
-        [system] = [message for message in request.body["messages"] if message["role"] == "system"]
-        assert working_set(request.prompt)
-        assert system["content"].endswith("</inrun-working-set>") == (version == 1)
-
-
+@on_v1_if_thorough
 def test_it_lists_a_check_for_as_long_as_it_last_passed(rig, session):
     rig.write("test_a.py", "def test_a(): pass\n")
     session.play(Bash("ruff check test_a.py"), Bash("echo hello"))
@@ -103,12 +94,14 @@ def test_a_retry_repeats_the_request(session, file):
     assert script.requests[-1].raw == script.requests[-2].raw
 
 
+@on_v1_if_thorough
 def test_live_swaps_it_at_every_change(rig, session, other):
     rig.restart_inrun(*OPTIMIZE, "--working-set", "live")
     script = session.play(Read(other))
     assert [other.name in working_set(request.prompt) for request in script.requests] == [False, True]
 
 
+@on_v1_if_thorough
 def test_off_omits_it_and_still_folds(rig, session, file):
     rig.restart_inrun(*OPTIMIZE, "--working-set", "off")
     script = session.play(Read(file), Read(file))

@@ -5,8 +5,7 @@ import os
 import pytest
 
 from inrun.probe import Bash, Do, Edit, Read, Write, total_usage
-from tests.conftest import on_every_claude
-from tests.real.claude.rig import PAST_THE_REFETCH_WINDOW
+from tests.real.claude.rig import PAST_THE_REFETCH_WINDOW, on_the_claude_with_stubs
 from tests.real.replaying import lines_folded, replayed, task
 from tests.real.views import forms, reads
 from tests.support.claude_decoder import rebuild_all
@@ -74,7 +73,7 @@ def test_after_a_resume_an_edit_applies_and_a_file_that_has_changed_is_not_overw
     assert (edit.is_error, write.is_error, other.read_text()) == (False, True, "the user's work\n")
 
 
-@on_every_claude
+@on_the_claude_with_stubs
 def test_no_saving_is_claimed_that_the_hosts_own_stub_would_have_had(rig, file):
     def bill(*flags):
         rig.inrun.restart(*flags, "--working-set", "off")

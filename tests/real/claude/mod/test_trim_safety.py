@@ -106,7 +106,8 @@ def test_a_server_that_dies_or_stalls_during_a_trim_costs_nothing(rig, signal):
     )
     session = rig.new_session()
 
-    script = session.play(*until_it_pays(rig), env={"CLAUDE_CODE_PLUGIN_DIRS": str(folder)})
+    # Each request after the trim waits for the stalled server, so there is only one.
+    script = session.play(*until_it_pays(rig)[:13], env={"CLAUDE_CODE_PLUGIN_DIRS": str(folder)})
 
     [recorded] = inrun_json(rig.sandbox, "savings")["sessions"]
     assert recorded["requests"] == min(batches(script))

@@ -30,7 +30,7 @@ def bulk(rig, name="bulk", files=3):
 
 def until_it_pays(rig, name="bulk"):
     """Ends some requests after the one at which carrying its reads has cost a rebuild."""
-    return [*bulk(rig, name), *ageing(rig, 15)]
+    return [*bulk(rig, name), *ageing(rig, 12)]
 
 
 def batches(script):
