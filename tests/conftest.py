@@ -108,6 +108,11 @@ def opencode2_binary():
 
 
 @pytest.fixture(scope="session")
+def codex_binary():
+    return installed_host(versions_of("codex")[0])
+
+
+@pytest.fixture(scope="session")
 def bun_binary():
     return installed_host(versions_of("bun")[0])
 
