@@ -19,7 +19,7 @@ from inrun.probe.runner import Runner as Host
 from inrun.probe.sandbox import ProbeError, Process, Sandbox
 from inrun.probe.script import CONTEXT_OVERFLOW, Do, HttpError, Reply, Script, Step, Wait
 from inrun.probe.thinking import BINDING_MODEL
-from inrun.probe.tools import Action, Bash, Call, Edit, Read, Subagent, Write
+from inrun.probe.tools import Action, Bash, Call, Edit, FreeformCall, Read, Subagent, Write
 
 # Each host keeps its runner in its own folder.
 _RUNNERS = {
@@ -46,6 +46,7 @@ __all__ = [
     "ClaudeCode",
     "Do",
     "Edit",
+    "FreeformCall",
     "Host",
     "HttpError",
     "OpenCode",

@@ -17,7 +17,7 @@ from inrun.probe.prompt import Api, Json, Prompt
 from inrun.probe.request import Kind, Request, kind_of, template_heading, total_usage
 from inrun.probe.script import HttpError, Reply, Script, Step, newest_script_name
 from inrun.probe.thinking import check_thinking
-from inrun.probe.tools import Call
+from inrun.probe.tools import Action, Call
 from inrun.probe.wire import WIRES, Answer
 
 _COUNT_TOKENS = "/v1/messages/count_tokens"
@@ -25,6 +25,7 @@ _ROUTES: Mapping[str, Api] = {
     "/v1/messages": "anthropic",
     _COUNT_TOKENS: "anthropic",
     "/v1/chat/completions": "openai",
+    "/v1/responses": "responses",
 }
 
 
@@ -35,6 +36,8 @@ class ScriptedModel:
         self.requests: list[Request] = []
         # A runner sets this if its host's versions differ in the names of tools or arguments.
         self.translate_call: Callable[[Call, Prompt], Call] = lambda call, _: call
+        # Or this, if its host has no tool of its own for each action.
+        self.calls_for: Callable[[Action, Prompt], list[Call]] = self._one_call_for
         # Sent with every answer from now on.
         self.response_headers: dict[str, str] = {}
         self._clock = clock
@@ -42,6 +45,7 @@ class ScriptedModel:
         self._caches: Mapping[Api, MarkedCache | AutomaticCache] = {
             "anthropic": MarkedCache(),
             "openai": AutomaticCache(),
+            "responses": AutomaticCache(),
         }
         self._cache_lock = threading.Lock()
         self._step_failures: list[BaseException] = []
@@ -86,6 +90,9 @@ class ScriptedModel:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _one_call_for(self, action: Action, prompt: Prompt) -> list[Call]:
+        return [self.translate_call(action.as_call(prompt.tools), prompt)]
+
     def _reply_to(self, request: Request, script: Script | None) -> Reply | HttpError:
         if request.kind == "compaction":
             # The marker has to outlive the prompt that held it.
@@ -111,10 +118,8 @@ class ScriptedModel:
         if isinstance(reply, HttpError):
             return reply
         turn = f"{script.name}_{len(script.requests):03}" if script else ""
-        calls = {
-            f"toolu_{turn}_{index}": self.translate_call(action.as_call(request.prompt.tools), request.prompt)
-            for index, action in enumerate(reply.calls)
-        }
+        made = [call for action in reply.calls for call in self.calls_for(action, request.prompt)]
+        calls = {f"toolu_{turn}_{index}": call for index, call in enumerate(made)}
         # Only the Anthropic API carries a script's thinking.
         thinking = reply.thinking if request.api == "anthropic" else ""
         output = estimate_tokens(
@@ -128,7 +133,8 @@ class ScriptedModel:
             reported = Usage(uncached=reply.claimed_input_tokens, output=output)
         reported = reply.claimed_usage or reported
         refused = reply.ending == "refusal"
-        return reply, Answer(model, reply.text, calls, refused, reported, reply.thinking, accepted.signature)
+        answer = Answer(model, reply.text, calls, refused, reported, reply.thinking, accepted.signature)
+        return reply, replace(answer, is_summary=request.kind == "compaction")
 
 
 class _Server(socketserver.ThreadingTCPServer):
@@ -151,6 +157,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, format: str, *args: Any) -> None:
         """Silent: the requests are recorded instead."""
+
+    def do_GET(self) -> None:
+        # A client that asks for a WebSocket turns to HTTP at once on this answer, and on no other.
+        self.protocol_version = "HTTP/1.1"
+        self.send_error(426 if "upgrade" in self.headers else 404)
 
     def do_POST(self) -> None:
         raw = self.rfile.read(int(self.headers.get("content-length", 0)))

@@ -1,12 +1,13 @@
 """A request's body as the model sees it, whichever API carried it."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 Json = dict[str, Any]
-Api = Literal["anthropic", "openai"]
+# "openai" is Chat Completions, and "responses" is OpenAI's newer API.
+Api = Literal["anthropic", "openai", "responses"]
 CacheLife = Literal["5m", "1h"]
 
 # Claude Code sends this as its first system block. It is metadata for the provider, not part of the prompt.
@@ -23,6 +24,7 @@ class Block:
     call_id: str = ""
     tool: str = ""
     is_error: bool = False
+    freeform: bool = False  # a call whose input is plain text, not JSON
     cache_mark: CacheLife | None = field(default=None, compare=False)
 
 
@@ -43,7 +45,8 @@ class Prompt:
 
     @classmethod
     def parse(cls, api: Api, body: Json) -> "Prompt":
-        blocks = list(_anthropic_blocks(body) if api == "anthropic" else _openai_blocks(body))
+        readers = {"anthropic": _anthropic_blocks, "openai": _openai_blocks, "responses": _responses_blocks}
+        blocks = list(readers[api](body))
         if blocks and (automatic_mark := _cache_mark(body)):
             blocks[-1] = replace(blocks[-1], cache_mark=automatic_mark)
         return cls(tuple(blocks))
@@ -75,7 +78,7 @@ class Prompt:
         """The tool calls that have a result, in the order in which they were made."""
         results = {block.call_id: block for block in self.blocks if block.kind == "tool_result"}
         return [
-            ToolCall(call.call_id, call.tool, json.loads(call.text), result.text, result.is_error)
+            ToolCall(call.call_id, call.tool, _input_of(call), result.text, result.is_error)
             for call in self.blocks
             if call.kind == "tool_use" and (result := results.get(call.call_id))
         ]
@@ -90,6 +93,10 @@ class Prompt:
 
     def is_prefix_of(self, later: "Prompt") -> bool:
         return self.blocks == later.blocks[: len(self.blocks)]
+
+
+def _input_of(call: Block) -> Json:
+    return {"input": call.text} if call.freeform else dict(json.loads(call.text))
 
 
 def _anthropic_blocks(body: Json) -> Iterator[Block]:
@@ -126,6 +133,53 @@ def _openai_blocks(body: Json) -> Iterator[Block]:
             yield Block(role, "tool_use", call["function"]["arguments"], call["id"], call["function"]["name"])
 
 
+def _responses_blocks(body: Json) -> Iterator[Block]:
+    yield from _responses_tools(body.get("tools", ()))
+    if instructions := body.get("instructions"):
+        yield Block("system", "system_prompt", instructions)
+    in_system_prompt = True
+    for item in body["input"]:
+        in_system_prompt = in_system_prompt and item.get("role") in ("system", "developer")
+        for block in _item_blocks(item):
+            is_prompt = in_system_prompt and block.kind == "text"
+            yield replace(block, kind="system_prompt") if is_prompt else block
+
+
+def _item_blocks(item: Json) -> Iterator[Block]:
+    """An item's id and metadata are for the provider: the model does not see them."""
+    match kind := item.get("type", "message"):
+        case "message" | "agent_message":
+            role = item.get("role", "user").replace("developer", "system")
+            yield from (Block(role, "text", _text(part)) for part in _parts(item["content"]))
+        case "additional_tools" | "tool_search_output":
+            yield from _responses_tools(item["tools"])
+        case "function_call" | "custom_tool_call":
+            freeform = kind == "custom_tool_call"
+            text, tool = item["input" if freeform else "arguments"], _full_name(item.get("namespace"), item)
+            yield Block("assistant", "tool_use", text, item["call_id"], tool, freeform=freeform)
+        case "function_call_output" | "custom_tool_call_output":
+            yield Block("user", "tool_result", _joined_text(item["output"]), item["call_id"])
+        case "compaction":
+            yield Block("assistant", "text", item["encrypted_content"])
+        case _:
+            yield Block("system", kind, "")
+
+
+def _responses_tools(tools: Iterable[Json], namespace: str | None = None) -> Iterator[Block]:
+    for tool in tools:
+        if tool["type"] == "namespace":
+            yield Block("system", "tool_namespace", tool.get("description", ""), tool=tool["name"])
+            yield from _responses_tools(tool["tools"], tool["name"])
+        else:
+            yield Block("system", "tool_schema", _compact_json(tool), tool=_full_name(namespace, tool))
+
+
+def _full_name(namespace: str | None, tool: Json) -> str:
+    """As in "clock.sleep". A tool of the provider's own has only a type."""
+    name = str(tool.get("name") or tool["type"])
+    return name if namespace in (None, "functions") else f"{namespace}.{name}"
+
+
 def _content_block(role: str, part: Json) -> Block:
     match part["type"]:
         case "tool_use":
@@ -152,7 +206,12 @@ def _joined_text(content: str | list[Json] | None) -> str:
 
 
 def _text(part: Json) -> str:
-    return str(part["text"]) if part["type"] == "text" else _without_mark(part)
+    match part["type"]:
+        case "text" | "input_text" | "output_text":
+            return str(part["text"])
+        case "encrypted_content":  # the scripted model encrypts nothing
+            return str(part["encrypted_content"])
+    return _without_mark(part)
 
 
 def _without_mark(part: Json) -> str:

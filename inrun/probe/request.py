@@ -33,7 +33,7 @@ def kind_of(prompt: Prompt) -> Kind:
         return "agent_summary"
     if "This is a keep-alive request" in instruction:
         return "warming"
-    if template_heading(prompt):
+    if template_heading(prompt) or any(block.kind == "compaction_trigger" for block in prompt.blocks[-1:]):
         return "compaction"
     if prompt.tools:
         # Claude Code keeps the tools in a compaction request, to read the cache.

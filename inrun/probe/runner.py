@@ -45,6 +45,9 @@ class Runner(ABC):
     ) -> Run:
         """Runs one prompt to its end in a new process, in a new session or in the one to `resume`."""
         process = self.start(*self._run_arguments(prompt_of(task), resume), *args, env=env)
+        return self._finish(process, timeout, check)
+
+    def _finish(self, process: Process, timeout: float = 120, check: bool = True) -> Run:
         exit_code = process.wait(timeout)
         self.model.raise_step_failure()
         if check and exit_code != 0:

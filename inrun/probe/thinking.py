@@ -68,7 +68,7 @@ def check_thinking(request: Request) -> Accepted | HttpError:
 def _signatures(body: Json) -> list[tuple[str, str]]:
     return [
         (f"messages.{number}.content.{index}", str(part.get("signature", "")))
-        for number, message in enumerate(body["messages"])
+        for number, message in enumerate(body.get("messages", ()))
         if isinstance(message.get("content"), list)
         for index, part in enumerate(message["content"])
         if part["type"] == "thinking"

@@ -37,6 +37,13 @@ class Call(Action):
         return self
 
 
+class FreeformCall(Call):
+    """A tool of the Responses API that takes plain text, which is under "input"."""
+
+    def __init__(self, tool: str, text: str) -> None:
+        super().__init__(tool, {"input": text})
+
+
 @dataclass(frozen=True)
 class Read(Action):
     path: str | Path

@@ -9,7 +9,7 @@ from typing import Protocol
 from inrun.probe.billing import Usage
 from inrun.probe.prompt import Api, Json
 from inrun.probe.script import CONTEXT_OVERFLOW, HttpError
-from inrun.probe.tools import Call
+from inrun.probe.tools import Call, FreeformCall
 
 STREAM_ERROR = HttpError(400, "Scripted stream error")
 
@@ -23,6 +23,7 @@ class Answer:
     usage: Usage
     thinking: str = ""
     signature: str = ""
+    is_summary: bool = False
     id: str = field(default_factory=lambda: f"msg_{uuid.uuid4().hex}")
 
 
@@ -78,7 +79,7 @@ class _Anthropic:
     def stream_content(self, answer: Answer) -> str:
         message = self.whole(answer)
         opening = {"content": [], "stop_reason": None, "usage": message["usage"] | {"output_tokens": 1}}
-        events = [self._event("message_start", message=message | opening)]
+        events = [_named_event("message_start", message=message | opening)]
         for index, block in enumerate(message["content"]):
             if block["type"] == "text":
                 empty, delta = block | {"text": ""}, {"type": "text_delta", "text": block["text"]}
@@ -92,22 +93,21 @@ class _Anthropic:
                 [{"type": "signature_delta", "signature": block["signature"]}] if "signature" in block else []
             )
             events += [
-                self._event("content_block_start", index=index, content_block=empty),
-                *(self._event("content_block_delta", index=index, delta=each) for each in (delta, *signed)),
-                self._event("content_block_stop", index=index),
+                _named_event("content_block_start", index=index, content_block=empty),
+                *(_named_event("content_block_delta", index=index, delta=each) for each in (delta, *signed)),
+                _named_event("content_block_stop", index=index),
             ]
         return "".join(events)
 
     def stream_end(self, answer: Answer) -> str:
         message = self.whole(answer)
         delta = {"stop_reason": message["stop_reason"], "stop_sequence": None}
-        return self._event("message_delta", delta=delta, usage=message["usage"]) + self._event("message_stop")
+        return _named_event("message_delta", delta=delta, usage=message["usage"]) + _named_event(
+            "message_stop"
+        )
 
     def stream_error(self) -> str:
-        return self._event("error", error=self.error(STREAM_ERROR)["error"])
-
-    def _event(self, name: str, **fields: object) -> str:
-        return f"event: {name}\ndata: {json.dumps({'type': name, **fields})}\n\n"
+        return _named_event("error", error=self.error(STREAM_ERROR)["error"])
 
 
 class _OpenAI:
@@ -169,4 +169,63 @@ class _OpenAI:
         return f"data: {json.dumps(data)}\n\n"
 
 
-WIRES: Mapping[Api, Wire] = {"anthropic": _Anthropic(), "openai": _OpenAI()}
+class _Responses:
+    def whole(self, answer: Answer) -> Json:
+        usage = answer.usage
+        return self._response(answer, "completed") | {
+            "output": self._output(answer),
+            "usage": {
+                "input_tokens": usage.input,
+                "input_tokens_details": {
+                    "cached_tokens": usage.cache_read,
+                    "cache_write_tokens": usage.cache_write,
+                },
+                "output_tokens": usage.output,
+                "output_tokens_details": {"reasoning_tokens": 0},
+                "total_tokens": usage.input + usage.output,
+            },
+        }
+
+    def error(self, error: HttpError) -> Json:
+        return _OpenAI().error(error)
+
+    def stream_content(self, answer: Answer) -> str:
+        return _named_event("response.created", response=self._response(answer, "in_progress")) + "".join(
+            _named_event("response.output_item.done", output_index=index, item=item)
+            for index, item in enumerate(self._output(answer))
+        )
+
+    def stream_end(self, answer: Answer) -> str:
+        return _named_event("response.completed", response=self.whole(answer))
+
+    def stream_error(self) -> str:
+        error = {"code": "invalid_prompt", "message": STREAM_ERROR.message}
+        return _named_event("response.failed", response={"status": "failed", "error": error})
+
+    def _response(self, answer: Answer, status: str) -> Json:
+        response_id = answer.id.replace("msg", "resp")
+        return {"id": response_id, "object": "response", "model": answer.model, "status": status}
+
+    def _output(self, answer: Answer) -> list[Json]:
+        if answer.is_summary:
+            return [{"type": "compaction", "encrypted_content": answer.text}]
+        part = {"type": "output_text", "text": answer.text}
+        if answer.refused:
+            part = {"type": "refusal", "refusal": answer.text}
+        message = {"type": "message", "id": answer.id, "role": "assistant", "content": [part]}
+        calls = [self._call(call_id, call) for call_id, call in answer.calls.items()]
+        return [message, *calls] if answer.text else calls
+
+    def _call(self, call_id: str, call: Call) -> Json:
+        namespace, _, name = call.tool.rpartition(".")
+        item = {"call_id": call_id, "name": name} | ({"namespace": namespace} if namespace else {})
+        if isinstance(call, FreeformCall):
+            return {"type": "custom_tool_call", **item, **call.input}
+        return {"type": "function_call", **item, "arguments": json.dumps(call.input)}
+
+
+def _named_event(name: str, **fields: object) -> str:
+    return f"event: {name}\ndata: {json.dumps({'type': name, **fields})}\n\n"
+
+
+WIRES: Mapping[Api, Wire] = {"anthropic": _Anthropic(), "openai": _OpenAI(), "responses": _Responses()}
