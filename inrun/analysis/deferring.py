@@ -1,13 +1,14 @@
-"""Which tools can wait behind the host's tool search, and what that would have saved in a session."""
+"""Which tools can wait behind the host's tool search, and what that would have changed in a session."""
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Set
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import dataclass, field
 from typing import Protocol
 
+from inrun.analysis.tuning import Change
 from inrun.billing import PriceOf, Rates
-from inrun.trace import Agent, Removal, Request, ToolCall
+from inrun.trace import MAIN, Agent, Removal, Request, Session, ToolCall
 from inrun.trace.extras import Deferrable, kind_of, name_of
 
 _DAY = 86_400
@@ -87,44 +88,51 @@ def tokens_left_out(deferral: Deferral, offered: Mapping[str, int], host: Deferr
 
 
 @dataclass(slots=True)
-class DeferringSaving:
-    """In billed tokens, net of the `searches` that it would have caused."""
+class Deferring:
+    """What it would have changed in each request of a session, and the `searches` that it causes."""
 
-    billed_tokens: float = 0
-    usd: float = 0
+    changes: dict[str, Change] = field(default_factory=dict)
     searches: int = 0
 
 
-def deferring_saving(
-    agent: Agent, left_out: Mapping[str, int], extra_of: Callable[[str], str], price_of: PriceOf
-) -> DeferringSaving:
+def deferring_in(
+    session: Session, left_out: Mapping[str, int], host: Deferrable, price_of: PriceOf
+) -> Deferring:
+    """It adds to the engine's changes, since tools stand before all that those touch."""
+    of_subagents = {name: tokens for name, tokens in left_out.items() if name in host.of_subagents}
+    total = Deferring()
+    for agent in session.agents:
+        _defer(total, agent, left_out if agent.id == MAIN else of_subagents, host, price_of)
+    return total
+
+
+def _defer(
+    total: Deferring, agent: Agent, left_out: Mapping[str, int], host: Deferrable, price_of: PriceOf
+) -> None:
     """The first call of a deferred tool costs one more request, and puts its schema in the conversation."""
-    total = DeferringSaving()
     # Each is still listed by name.
     tokens = sum(max(0, size - len(name_of(name)) // 2) for name, size in left_out.items())
     loaded: set[str] = set()
     loaded_tokens = 0
     last: tuple[Request, Rates] | None = None
     for moment in agent.moments:
-        saved = 0.0
         if isinstance(moment, Request) and moment.usage.prompt and not moment.side:
             rates = Rates.of(moment.usage, last[0].usage if last else None, price_of(moment))
             last = moment, rates
-            if tokens < moment.usage.prompt:
-                saved = rates.carry_first(tokens) - rates.carry(loaded_tokens, loaded_tokens)
+            # Tools open the prompt, so any hit covers them, even on an entry of another session.
+            fewer_read = tokens * bool(rates.hit_share) - loaded_tokens * rates.hit_share
+            fits = tokens < moment.usage.prompt
+            total.changes[moment.id] = Change(tokens - loaded_tokens, fewer_read) if fits else Change()
         elif isinstance(moment, ToolCall) and last:
-            if (name := extra_of(moment.tool)) in left_out and name not in loaded:
+            if (name := host.extra_of(moment.tool)) in left_out and name not in loaded:
                 request, rates = last
                 loaded.add(name)
-                loaded_tokens += (added := left_out[name] + _TOKENS_OF_A_SEARCH)
+                loaded_tokens += (schema := left_out[name] + _TOKENS_OF_A_SEARCH)
                 total.searches += not request.inherited
                 is_cached = request.usage.cache_read or request.usage.cache_write
                 carried = request.usage.prompt * (rates.read if is_cached else 1)
-                saved = -(carried + added * rates.write + _TOKENS_OF_A_SEARCH * rates.output)
+                search = carried + schema * rates.write + _TOKENS_OF_A_SEARCH * rates.output
+                total.changes[request.id] += Change(added=search)
         elif isinstance(moment, Removal) and moment.cause == "compaction":
             loaded.clear()
             loaded_tokens = 0
-        if last and not last[0].inherited:
-            total.billed_tokens += saved
-            total.usd += saved * (last[1].usd or 0)
-    return total

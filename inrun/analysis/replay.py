@@ -1,30 +1,27 @@
-"""Runs the engine over a recorded session: what `--optimize` would have saved."""
+"""Runs the engine over a recorded agent: what `--optimize` would have changed in each request."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import astuple, dataclass
 from operator import attrgetter
 
 from msgspec import structs
 
-from inrun.analysis.deferring import deferring_saving
 from inrun.analysis.text_sizes import chars_per_token_of
-from inrun.billing import PriceOf, Rates
-from inrun.billing.gaps import unkept_runs
+from inrun.analysis.tuning import Change, Left, PingSpending, kept_warm
+from inrun.billing import PriceOf, PromptCache, Rates
+from inrun.billing.pings import SHORTEST_PAUSE, PingPolicy
 from inrun.fold import Arrival, Conversation, Fold, FoldStyle, TrimBatch, TrimPolicy, thinking_tokens
 from inrun.trace import (
     CHARS_PER_TOKEN,
-    MAIN,
     Agent,
     FileLines,
     Prompt,
     Removal,
     Request,
-    Session,
     ToolCall,
     Usage,
 )
-from inrun.trace.extras import Deferrable
 
 # The block at its largest.
 _WORKING_SET_TOKENS = 200
@@ -35,7 +32,8 @@ _TOKENS_OF_A_CALL = 60
 class Levers:
     """What is turned on. Without a `style`, the host lets nothing be folded.
 
-    `refetched_share` of the trimmed results is taken to be fetched again.
+    `refetched_share` of the trimmed results is taken to be fetched again. The cache's `lifetime`, if it is
+    not the recorded one, and `pings` decide here only whether a pause allows a free trim.
     """
 
     style: FoldStyle | None
@@ -44,6 +42,8 @@ class Levers:
     records_cache_life: bool = False
     trims_thinking_of: str = ""
     refetched_share: float = 0
+    lifetime: int | None = None
+    pings: PingPolicy | None = None
 
 
 @dataclass(slots=True)
@@ -59,53 +59,39 @@ class Replay:
     billed_input: float = 0
     priced_input: float = 0
     working_set: float = 0
-    billed_input_saved: float = 0
-    usd_saved: float = 0
     unpriced_requests: int = 0
     unkept_runs: int = 0
-    # The part of `billed_input_saved` that deferring adds, net of its searches.
-    deferring_saved: float = 0
     tool_searches: int = 0
 
     def __add__(self, other: "Replay") -> "Replay":
         return Replay(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
 
 
-def replay(session: Session, levers: Levers, price_of: PriceOf) -> Replay:
-    unkept = Replay(unkept_runs=len(unkept_runs(session)))
-    return sum((AgentReplay(levers, price_of).run(agent) for agent in session.agents), unkept)
-
-
-def replay_deferring(
-    session: Session, left_out: Mapping[str, int], host: Deferrable, price_of: PriceOf
-) -> Replay:
-    """It adds to `replay`, since tools stand before all that the other levers change."""
-    of_subagents = {name: tokens for name, tokens in left_out.items() if name in host.of_subagents}
-    total = Replay()
-    for agent in session.agents:
-        own = deferring_saving(agent, left_out if agent.id == MAIN else of_subagents, host.extra_of, price_of)
-        total += Replay(
-            billed_input_saved=own.billed_tokens,
-            deferring_saved=own.billed_tokens,
-            usd_saved=own.usd,
-            tool_searches=own.searches,
-        )
-    return total
+def cache_lives(agent: Agent) -> set[int | None]:
+    """Those that its requests' cache entries had."""
+    cache, lives = PromptCache(), set()
+    for request in agent.each(Request):
+        if request.usage.prompt and not request.side:
+            cache.add(request)
+            lives.add(cache.life)
+    return lives
 
 
 class AgentReplay:
-    """The engine decides; this bills its decisions against the recorded usage."""
+    """The engine decides; this turns its decisions into `changes` of the recorded usage."""
 
     def __init__(self, levers: Levers, price_of: PriceOf) -> None:
         self._levers, self._price_of = levers, price_of
         self._result = Replay()
         self._inherited = False
-        self._last_at: float | None = None
         self._step = 0
         self._chars_per_token: float = CHARS_PER_TOKEN
         # The decisions: each fold by its call's id, and each batch of trims by its request's.
         self.folds: dict[str, Fold] = {}
         self.trims: dict[str, TrimBatch] = {}
+        self.changes: dict[str, Change] = {}
+        self._left: Left | None = None
+        self._spent: PingSpending = {}
         self._start_epoch()
 
     def _start_epoch(self) -> None:
@@ -135,6 +121,7 @@ class AgentReplay:
                 self._start_epoch()
             elif isinstance(moment, Removal):
                 self._conversation.remove([*moment.calls, *moment.inputs])
+        self._note_trimmable()
         return self._result
 
     def _request(self, request: Request) -> None:
@@ -143,41 +130,44 @@ class AgentReplay:
             return
         rates = Rates.of(request.usage, self._before[0] if self._before else None, self._price_of(request))
         is_first = self._before is None
-        saved = 0 if request.side else self._saved_in(request, rates)
+        if not request.side:
+            self.changes[request.id] = self._change_in(request, rates)
         if not request.inherited:
             self._result.billed_input += rates.billed_input
             self._result.priced_input += 0 if rates.usd is None else rates.billed_input
             self._result.working_set += rates.carry(
                 _WORKING_SET_TOKENS, 0 if is_first else _WORKING_SET_TOKENS
             )
-            self._result.billed_input_saved += saved
             self._result.unpriced_requests += rates.usd is None
-            self._result.usd_saved += saved * (rates.usd or 0)
 
-    def _saved_in(self, request: Request, rates: Rates) -> float:
+    def _change_in(self, request: Request, rates: Rates) -> Change:
         conversation, usage = self._conversation, request.usage
         _, saved_before, reread_before = self._before or (None, 0.0, 0.0)
         self._prefix = self._prefix or usage.prompt
         self._follow_thinking(request)
         untrimmed, reread = self._tokens_saved, self._reread_chars / self._chars_per_token
         prompt = usage.prompt - untrimmed + reread
-        cost = self._extra_requests * (prompt * rates.carry(1, 1) + _TOKENS_OF_A_CALL * rates.output)
+        added = self._extra_requests * (prompt * rates.carry(1, 1) + _TOKENS_OF_A_CALL * rates.output)
         self._extra_requests = 0
         batch = self._trim(request)
-        saved = self._tokens_saved
+        saved, broken, missed = self._tokens_saved, 0.0, 0.0
         if batch:
             # An explicit cache falls back to the system prompt; an implicit one, to the first change.
             firsts = (self._position.get(each[0].key, 0) for each in (batch.results, batch.inputs) if each)
             is_from_the_start = usage.cache_write or batch.thinking_tokens
             kept = self._prefix if is_from_the_start else max(self._prefix, min(firsts))
-            cost += max(0, usage.cache_read - saved + reread - kept) * (rates.write - rates.read)
+            broken, missed = max(0, self._prompt - kept), max(0, usage.cache_read - saved + reread - kept)
             # The plain host had this text in its cache.
             saved_before += saved - untrimmed
             self._fetch_a_share_of(batch, request)
         conversation.answered(request, shorter_by=saved - reread)
-        self._before, self._last_at = (usage, saved, reread), request.at
+        self._before = usage, saved, reread
         self._prompt = usage.prompt - saved + reread
-        return rates.carry(saved, saved_before) - rates.carry(reread, reread_before) - cost
+        # Text that was there is read as far as the cache hit; text that is new is written.
+        fewer_read = (min(saved, saved_before) - min(reread, reread_before)) * rates.hit_share + missed
+        read = max(0, usage.cache_read - fewer_read)
+        self._left = Left(request, self._price_of(request), self._prompt, read, 0)
+        return Change(saved - reread, fewer_read, broken, added=added)
 
     @property
     def _tokens_saved(self) -> float:
@@ -203,9 +193,8 @@ class AgentReplay:
     def _trim(self, request: Request) -> TrimBatch | None:
         if not (policy := self._levers.trim):
             return None
-        conversation, idle = self._conversation, request.at - (self._last_at or request.at)
-        is_cold = conversation.is_cold(request.provider, request.model, idle, self._levers.records_cache_life)
-        if not (batch := conversation.due_trims(policy, is_cold, self._price_of(request))):
+        conversation = self._conversation
+        if not (batch := conversation.due_trims(policy, self._is_cold(request), self._price_of(request))):
             return None
         for held in batch.parts:
             held.whole_at = "" if conversation.can_be_read_again(held) else conversation.style.usual_path
@@ -213,6 +202,26 @@ class AgentReplay:
         self.trims[request.id] = batch
         self._result.trims += len(batch.parts)
         return batch
+
+    def _is_cold(self, request: Request) -> bool:
+        levers, cache = self._levers, self._conversation.cache
+        idle = request.at - self._left.request.at if self._left else 0
+        if idle > SHORTEST_PAUSE:
+            self._note_trimmable()
+        if self._left and cache.life and levers.records_cache_life:
+            kept = kept_warm(levers.pings, self._left, request.at, levers.lifetime or cache.life, self._spent)
+            # The conversation knows only the recorded life.
+            idle += cache.life - kept.seconds
+        return self._conversation.is_cold(request.provider, request.model, idle, levers.records_cache_life)
+
+    def _note_trimmable(self) -> None:
+        """In the pause after the last request, which makes its rebuild cheaper and a ping worth less."""
+        if self._left and (policy := self._levers.trim):
+            batch = self._conversation.due_trims(policy, True, None)
+            chars = (batch.tokens - batch.thinking_tokens) * CHARS_PER_TOKEN
+            tokens = chars / self._chars_per_token + batch.thinking_tokens
+            self._left = self._left._replace(trimmable=tokens)
+            self.changes[self._left.request.id] += Change(trimmable=tokens)
 
     def _fetch_a_share_of(self, batch: TrimBatch, request: Request) -> None:
         """In one more request, just after the trim."""

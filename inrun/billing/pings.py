@@ -24,7 +24,7 @@ _DAYS_JUDGED = 90
 # At each length, the rates that are assumed count as this many of the user's own pauses.
 _WEIGHT_OF_ASSUMED = 10
 # The ping's own words, and its answer with a little thinking.
-_PING_INPUT_TOKENS, _PING_OUTPUT_TOKENS = 50, 50
+PING_INPUT_TOKENS, PING_OUTPUT_TOKENS = 50, 50
 _MOST_PINGS_AHEAD = 50
 
 Refusal = Literal["no_price", "day_cap", "pause_cap", "no_gain"]
@@ -96,20 +96,24 @@ def day_of(at: float) -> date:
 
 @dataclass(frozen=True, slots=True)
 class PausedContext:
-    """`tokens` are cached for `life` seconds. A trim would take `trimmable` of them once they are cold."""
+    """`tokens` are cached for `life` seconds. A trim would take `trimmable` of them once they are cold.
+
+    A ping also sends the `unread` tokens after them, at the full price.
+    """
 
     tokens: float
     price: Price | None
     life: float
     trimmable: float = 0
     mid_turn: bool = False
+    unread: float = 0
 
     @property
     def ping_usd(self) -> float:
         if not self.price:
             return 0
         price = self.price.for_prompt(round(self.tokens))
-        own = _PING_INPUT_TOKENS * price.input + _PING_OUTPUT_TOKENS * price.output
+        own = (self.unread + PING_INPUT_TOKENS) * price.input + PING_OUTPUT_TOKENS * price.output
         return self.tokens * price.cache_read + own
 
     @property

@@ -1,5 +1,6 @@
 """`inrun replay`."""
 
+from dataclasses import replace
 from typing import Annotated, Any
 
 import typer
@@ -21,6 +22,10 @@ def replay(
     defer_tools: Annotated[
         bool, typer.Option("--defer-tools", help="Also defer unused tools, on Claude Code.")
     ] = False,
+    keep_warm: Annotated[
+        bool,
+        typer.Option("--keep-warm", help="Also ping paused caches, on Claude Code, with either cache life."),
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Run the fold engine over recorded sessions: what --optimize would have saved."""
@@ -28,12 +33,15 @@ def replay(
     from inrun.history import Filters, catalog
     from inrun.history.replaying import replay_report
     from inrun.settings import Folders, Options
+    from inrun.settings.loading import load_options
 
     folders, filters = Folders.of_user(), Filters.parse(since, until, project)
     entries = catalog(folders, path, filters, tell)
-    # What was used outside the filters would not have been deferred.
-    unfiltered = catalog(folders, path) if defer_tools and filters != Filters() else []
+    # What was used outside the filters would not have been deferred, and pauses there count too.
+    unfiltered = catalog(folders, path) if filters != Filters() else []
     options = Options(trim=trim, trim_all=trim_all, trim_when=trim_when, defer_tools=defer_tools)
+    if keep_warm:
+        options = replace(options, keep_warm=True, keep_warm_usd=load_options({}).keep_warm_usd)
     report = replay_report(folders, entries, options, unfiltered, tell)
     if as_json:
         print_json(report)
@@ -78,6 +86,10 @@ def _print(report: dict[str, Any]) -> None:
         ]
         print_table(["Host", "Results fetched again", "Billed input", "Median session"], rows, 2)
         say()
+    if report["keep_warm"] == []:
+        say("No session here could have had pings, which need Claude Code with inrun's mod.")
+    for each in report["keep_warm"] or ():
+        _print_pings(each)
     for name in ("best", "worst") if report["best"] else ():
         say(f"The {name} session: {report[name]['billed_input_saved_pct']:+.1f}% ({report[name]['id']}).")
     say(f"The working set would have cost up to {totals['working_set_cost_pct']:.2f}%; it can be turned off.")
@@ -87,6 +99,30 @@ def _print(report: dict[str, Any]) -> None:
         say(f"{unkept:,} subagent run(s) are missing or partial, since the host did not keep them.")
     if report["sessions_gone"]:
         say(f"{report['sessions_gone']:,} older session(s) are left out, since the host has deleted them.")
+
+
+def _print_pings(sized: dict[str, Any]) -> None:
+    from inrun.cli.output import dollars, print_table, say
+
+    lives = {None: "As recorded", "5m": "Five minutes", "1h": "An hour"}
+    shares = ("billed_input_saved_pct", "median_session_pct", "worst_session_pct")
+    rows = [
+        [
+            lives[row.get("lifetime")],
+            f"{row['pings']:,}",
+            dollars(row["pings_usd"]),
+            *(f"{row[share]:.1f}%" for share in shares),
+        ]
+        for row in (sized["without_pings"], *sized["with_pings"])
+    ]
+    say(f"\nSaved on {sized['host']} with all these levers, first without pings:")
+    print_table(["Cache life", "Pings", "Their cost", "Billed input", "Median session", "Worst"], rows, 1)
+    setting = " `inrun tune` can set that life once --keep-warm is on." if sized["lifetime"] else ""
+    say(
+        f"The other figures are with pings and the best life: {lives[sized['lifetime']].lower()}.{setting} "
+        f"Pings stop at {dollars(sized['usd_a_day'])} a day, and those after a session's last prompt are "
+        "charged. On a subscription they count against the plan, and their worth there is unknown.\n"
+    )
 
 
 def _deferring_words(counts: dict[str, int], totals: dict[str, Any]) -> str:

@@ -1,13 +1,14 @@
 """`inrun tune`."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Annotated
 
 import typer
 
 from inrun.cli.options import HistoryPath, Json, Project, Since, Until
 from inrun.errors import InrunError
-from inrun.settings import Folders
+from inrun.settings import Folders, Options, TrimWhen
 
 
 def tune(
@@ -27,6 +28,13 @@ def tune(
         list[str] | None,
         typer.Option(metavar="NAME", help="With --apply: a tool, MCP server or skill. Can be repeated."),
     ] = None,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SETTING", help="With --apply: write this suggestion alone. Can be repeated."),
+    ] = None,
+    keep_warm: Annotated[
+        bool, typer.Option("--keep-warm", help="Size the settings as if `inrun serve --keep-warm` were on.")
+    ] = False,
     revert: Annotated[bool, typer.Option("--revert", help="Undo all that --apply wrote.")] = False,
     check: Annotated[bool, typer.Option("--check", help="Compare real costs before and after.")] = False,
     as_json: Json = False,
@@ -42,8 +50,8 @@ def tune(
 
     if apply + revert + check > 1:
         raise InrunError("Give only one of --apply, --revert and --check.")
-    if turn_off and not apply:
-        raise InrunError("--turn-off changes a setting, so it needs --apply.")
+    if (turn_off or only) and not apply:
+        raise InrunError(f"--{'only' if only else 'turn-off'} changes a setting, so it needs --apply.")
     folders, filters = Folders.of_user(), Filters.parse(since, until, project)
     if revert:
         outcomes = applying.revert(folders)
@@ -55,6 +63,12 @@ def tune(
     if check:
         (print_json if as_json else tune_text.print_check)(checking.check(folders, entries))
         return
+    options = _options_in_force(folders)
+    if keep_warm and apply and not options.keep_warm:
+        raise InrunError(
+            "A cache life that is sized for pings loses money without them, so nothing was written. "
+            "First start `inrun serve --keep-warm`, or set keep_warm = true."
+        )
     # The settings hold everywhere, so what is used outside the filters is still needed.
     unfiltered = catalog(folders, path) if filters != Filters() else []
     proposal = propose(
@@ -64,11 +78,11 @@ def tune(
         min_window=min_window,
         reread=reread,
         tell=tell,
-        defers_tools=_defers_tools(folders),
+        options=replace(options, keep_warm=keep_warm or options.keep_warm),
     )
     report = proposal_json(proposal)
     if apply:
-        done = applying.apply(folders, proposal, turn_off or [])
+        done = applying.apply(folders, proposal, turn_off or [], only or [])
         report["applied"] = {
             "files": list(map(str, done.files)),
             "diffs": done.diffs,
@@ -79,16 +93,18 @@ def tune(
         raise InrunError(" ".join(failures))
 
 
-def _defers_tools(folders: Folders) -> bool:
+def _options_in_force(folders: Folders) -> Options:
     """A running server knows its flags, which the settings file may lack."""
     from inrun.server.client import ask
     from inrun.settings.loading import load_options
 
     with suppress(InrunError):
         if server := ask(folders, "GET", "/status"):
-            return bool((server.get("deferring") or {}).get("deferred"))
-    options = load_options({})
-    return options.defer_tools and options.optimize
+            levers = {**server.get("levers", {}), "optimize": server["optimize"]}
+            levers["trim_when"] = TrimWhen(levers.get("trim_when", TrimWhen.PAYS))
+            defers_tools = bool((server.get("deferring") or {}).get("deferred"))
+            return load_options({**levers, "defer_tools": defers_tools})
+    return load_options({})
 
 
 def mend_tuned_settings(folders: Folders) -> None:

@@ -102,6 +102,10 @@ def _row(suggestion: _Json) -> list[str]:
 def _value(value: object) -> str:
     if isinstance(value, list):
         return f"{len(value):,} off"
+    if isinstance(value, dict):
+        return f"for {value['duration']}"
+    if value is False:
+        return "off"
     return f"{value:,}" if isinstance(value, int) else str(value)
 
 

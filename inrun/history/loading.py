@@ -41,6 +41,7 @@ def load(entry: Entry, *, for_subagents: bool = False) -> Session:
             # A fork's copy of a request may hold its final usage, or its time.
             request.usage |= listed.usage
             request.at = listed.at if request.untimed else request.at
+            request.calls_tools, request.headless = listed.calls_tools, listed.headless
     if not for_subagents and host_named(entry.host).keeps_originals:
         add_stored_trims(Folders.of_user(), session, history)
     return session

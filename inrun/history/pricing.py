@@ -1,6 +1,6 @@
 """The price of a recorded request, as it was at its time."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 
 import xxhash
@@ -13,6 +13,8 @@ from inrun.trace.digest import Billed, Digest
 
 # Listed prices change on a date, or for off-peak times on the half hour.
 _STEADY_SECONDS = 1800
+
+AnyPriceOf = Callable[[Request | Billed], Price | None]
 
 
 def price_of_request(request: Request | Billed) -> Price | None:

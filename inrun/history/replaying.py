@@ -1,57 +1,37 @@
-"""`inrun replay` over listed sessions, each under its host's limits."""
+"""`inrun replay` over listed sessions: all levers in one bill, since they overlap."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 from statistics import median
 from typing import Any
 
-from inrun.analysis.deferring import tokens_left_out
-from inrun.analysis.replay import Levers, Replay, replay, replay_deferring
+from inrun.analysis.replay import Replay
+from inrun.analysis.tuning import Bill, Chain, Changes, PingSpending, Scenario, chains_of, changed, replay
+from inrun.billing import Cost
 from inrun.billing.gaps import is_lower_bound
-from inrun.fold import TrimPolicy
-from inrun.history.deferrals import deferrable_on, tool_history
+from inrun.billing.pings import PingPolicy
 from inrun.history.entries import Entry
-from inrun.history.loading import map_sessions
-from inrun.history.pricing import PriceList
-from inrun.hosts import host_named
+from inrun.history.levers import Deferred, EngineRuns, Variant, can_ping, deferred_in, levers_on, run_engine
+from inrun.history.pauses import ping_policies
+from inrun.history.pricing import AnyPriceOf, PriceList
+from inrun.hosts.tuning import LIFETIME_NAMES
 from inrun.redact import redact
 from inrun.settings import Folders, Options
-from inrun.trace import Session
-from inrun.trace.extras import Deferrable, kind_of
+from inrun.trace import MAIN
 
-# After real compactions, agents read about this much of their old reads again.
-CAUTIOUS_SHARE = 0.2
+WITH_PINGS = [Variant(lifetime, pings=True) for lifetime in (None, *LIFETIME_NAMES)]
 
 
 @dataclass(frozen=True)
-class _Replayed:
-    """`cautious` is with a share of the trimmed results fetched again."""
+class Replayed:
+    """One session. What is `saved` is net of everything; `cautious` is that with a fifth fetched again."""
 
-    plain: Replay
-    cautious: Replay
-
-
-@dataclass(frozen=True)
-class _Deferred:
-    """`is_assumed`: the session does not record its tools, and is taken to have had today's."""
-
-    left_out: Mapping[str, int]
-    host: Deferrable
-    is_assumed: bool
-
-
-def levers_on(folders: Folders, host: str, options: Options) -> Levers:
-    """Those of `options` that the installed host has."""
-    if (folding_of := host_named(host).folding) is None:
-        return Levers(None)
-    folding = folding_of(folders)
-    everything = options.trim_all and folding.trims_everything
-    trims = everything or ((options.trim or options.trim_all) and folding.trims_results)
-    policy = TrimPolicy(options.trim_when, everything) if trims else None
-    return Levers(
-        folding.style, folding.can_shorten, policy, folding.records_cache_life, folding.trims_thinking_of
-    )
+    entry: Entry
+    counts: Replay
+    bill: Bill
+    saved: Cost
+    cautious: Cost
+    saved_by_deferring: Cost
 
 
 def replay_report(
@@ -61,52 +41,129 @@ def replay_report(
     unfiltered: Sequence[Entry] = (),
     tell: Callable[[str], None] | None = None,
 ) -> dict[str, Any]:
-    """Deferring is decided from `unfiltered`, if given. Without `tell`, no host is started to size tools."""
-    deferred = _deferred(folders, entries, unfiltered or entries, tell) if options.defer_tools else {}
-    levers = {host: levers_on(folders, host, options) for host in sorted({entry.host for entry in entries})}
-    results = list(map_sessions(partial(_replay_twice, levers, deferred), entries))
+    """`unfiltered` is the listing without filters, if there were any. Without `tell`, no host is started."""
+    known, listed = unfiltered or entries, {entry.id for entry in entries}
+    # A session that crosses an edge of the period is replayed whole.
+    entries = [entry for entry in known if entry.id in listed]
+    deferred = deferred_in(folders, entries, known, tell) if options.defer_tools else {}
+    by_host: dict[str, list[Replayed]] = {}
+    keep_warm, trimming = [], set()
+    for host in sorted({entry.host for entry in entries}):
+        own = [entry for entry in entries if entry.host == host]
+        pings = options.keep_warm and can_ping(folders, host)
+        policies = ping_policies(own, known, options.keep_warm_usd) if pings else {}
+        results = replay_host(folders, own, options, deferred, policies, PriceList().of)
+        best = max(WITH_PINGS, key=lambda each: _worth(results[each])) if pings else Variant()
+        by_host[host] = results[best]
+        if pings:
+            keep_warm.append(_keep_warm(host, results, best, options))
+        if levers_on(folders, host, options).trim:
+            trimming.add(host)
+    everything = sorted(
+        (result for own in by_host.values() for result in own), key=lambda r: (r.entry.started, r.entry.id)
+    )
     sessions = [
-        {"id": entry.id, "host": entry.host, "project": redact(entry.project), **_summary([result])}
-        for entry, result in results
+        {
+            "id": each.entry.id,
+            "host": each.entry.host,
+            "project": redact(each.entry.project),
+            **_summary([each]),
+        }
+        for each in everything
     ]
-    trimming = {host for host, each in levers.items() if each.trim}
-    compared = [session for session in sessions if session["host"] in (trimming or levers)]
+    compared = [session for session in sessions if session["host"] in (trimming or by_host)]
     ranked = sorted(compared, key=lambda session: session["billed_input_saved_pct"])
-    by_host = {host: [result for entry, result in results if entry.host == host] for host in levers}
+    deferring = [deferred[each.entry.id] for each in everything if each.entry.id in deferred]
     return {
         "sessions": sessions,
         "best": ranked[-1] if ranked else None,
         "worst": ranked[0] if ranked else None,
         "hosts": {host: _summary(own) for host, own in by_host.items() if own},
-        "totals": _summary([result for _, result in results]),
-        "sessions_gone": len(entries) - len(results),
-        "deferring": _deferring_counts([deferred[e.id] for e, _ in results if e.id in deferred])
-        if options.defer_tools
-        else None,
+        "totals": _summary(everything),
+        "sessions_gone": len(entries) - len(everything),
+        "deferring": _deferring_counts(deferring) if options.defer_tools else None,
+        "keep_warm": keep_warm if options.keep_warm else None,
     }
 
 
-def _deferred(
-    folders: Folders, entries: Sequence[Entry], known: Sequence[Entry], tell: Callable[[str], None] | None
-) -> dict[str, _Deferred]:
-    """By session, each from what was known at its start."""
-    deferred = {}
-    for host in map(host_named, {entry.host for entry in entries}):
-        own = [entry for entry in entries if entry.host == host.name]
-        if not (deferrable := deferrable_on(folders, host, None if all(map(_records_tools, own)) else tell)):
-            continue
-        history = tool_history(known, host, deferrable)
-        for entry in own:
-            left_out = tokens_left_out(history.deferral_at(entry.started), entry.offered, deferrable)
-            deferred[entry.id] = _Deferred(left_out, deferrable, not _records_tools(entry))
-    return deferred
+def replay_host(
+    folders: Folders,
+    entries: Sequence[Entry],
+    options: Options,
+    deferred: Mapping[str, Deferred],
+    policies: Mapping[str, PingPolicy],
+    price_of: AnyPriceOf,
+) -> dict[Variant, list[Replayed]]:
+    """One host's sessions without pings and, if there are `policies`, in each way `WITH_PINGS`."""
+    variants = [Variant(), *(WITH_PINGS if policies else ())]
+    both = [each._replace(cautious=cautious) for each in variants for cautious in (False, True)]
+    levers = levers_on(folders, entries[0].host, options)
+    runs = run_engine(entries, levers, both, price_of, deferred, policies)
+    entries = [entry for entry in entries if entry.id in runs]
+    chains = {entry.id: chains_of(entry.requests, entry.compactions, price_of) for entry in entries}
+    recorded = {session: _bill(own, {}, Scenario(), {}).cost for session, own in chains.items()}
+    deferring = {
+        session: recorded[session] - _bill(own, runs[session][Variant()].deferring, Scenario(), {}).cost
+        for session, own in chains.items()
+        if session in deferred
+    }
+    bills = {variant: _bills(chains, runs, variant, policies) for variant in both}
+    return {
+        variant: [
+            Replayed(
+                entry,
+                runs[entry.id][variant].counts,
+                bills[variant][entry.id],
+                recorded[entry.id] - bills[variant][entry.id].cost,
+                recorded[entry.id] - bills[variant._replace(cautious=True)][entry.id].cost,
+                deferring.get(entry.id, Cost()),
+            )
+            for entry in entries
+        ]
+        for variant in variants
+    }
 
 
-def _records_tools(entry: Entry) -> bool:
-    return any(kind_of(name) == "tool" for name in entry.offered)
+def _bills(
+    chains: Mapping[str, list[Chain]], runs: EngineRuns, variant: Variant, policies: Mapping[str, PingPolicy]
+) -> dict[str, Bill]:
+    spent: PingSpending = {}
+    bills = {}
+    for session, own in chains.items():
+        scenario = Scenario(lifetime=variant.lifetime, pinger=policies[session] if variant.pings else None)
+        bills[session] = _bill(own, runs[session][variant].changes, scenario, spent)
+    return bills
 
 
-def _deferring_counts(sessions: Sequence[_Deferred]) -> dict[str, int]:
+def _bill(chains: Sequence[Chain], changes: Changes, of_main: Scenario, spent: PingSpending) -> Bill:
+    scenarios = (of_main if chain.agent == MAIN and chain.has_a_set_life else Scenario() for chain in chains)
+    return sum(
+        (replay(changed(chain, changes), each, spent) for chain, each in zip(chains, scenarios, strict=True)),
+        Bill(),
+    )
+
+
+def _worth(results: Sequence[Replayed]) -> tuple[float, float]:
+    saved = sum((each.saved for each in results), Cost())
+    return round(saved.usd, 6), round(saved.billed_tokens)
+
+
+def _keep_warm(
+    host: str, results: Mapping[Variant, list[Replayed]], best: Variant, options: Options
+) -> dict[str, Any]:
+    def lifetime(variant: Variant) -> str | None:
+        return LIFETIME_NAMES.get(variant.lifetime or 0)
+
+    return {
+        "host": host,
+        "lifetime": lifetime(best),
+        "usd_a_day": options.keep_warm_usd,
+        "without_pings": _summary(results[Variant()]),
+        "with_pings": [{"lifetime": lifetime(each), **_summary(results[each])} for each in WITH_PINGS],
+    }
+
+
+def _deferring_counts(sessions: Sequence[Deferred]) -> dict[str, int]:
     deferring = [each for each in sessions if each.left_out]
     return {
         "sessions": len(deferring),
@@ -115,54 +172,44 @@ def _deferring_counts(sessions: Sequence[_Deferred]) -> dict[str, int]:
     }
 
 
-def _replay_twice(
-    levers_by_host: Mapping[str, Levers], deferred: Mapping[str, _Deferred], session: Session
-) -> _Replayed:
-    levers, price_of = levers_by_host[session.host], PriceList().of
-    own = deferred.get(session.id)
-    deferring = replay_deferring(session, own.left_out, own.host, price_of) if own else Replay()
-    plain = replay(session, levers, price_of) + deferring
-    if not plain.trims:
-        return _Replayed(plain, plain)
-    return _Replayed(
-        plain, replay(session, replace(levers, refetched_share=CAUTIOUS_SHARE), price_of) + deferring
-    )
+def _summary(results: Sequence[Replayed]) -> dict[str, Any]:
+    plain = _saved([(each.counts, each.saved) for each in results])
+    cautious = _saved([(each.counts, each.cautious) for each in results])
+    return {**_figures(results), **plain, "if_refetched": cautious}
 
 
-def _summary(results: Sequence[_Replayed]) -> dict[str, Any]:
-    cautious = _saved([result.cautious for result in results])
-    plain = [result.plain for result in results]
-    return {**_figures(sum(plain, Replay())), **_saved(plain), "if_refetched": cautious}
-
-
-def _saved(results: Sequence[Replay]) -> dict[str, Any]:
-    total = sum(results, Replay())
-    shares = [_percent(each.billed_input_saved, each.billed_input) for each in results if each.billed_input]
+def _saved(sessions: Sequence[tuple[Replay, Cost]]) -> dict[str, Any]:
+    saved = sum((own for _, own in sessions), Cost())
+    shares = [_percent(own.billed_tokens, c.billed_input) for c, own in sessions if c.billed_input]
     return {
-        "billed_input_saved_tokens": round(total.billed_input_saved),
-        "billed_input_saved_pct": _percent(total.billed_input_saved, total.billed_input),
-        "usd_saved": round(total.usd_saved, 4) if total.priced_input else None,
+        "billed_input_saved_tokens": round(saved.billed_tokens),
+        "billed_input_saved_pct": _percent(saved.billed_tokens, sum(c.billed_input for c, _ in sessions)),
+        "usd_saved": round(saved.usd, 4) if any(counts.priced_input for counts, _ in sessions) else None,
         "median_session_pct": round(median(shares), 2) if shares else 0,
         "worst_session_pct": min(shares, default=0),
     }
 
 
-def _figures(result: Replay) -> dict[str, Any]:
+def _figures(results: Sequence[Replayed]) -> dict[str, Any]:
+    counts, bill = sum((each.counts for each in results), Replay()), sum((r.bill for r in results), Bill())
+    deferring = sum(each.saved_by_deferring.billed_tokens for each in results)
     return {
-        "folds": result.folds,
-        "trims": result.trims,
-        "rereads": result.rereads,
-        "deferring_saved_pct": _percent(result.deferring_saved, result.billed_input),
-        "tool_searches": result.tool_searches,
-        "read_chars": result.read_chars,
-        "read_chars_saved": result.read_chars_saved,
-        "read_chars_saved_pct": _percent(result.read_chars_saved, result.read_chars),
-        "other_chars_saved": result.other_chars_saved,
-        "billed_input_tokens": round(result.billed_input),
-        "working_set_cost_pct": _percent(result.working_set, result.billed_input),
-        "unkept_subagent_runs": result.unkept_runs,
-        "lower_bound": is_lower_bound(result.unpriced_requests, result.unkept_runs),
-        "unpriced_pct": _percent(result.billed_input - result.priced_input, result.billed_input),
+        "folds": counts.folds,
+        "trims": counts.trims,
+        "rereads": counts.rereads,
+        "deferring_saved_pct": _percent(deferring, counts.billed_input),
+        "tool_searches": counts.tool_searches,
+        "pings": bill.pings,
+        "pings_usd": round(bill.of_pings.usd, 4),
+        "read_chars": counts.read_chars,
+        "read_chars_saved": counts.read_chars_saved,
+        "read_chars_saved_pct": _percent(counts.read_chars_saved, counts.read_chars),
+        "other_chars_saved": counts.other_chars_saved,
+        "billed_input_tokens": round(counts.billed_input),
+        "working_set_cost_pct": _percent(counts.working_set, counts.billed_input),
+        "unkept_subagent_runs": counts.unkept_runs,
+        "lower_bound": is_lower_bound(counts.unpriced_requests, counts.unkept_runs),
+        "unpriced_pct": _percent(counts.billed_input - counts.priced_input, counts.billed_input),
     }
 
 

@@ -126,6 +126,8 @@ class Folding:
     trims_thinking_of: str = ""
     # Under `--defer-tools`.
     deferrable: Deferrable | None = None
+    # Under `--keep-warm`.
+    can_ping: bool = False
 
 
 class Copies(Protocol):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from inrun.analysis.tuning import Warming
 from inrun.edits import ListItem, Setting
 from inrun.trace.digest import Billed
 
@@ -48,6 +49,14 @@ class LifetimeDial:
     changes: Callable[[int], list[Setting]]
 
 
+@dataclass(frozen=True)
+class WarmingDial:
+    """The host's own pings. None is off."""
+
+    now: Warming | None
+    changes: Callable[[Warming | None], list[Setting]]
+
+
 class Tuning(Protocol):
     """A scope is what one window and one lifetime apply to. A dial is None where the host would not obey."""
 
@@ -68,6 +77,8 @@ class Tuning(Protocol):
         """Raises InrunError if the host does not say which is in force."""
 
     def lifetime(self, scope: str) -> LifetimeDial | None: ...
+
+    def warming(self) -> WarmingDial | None: ...
 
     def overridden_by(self, change: Setting | ListItem, project: str) -> str | None:
         """The project's or the administrator's file that would leave this change without effect there."""

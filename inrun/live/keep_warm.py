@@ -80,13 +80,12 @@ class KeepWarm:
             charges=last.charges,
         )
         price = _price(request)
-        context = PausedContext(cache.tokens, price, cache.life, cache.trimmable, cache.mid_turn)
+        context = PausedContext(
+            cache.tokens, price, cache.life, cache.trimmable, cache.mid_turn, expected.input
+        )
         pause_usd, today_usd = _usd(earlier), _usd(self._today(now))
         policy = PingPolicy(self._usd_a_day, self.rates.get(cache.host, USUAL_RATES))
         if not price or policy.refusal(context, now - last.at, pause_usd, today_usd):
-            return None
-        # What a ping cannot read is paid for in full, which the policy does not reckon with.
-        if expected.input * price.input > context.ping_usd:
             return None
         pings.put(Ping(cache.session, request, price.cost(expected)))
         return request.id

@@ -14,6 +14,8 @@ from inrun.live.serving import Serving
 
 _PID_HEADER = "Inrun-Pid"
 _CALLERS_KEPT = 1000
+# The options that `inrun tune` sizes a host's settings for.
+_LEVERS = ("trim", "trim_all", "trim_when", "keep_warm", "keep_warm_usd")
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Status:
 
     async def report(self, request: web.Request) -> web.Response:
         server = {"pid": os.getpid(), "version": __version__, "optimize": self._options.optimize}
+        server["levers"] = {name: getattr(self._options, name) for name in _LEVERS}
         port = {"port": self._port.number, "port_error": self._port.error}
         seen = {
             "passed_through": self._passed.as_json(),

@@ -51,6 +51,9 @@ class Request(Struct, kw_only=True):
     untimed: bool = False
     # The git branch that the host noted with it, if the host notes any.
     branch: str = ""
+    # As in its `Billed`, from which loading takes them.
+    calls_tools: bool = False
+    headless: bool = False
 
 
 class Removal(Struct, frozen=True):

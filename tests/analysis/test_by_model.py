@@ -3,7 +3,7 @@
 import pytest
 
 from inrun.analysis.rebuilds import rebuilds_of
-from inrun.analysis.replay import Levers, replay
+from inrun.analysis.replay import Levers
 from inrun.analysis.score import score_of
 from inrun.fold import FoldStyle, TrimPolicy
 from inrun.history import price_of_request
@@ -11,6 +11,7 @@ from inrun.live.savings_report import priced_saving
 from inrun.settings import TrimWhen
 from inrun.trace import Carried, SentRequest, Usage
 from tests.support.files import source
+from tests.support.replays import replayed
 from tests.support.sessions import Conversation
 
 LINES = source().splitlines()
@@ -27,8 +28,8 @@ def read_twice(model):
 
 @by_read_price
 def test_a_replayed_fold(model, read):
-    result = replay(read_twice(model), Levers(FoldStyle.INLINE), price_of_request)
-    assert result.billed_input_saved == pytest.approx(result.read_chars_saved / 4 * (1.25 + 2 * read))
+    result, saved = replayed(read_twice(model), Levers(FoldStyle.INLINE), price_of_request)
+    assert saved == pytest.approx(result.read_chars_saved / 4 * (1.25 + 2 * read))
 
 
 @by_read_price
@@ -63,6 +64,6 @@ def test_trims_come_later_where_carrying_is_cheaper():
         for step in range(30):
             talk.run(f"step {step}", 2000)
         levers = Levers(FoldStyle.INLINE, trim=TrimPolicy(TrimWhen.PAYS))
-        return replay(talk.answer().session(), levers, price_of_request).trims
+        return replayed(talk.answer().session(), levers, price_of_request)[0].trims
 
     assert trimmed("claude-opus-5") > trimmed("claude-fable-5-1") == 0

@@ -1,20 +1,21 @@
 import pytest
 
-from inrun.analysis.replay import Levers, replay
+from inrun.analysis.replay import Levers
 from inrun.fold import FoldStyle
-from inrun.history.replaying import levers_on
+from inrun.history.levers import levers_on
 from inrun.settings import Folders, Options
 from inrun.trace import Agent, Request, Session, Usage
 from tests.support.corpus import corpus  # noqa: F401
 from tests.support.files import source
+from tests.support.replays import replayed
 from tests.support.server import inrun, inrun_json
 from tests.support.sessions import Conversation, priced
 
 LINES = source().splitlines()
 
 
-def replayed(talk, style=FoldStyle.INLINE):
-    return replay(talk.answer().session(), Levers(style), priced)
+def counted(talk, style=FoldStyle.INLINE):
+    return replayed(talk.answer().session(), Levers(style), priced)[0]
 
 
 def read_once():
@@ -22,34 +23,35 @@ def read_once():
 
 
 def test_a_fold_saves_one_write_and_then_a_read_on_each_request():
-    result = replayed(read_once().read("/p/a.py", lines=LINES).answer().answer())
+    session = read_once().read("/p/a.py", lines=LINES).answer().answer().answer().session()
+    result, saved = replayed(session, Levers(FoldStyle.INLINE), priced)
     assert result.folds == 1
-    assert result.billed_input_saved == pytest.approx(result.read_chars_saved / 4 * (1.25 + 0.1 + 0.1))
+    assert saved == pytest.approx(result.read_chars_saved / 4 * (1.25 + 0.1 + 0.1))
 
 
 @pytest.mark.parametrize(
     "leave", [Conversation.compact, Conversation.rewind, lambda talk: talk.clear("/p/a.py")]
 )
 def test_nothing_is_folded_against_a_result_that_has_left(leave):
-    assert replayed(leave(read_once()).read("/p/a.py", lines=LINES)).folds == 0
+    assert counted(leave(read_once()).read("/p/a.py", lines=LINES)).folds == 0
 
 
 def test_a_subagent_does_not_see_its_parents_reads():
     child = Conversation("child").user().read("/p/a.py", lines=LINES).answer()
-    assert replayed(read_once().delegate(child)).folds == 0
+    assert counted(read_once().delegate(child)).folds == 0
 
 
 def test_a_host_that_keeps_one_stretch_saves_less_between_two_changes():
     changed = ["changed" if number in (20, 100) else line for number, line in enumerate(LINES)]
     ends, inline = (
-        replayed(read_once().read("/p/a.py", lines=changed), style)
+        counted(read_once().read("/p/a.py", lines=changed), style)
         for style in (FoldStyle.ENDS, FoldStyle.INLINE)
     )
     assert 0 < ends.read_chars_saved < inline.read_chars_saved / 2
 
 
 def test_what_a_fork_inherited_is_not_counted_again():
-    assert replayed(read_once().read("/p/a.py", lines=LINES).fork()).folds == 0
+    assert counted(read_once().read("/p/a.py", lines=LINES).fork()).folds == 0
 
 
 @pytest.mark.parametrize("host", ["claude-code", "opencode"])
@@ -71,5 +73,5 @@ def test_on_opencode_only_thinking_that_the_plugin_can_take_counts(model, goes):
 
     agent = Agent(id="main", moments=[request(1, 10_000), request(200_000, 15_000)])
     levers = levers_on(Folders.of_user(), "opencode", Options(trim_all=True))
-    saved = replay(Session(id="s", host="opencode", agents=[agent]), levers, priced).billed_input_saved
+    _, saved = replayed(Session(id="s", host="opencode", agents=[agent]), levers, priced)
     assert saved == (5000 if goes else 0)

@@ -6,13 +6,12 @@ from contextlib import suppress
 import msgspec
 import pytest
 
-from inrun.analysis.replay import replay
 from inrun.analysis.spending import spending_of
 from inrun.analysis.spending_json import spending_json
 from inrun.errors import InrunError
 from inrun.fold import Ledger, Output, Read
 from inrun.history import PriceList, load, price_of_request
-from inrun.history.replaying import levers_on
+from inrun.history.levers import levers_on
 from inrun.hosts.claude.context import Context, Result
 from inrun.hosts.claude.records import decode_record
 from inrun.server.view import view_of
@@ -21,6 +20,7 @@ from tests.fuzz.mutation import rounds, with_odd_values
 from tests.fuzz.parsers import CLAUDE_READ, NOTIFICATION, OPENCODE_READ, PATCH, REPORT, TASK
 from tests.support import histories
 from tests.support.histories import NOON, answer, record, user
+from tests.support.replays import replayed
 
 
 def claude_records():
@@ -86,7 +86,9 @@ def report_on(folder):
     entries = histories.listed(folder)
     for entry in entries:
         session = load(entry)
-        replay(session, levers_on(Folders.of_user(), session.host, Options(trim_all=True)), price_of_request)
+        replayed(
+            session, levers_on(Folders.of_user(), session.host, Options(trim_all=True)), price_of_request
+        )
         reports = spending_json(session, spending_of(session, PriceList().of))
         view = view_of(Folders.of_user(), session)
         json.dumps([msgspec.to_builtins(view.snapshot(limit=len(view.events))), reports], allow_nan=False)

@@ -6,7 +6,7 @@ import pytest
 
 from inrun.edits import Editor
 from inrun.fold import FoldStyle
-from inrun.history.replaying import levers_on
+from inrun.history.levers import levers_on
 from inrun.hosts.claude.install import ClaudeHooks
 from inrun.hosts.claude.mod.files import PLUGIN, mod_folder
 from inrun.settings import Folders, Options

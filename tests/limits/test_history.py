@@ -8,7 +8,7 @@ import pytest
 
 from inrun import limits
 from inrun.analysis.checks.observed_actions import observed_actions_of
-from inrun.analysis.replay import Levers, replay
+from inrun.analysis.replay import Levers
 from inrun.errors import InrunError
 from inrun.fold import FoldStyle
 from inrun.history import load, price_of_request
@@ -28,6 +28,7 @@ from tests.support.histories import (
     transcript,
     user,
 )
+from tests.support.replays import replayed
 from tests.support.server import inrun
 
 
@@ -107,7 +108,8 @@ def test_sessions_that_are_each_others_parents_are_each_counted_once():
     assert totals().requests == 2
     assert (
         sum(
-            replay(load(entry), Levers(FoldStyle.INLINE), price_of_request).billed_input for entry in listed()
+            replayed(load(entry), Levers(FoldStyle.INLINE), price_of_request)[0].billed_input
+            for entry in listed()
         )
         == 200
     )

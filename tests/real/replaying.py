@@ -2,7 +2,7 @@
 
 from inrun.analysis.replay import AgentReplay
 from inrun.history import catalog, load, price_of_request
-from inrun.history.replaying import levers_on
+from inrun.history.levers import levers_on
 from inrun.probe import Bash, Edit, Read
 from inrun.settings import Folders, Options
 from inrun.trace import Request, ToolCall

@@ -15,6 +15,7 @@ from socketserver import TCPServer
 import pytest
 
 from inrun.advice.tune.installed import installed
+from inrun.analysis.tuning import Warming
 from inrun.edits import Editor
 from inrun.hosts.opencode.tuning import OpenCodeTuning
 from inrun.hosts.opencode.tuning_v2 import OpenCode2Tuning
@@ -210,6 +211,34 @@ def test_a_named_tool_server_and_skill_leave_the_request_and_save_as_predicted(r
     assert not any(trace in rig.script.requests[-1].raw for trace in traces)
     predicted = sum(each["saved_pct"] or 0 for each in report["unused"] if each["name"] in names)
     check_within_five_points(predicted, before, after)
+
+
+def test_opencode_2_obeys_the_warming_that_tune_writes(sandbox, model, opencode2_binary):
+    host = OpenCode(opencode2_binary, sandbox, model)
+    # Minutes of pings do not fit a test, so these times are short, in the same words.
+    changes = OpenCode2Tuning().warming().changes(Warming(interval=1.5, duration=4.2))
+    Editor(Folders.of_user().journal).apply("tune", changes)
+
+    def pings_after(script):
+        prompt = script.requests[0].prompt.blocks[-1].text
+        return [r for r in model.requests_of("warming") if any(b.text == prompt for b in r.prompt.blocks)]
+
+    with host.serve() as server:
+        first = server.new_session().play("Done.")
+        turn = first.requests[0].usage
+        eventually(lambda: len(pings_after(first)) >= 2)
+        # By this session's second ping, the first one's third would be overdue.
+        second = server.new_session().play("Done.")
+        eventually(lambda: len(pings_after(second)) >= 2)
+    assert [ping.usage.cache_read >= turn.cache_write > 0 for ping in pings_after(first)] == [True, True]
+
+
+@pytest.mark.thorough
+def test_opencode_1_still_starts_with_version_2s_warming(sandbox, model, opencode_binary):
+    host = OpenCode(opencode_binary, sandbox, model)
+    Editor(Folders.of_user().journal).apply("tune", OpenCode2Tuning().warming().changes(Warming(240, 600)))
+    host.run(script := model.script("Done."))
+    assert script.requests
 
 
 def test_claude_code_names_the_window_in_force(sandbox, claude_binary, monkeypatch):

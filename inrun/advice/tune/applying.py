@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from inrun.advice.tune.proposal import Proposal
-from inrun.advice.tune.suggestions import key_of
+from inrun.advice.tune.suggestions import Suggestion, key_of
 from inrun.edits import Editor, ListItem, Outcome, Setting, disk
 from inrun.edits.journal import Journal
 from inrun.errors import InrunError
@@ -27,6 +27,8 @@ _Changes = Sequence[Setting | ListItem]
 class LastChange(msgspec.Struct):
     at: float
     settings: list[str]
+    # They were sized for `--keep-warm`.
+    with_pings: bool = False
 
 
 @dataclass
@@ -38,11 +40,11 @@ class Applied:
     by_hand: list[str] = field(default_factory=list)
 
 
-def apply(folders: Folders, proposal: Proposal, turn_off: Sequence[str]) -> Applied:
-    """The windows and lifetimes, and of the extras only those named."""
+def apply(folders: Folders, proposal: Proposal, turn_off: Sequence[str], only: Sequence[str] = ()) -> Applied:
+    """The suggestions that `only` names, or else the windows and lifetimes; and the extras to `turn_off`."""
     editor, applied, history = Editor(folders.journal), Applied(), last_changes(folders)
     writable: dict[str, list[Setting | ListItem]] = {}
-    for host, changes in list(_wanted(proposal, turn_off)):
+    for host, changes in list(_wanted(proposal, turn_off, only)):
         if obstacle := _obstacle_to(editor, changes):
             applied.by_hand.append(f"{obstacle} {_by_hand(changes)}")
         else:
@@ -50,8 +52,9 @@ def apply(folders: Folders, proposal: Proposal, turn_off: Sequence[str]) -> Appl
     if everything := [change for changes in writable.values() for change in changes]:
         applied.diffs = [redact(preview.diff()) for preview in editor.plan(FEATURE, everything)]
         applied.files = editor.apply(FEATURE, everything)
+        pinged = {each.host.tuning.name for each in proposal.hosts if each.trials.served.pings}
         for host, written in writable.items():
-            history[host] = LastChange(time.time(), list(dict.fromkeys(map(key_of, written))))
+            history[host] = LastChange(time.time(), list(dict.fromkeys(map(key_of, written))), host in pinged)
         disk.write_own(_record(folders), msgspec.json.encode(history))
     return applied
 
@@ -75,11 +78,13 @@ def _record(folders: Folders) -> Path:
     return folders.data / "tuned.json"
 
 
-def _wanted(proposal: Proposal, turn_off: Sequence[str]) -> Iterator[tuple[str, _Changes]]:
+def _wanted(
+    proposal: Proposal, turn_off: Sequence[str], only: Sequence[str]
+) -> Iterator[tuple[str, _Changes]]:
     """In groups that only work whole."""
     hosts = {each.host.tuning.name: each for each in proposal.hosts if each.host.version}
-    for suggestion in proposal.suggestions:
-        if suggestion.host in hosts and not suggestion.choice.off:
+    for suggestion in _chosen(proposal.suggestions, only):
+        if suggestion.host in hosts:
             yield suggestion.host, suggestion.changes
     for name in dict.fromkeys(turn_off):
         named = [
@@ -100,6 +105,21 @@ def _wanted(proposal: Proposal, turn_off: Sequence[str]) -> Iterator[tuple[str, 
                 f"Turning off {name!r} in your settings would have no effect: {files} keeps it on."
             )
         yield host, [extra.switch]
+
+
+def _chosen(suggestions: Sequence[Suggestion], only: Sequence[str]) -> list[Suggestion]:
+    """A name is a setting or a kind, with or without its host before it."""
+
+    def names_of(each: Suggestion) -> set[str]:
+        return {start + name for start in ("", f"{each.host}:") for name in (each.setting, each.kind)}
+
+    for name in only:
+        if not any(name in names_of(each) for each in suggestions):
+            suggested = ", ".join(dict.fromkeys(each.setting for each in suggestions)) or "nothing"
+            raise InrunError(
+                f"--only {name!r} names no suggestion, so nothing was written. Suggested: {suggested}."
+            )
+    return [s for s in suggestions if (names_of(s).intersection(only) if only else not s.needs_naming)]
 
 
 def _obstacle_to(editor: Editor, changes: _Changes) -> str | None:

@@ -32,6 +32,7 @@ def _suggestion(suggestion: Suggestion) -> dict[str, Any]:
         **_saving(suggestion.saving),
         "lossless": suggestion.is_lossless,
         "price": suggestion.price,
+        "needs_naming": suggestion.needs_naming,
     }
 
 
@@ -43,6 +44,7 @@ def _saving(saving: Saving) -> dict[str, Any]:
         "saved_usd": None if saving.usd is None else round(saving.usd, 4),
         "unit": "billed_tokens" if saving.usd is None else "usd",
         "more_compactions": saving.more_compactions,
+        "median_session_pct": round(saving.median_pct, 2),
         "worst_session": saving.worst and {"id": saving.worst[0], "saved_pct": round(saving.worst[1], 2)},
     }
 
@@ -68,6 +70,8 @@ def _host(proposal: HostProposal) -> dict[str, Any]:
         "host": proposal.host.tuning.name,
         "version": version and ".".join(map(str, version)),
         "sessions": len(proposal.entries),
+        "keep_warm": proposal.pings
+        and {"on": proposal.trials.served.pings, "lifetime": proposal.pings[0], **_saving(proposal.pings[1])},
         "compaction": {
             "learned_from": cheap.learned_from,
             "summary_tokens": round(cheap.summary),

@@ -11,7 +11,7 @@ from inrun.history.index import Index
 from inrun.hosts import all_hosts
 from inrun.hosts.executables import fingerprint
 from inrun.hosts.sources import histories
-from inrun.settings import Folders
+from inrun.settings import Folders, Options
 
 _SECONDS_KEPT = 3600
 
@@ -42,10 +42,13 @@ def _kept_or_new(folders: Folders, index: Index) -> str | None:
         if kept.basis == basis and 0 <= time.time() - kept.at < _SECONDS_KEPT:
             return kept.line
 
+    from inrun.advice.tune.applying import last_changes
     from inrun.advice.tune.proposal import propose
     from inrun.edits import disk
 
-    proposal = propose(folders, entries_of(filter(None, map(index.get, sources))))
+    # It must not point away from a cache life that was chosen for pings.
+    options = Options(keep_warm=any(change.with_pings for change in last_changes(folders).values()))
+    proposal = propose(folders, entries_of(filter(None, map(index.get, sources))), options=options)
     line = None
     if (saving := proposal.together()) and saving.pct >= 1:
         line = f"Other settings of your agent could save an estimated {saving.pct:.0f}%: see `inrun tune`."

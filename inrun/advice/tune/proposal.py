@@ -4,20 +4,23 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import cached_property, reduce
 from operator import or_
 
 from inrun.advice.tune.extras import Extra, extras_of
 from inrun.advice.tune.installed import Installed, installed
-from inrun.advice.tune.suggestions import Suggestion, suggestions_for
+from inrun.advice.tune.serving import Served, served
+from inrun.advice.tune.suggestions import LEAST_GAIN_PCT, Suggestion, suggestions_for
 from inrun.advice.tune.trials import Case, Choice, Saving, Trials, is_priced, joined
+from inrun.analysis.tuning import HOUR
 from inrun.billing import UNIT_PRICE, Cost
 from inrun.errors import InrunError, UnreadableSettingsError
 from inrun.history import Entry, PriceList
 from inrun.history.deferrals import deferral_now
 from inrun.hosts import host_named
+from inrun.hosts.tuning import LIFETIME_NAMES
 from inrun.prices import Price
-from inrun.settings import Folders
+from inrun.settings import Folders, Options
 from inrun.trace.extras import kind_of, name_of
 
 DEFAULT_MIN_WINDOW = 200_000
@@ -41,7 +44,35 @@ class HostProposal:
         return [extra for extra in self.extras if not extra.used]
 
     def cases(self, wanted: Callable[[Suggestion], bool]) -> list[Case]:
-        return self.trials.cases(reduce(or_, (s.choice for s in self.suggestions if wanted(s)), Choice()))
+        left_out = self.lesser_way_to_stay_warm
+        choices = (s.choice for s in self.suggestions if wanted(s) and s not in left_out)
+        return self.trials.cases(reduce(or_, choices, Choice()))
+
+    @property
+    def lesser_way_to_stay_warm(self) -> list[Suggestion]:
+        """The host's pings and an hour's cache do one job, so only the better of them counts."""
+        warming = [each for each in self.suggestions if each.choice.warming]
+        hours = [each for each in self.suggestions if HOUR in each.choice.lifetimes.values()]
+        return min(warming, hours, key=lambda own: sum(each.saving.pct for each in own))
+
+    @cached_property
+    def pings(self) -> tuple[str | None, Saving] | None:
+        """The best cache life under inrun's pings, and what the two save against the best without pings."""
+        trials = self.trials
+        if not trials.served.policies:
+            return None
+        ways: list[tuple[str | None, dict[str, int]]] = [
+            (name, dict.fromkeys(trials.now.lifetimes, life)) for life, name in LIFETIME_NAMES.items()
+        ]
+        if not trials.now.lifetimes:
+            ways = [(None, {})]
+
+        def best(pings: bool) -> tuple[str | None, list[Case]]:
+            tried = [(name, trials.cases(Choice(lifetimes=own, pings=pings))) for name, own in ways]
+            return max(tried, key=lambda each: Saving.of(each[1]).pct)
+
+        (_, without), (life, with_pings) = best(False), best(True)
+        return life, Saving.of([Case(a.then, b.then) for a, b in zip(without, with_pings, strict=True)])
 
 
 @dataclass
@@ -70,10 +101,14 @@ def propose(
     min_window: int = DEFAULT_MIN_WINDOW,
     reread: int | None = None,
     tell: Callable[[str], None] | None = None,
-    defers_tools: bool = False,
+    options: Options | None = None,
 ) -> Proposal:
-    """What is used in `unfiltered` counts as used. Without `tell`, built-in tools are not sized."""
-    proposal, prices = Proposal(), PriceList()
+    """What is used in `unfiltered` counts as used. Without `tell`, built-in tools are not sized.
+
+    `options` say which of inrun's own levers are on.
+    """
+    proposal, prices, options = Proposal(), PriceList(), options or Options()
+    defers_tools = options.optimize and options.defer_tools
     for name in sorted({entry.host for entry in entries}):
         own = [entry for entry in entries if entry.host == name]
         try:
@@ -84,7 +119,8 @@ def propose(
                 proposal.unreadable.append(str(failure))
             continue
         reason = _why_not(host, own)
-        trials = Trials(host.tuning, own, prices.of, reread, with_windows=not reason)
+        levers = Served() if reason else served(folders, own, unfiltered or own, options, prices.of)
+        trials = Trials(host.tuning, own, prices.of, reread, not reason, levers)
         if reason:
             proposal.notes.append(reason)
             proposal.hosts.append(HostProposal(host, own, trials, [], []))
@@ -98,13 +134,16 @@ def propose(
         unused = [extra for extra in extras if not extra.used]
         suggestions = suggestions_for(name, trials, unused, min_window)
         if trials.bill.unpriced_tokens and not is_priced(trials.bill):
-            cheap = Trials(host.tuning, own, lambda request: _with_cheap_reads(prices.of(request)), reread)
+            cheap = Trials(
+                host.tuning, own, lambda request: _with_cheap_reads(prices.of(request)), reread, served=levers
+            )
             suggestions, doubts = _agreed(
                 trials, suggestions, suggestions_for(name, cheap, unused, min_window)
             )
             proposal.notes += [_in_tokens(host.tuning.title, trials.bill, own), *doubts]
         proposal.hosts.append(HostProposal(host, own, trials, extras, suggestions))
         proposal.notes += [*_overridden(proposal.hosts[-1]), *_caveats(proposal.hosts[-1])]
+        proposal.notes += _on_pings(proposal.hosts[-1])
     return proposal
 
 
@@ -176,6 +215,30 @@ def _overridden(proposal: HostProposal) -> Iterator[str]:
         yield (
             f"{file} overrides {named}, so no saving from that is counted in "
             f"{len(sessions):,} of {len(proposal.entries):,} session(s)."
+        )
+
+
+def _on_pings(proposal: HostProposal) -> Iterator[str]:
+    title, levers = proposal.host.tuning.title, proposal.trials.served
+    if levers.runs is not None:
+        yield f"{title}'s history is replayed as inrun would now fold, defer and trim it."
+    if any(each.kind == "warming" for each in proposal.suggestions):
+        choose = " Take it or the hour's cache, not both." * bool(proposal.lesser_way_to_stay_warm)
+        yield f"{title}'s warming is written only by `inrun tune --apply --only warming`.{choose}"
+    if not proposal.pings:
+        return
+    pct = proposal.pings[1].pct
+    plan = "On a subscription they count against the plan, and their worth there is unknown."
+    if levers.pings:
+        verb = "lose" if pct < 0 else "save"
+        yield (
+            f"--keep-warm is on, and {title}'s figures include its pings. "
+            f"With the best cache life either way, they {verb} {abs(pct):.1f}%. {plan}"
+        )
+    elif pct >= LEAST_GAIN_PCT:
+        yield (
+            f"Pings that keep {title}'s cache warm could save {pct:.1f}% beyond its best cache life: "
+            f"see `inrun tune --keep-warm`. {plan}"
         )
 
 

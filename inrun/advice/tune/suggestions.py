@@ -5,19 +5,21 @@ from dataclasses import dataclass
 
 from inrun.advice.tune.extras import Extra
 from inrun.advice.tune.trials import Choice, Saving, Trials
-from inrun.analysis.tuning import FIVE_MINUTES, HOUR
+from inrun.analysis.tuning import FIVE_MINUTES, HOUR, Warming
 from inrun.edits import ListItem, Setting
 from inrun.hosts.tuning import LIFETIME_NAMES
 from inrun.trace.extras import kind_of, name_of
 
 LEAST_GAIN_PCT = 2
 _WINDOWS = (100_000, 120_000, 150_000, 200_000, 250_000, 300_000, 400_000, 600_000)
+# Each leaves a minute of a five-minute cache's life.
+_WARMINGS = [Warming(240, minutes * 60) for minutes in (5, 10, 15, 20, 30, 45, 60)]
 _NOUNS = {"tool": "tool", "mcp": "MCP server", "skill": "skill"}
 
 
 @dataclass(frozen=True)
 class Suggestion:
-    """`kind` is window, lifetime, or a kind of extra. `price` is what the user gives up, in words."""
+    """`kind` is window, lifetime, warming or a kind of extra. `price` is what the user gives up, in words."""
 
     host: str
     kind: str
@@ -33,10 +35,15 @@ class Suggestion:
     def is_lossless(self) -> bool:
         return self.kind != "window"
 
+    @property
+    def needs_naming(self) -> bool:
+        """Whether a bare `--apply` leaves it alone."""
+        return self.kind not in ("window", "lifetime")
+
 
 def suggestions_for(host: str, trials: Trials, unused: Sequence[Extra], min_window: int) -> list[Suggestion]:
-    lifetimes = list(_lifetimes(host, trials))
-    return [*lifetimes, *_unused(host, trials, unused), *_windows(host, trials, min_window)]
+    of_the_cache = [*_lifetimes(host, trials), *_warming(host, trials)]
+    return [*of_the_cache, *_unused(host, trials, unused), *_windows(host, trials, min_window)]
 
 
 def _pays(saving: Saving) -> bool:
@@ -70,11 +77,27 @@ def _lifetimes(host: str, trials: Trials) -> Iterator[Suggestion]:
             price = (
                 f"Cache writes cost {surcharge:.0%} more, so a session without pauses loses"
                 if other == HOUR
+                else "Keep --keep-warm on: without a ping, a pause of over five minutes rebuilds the cache"
+                if trials.now.pings
                 else "A pause of over five minutes rebuilds the cache"
             )
             changes = trials.lifetimes[scope].changes(other)
             names = LIFETIME_NAMES[now], LIFETIME_NAMES[other]
             yield Suggestion(host, "lifetime", key_of(changes[0]), *names, saving, price, choice, changes)
+
+
+def _warming(host: str, trials: Trials) -> Iterator[Suggestion]:
+    if not (dial := trials.warming):
+        return
+    savings = {each: trials.saving(Choice(warming=each or False)) for each in (None, *_WARMINGS)}
+    best = max(savings, key=lambda each: savings[each].pct)
+    if _pays(savings[best]):
+        price = "It spends money after every prompt, also the last" if best else "A pause rebuilds the cache"
+        changes, choice = dial.changes(best), Choice(warming=best or False)
+        now, value = (dial.changes(each)[0].value for each in (dial.now, best))
+        yield Suggestion(
+            host, "warming", key_of(changes[0]), now, value, savings[best], price, choice, changes
+        )
 
 
 def _unused(host: str, trials: Trials, unused: Sequence[Extra]) -> Iterator[Suggestion]:

@@ -3,42 +3,67 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from statistics import median
+from typing import Literal
 
 from inrun.advice.tune.extras import Extra
+from inrun.advice.tune.serving import Served
 from inrun.analysis.tuning import (
     FIVE_MINUTES,
     HOUR,
     Bill,
     Chain,
     CompactionCost,
+    Pinger,
+    PingSpending,
     Scenario,
+    Warming,
     Window,
     chains_of,
+    changed,
     compaction_costs,
     replay,
     write_rate,
 )
 from inrun.billing import Cost
+from inrun.billing.pings import PingPolicy
 from inrun.errors import InrunError
 from inrun.history import Billed, Entry
-from inrun.hosts.tuning import LIFETIME_NAMES, Tuning, WindowDial
+from inrun.history.levers import EngineRun, EngineRuns, Variant
+from inrun.hosts.tuning import Tuning, WindowDial
 from inrun.prices import Price
 from inrun.trace import MAIN
 
 _MOST_UNPRICED = 0.1
+_NOT_SERVED = Served()
 
 
 @dataclass(frozen=True)
 class Choice:
-    """Windows and lifetimes by scope. What it leaves out stays as it is."""
+    """Windows and lifetimes by scope. What it leaves out stays as it is.
+
+    `warming` is the host's own pings, with False for none. The rest is inrun's: its `pings`, and its
+    engine's `runs`, of which the `cautious` ones fetch a share of the trimmed results again.
+    """
 
     windows: Mapping[str, int] = field(default_factory=dict)
     lifetimes: Mapping[str, int] = field(default_factory=dict)
     off: Sequence[Extra] = ()
+    warming: Warming | Literal[False] | None = None
+    pings: bool | None = None
+    runs: EngineRuns | None = None
+    cautious: bool = False
 
     def __or__(self, other: "Choice") -> "Choice":
-        windows, lifetimes = {**self.windows, **other.windows}, {**self.lifetimes, **other.lifetimes}
-        return Choice(windows, lifetimes, [*self.off, *other.off])
+        return Choice(
+            {**self.windows, **other.windows},
+            {**self.lifetimes, **other.lifetimes},
+            [*self.off, *other.off],
+            self.warming if other.warming is None else other.warming,
+            self.pings if other.pings is None else other.pings,
+            self.runs if other.runs is None else other.runs,
+            self.cautious or other.cautious,
+        )
 
 
 @dataclass(frozen=True)
@@ -54,6 +79,7 @@ class Saving:
     """Percentages of the whole bill: in dollars, or, with `usd` None, in billed tokens.
 
     `worst` is the session that loses most or gains least, among those that change, with its own percentage.
+    `median_pct` is of all sessions that cost anything.
     """
 
     low_pct: float
@@ -61,6 +87,7 @@ class Saving:
     usd: float | None
     more_compactions: int
     worst: tuple[str, float] | None
+    median_pct: float
 
     @property
     def pct(self) -> float:
@@ -72,18 +99,20 @@ class Saving:
         in_dollars = is_priced(totals[0][0].cost)
         shares = [_saved_pct(now.cost, then.cost, in_dollars) for now, then in totals]
         usd = sum(now.cost.usd - then.cost.usd for now, then in totals) / len(totals)
-        changed = [
-            (session, _saved_pct(now.cost, case.then[session].cost, in_dollars and is_priced(now.cost)))
+        sessions = [
+            (session, _saved_pct(now.cost, then.cost, in_dollars and is_priced(now.cost)), now != then)
             for case in cases
             for session, now in case.now.items()
-            if now != case.then[session]
+            if (then := case.then[session]).cost.billed_tokens
         ]
+        changing = [(session, pct) for session, pct, differs in sessions if differs]
         return cls(
             min(shares),
             max(shares),
             usd if in_dollars else None,
             max(then.compactions - now.compactions for now, then in totals),
-            min(changed, key=lambda each: each[1], default=None),
+            min(changing, key=lambda each: each[1], default=None),
+            median([pct for _, pct, _ in sessions] or [0]),
         )
 
 
@@ -117,9 +146,10 @@ class Trials:
         price_of: Callable[[Billed], Price | None],
         reread: int | None,
         with_windows: bool = True,
+        served: Served = _NOT_SERVED,
     ) -> None:
         """Finding a window may start the host."""
-        self._tuning, self._entries = tuning, entries
+        self._tuning, self._entries, self.served = tuning, entries, served
         self._chains = {
             entry.id: chains_of(entry.requests, entry.compactions, price_of, tuning.records_lifetime)
             for entry in entries
@@ -136,6 +166,7 @@ class Trials:
         except (InrunError, OSError) as failure:
             self.window_failure = str(failure)
         self.lifetimes = {scope: life for scope in scopes if (life := tuning.lifetime(scope))}
+        self.warming = tuning.warming()
         # Where another file beats the user's setting, a chain stays as it was recorded.
         self._overridden: set[tuple[str, Chain]] = set()
         # Those sessions, by setting and file.
@@ -148,7 +179,11 @@ class Trials:
         self.now = Choice(
             {scope: dial.now for scope, dial in self.windows.items()},
             {scope: dial.now or latest[scope] for scope, dial in self.lifetimes.items() if scope in latest},
+            warming=self.warming.now if self.warming else None,
+            pings=served.pings,
+            runs=served.runs,
         )
+        self._changed: dict[tuple[Chain, EngineRun], Chain] = {}
         self._replayed: dict[tuple[Chain, Scenario], Bill] = {}
         self._bills_now = [self._bills(self.now, cost) for cost in self.costs]
 
@@ -184,6 +219,7 @@ class Trials:
             changes = {
                 "window": window and window.changes(window.now),
                 "lifetime": lifetime and lifetime.changes(HOUR),
+                "warming": self.warming and self.warming.changes(None),
             }
             for kind, own in changes.items():
                 if own and (file := self._tuning.overridden_by(own[0], entry.project)):
@@ -191,17 +227,30 @@ class Trials:
                     self.overrides[".".join(own[0].keys), file].add(entry.id)
 
     def _bills(self, choice: Choice, cost: CompactionCost) -> dict[str, Bill]:
-        bills = {}
-        for entry in self._entries:
-            dropped = sum(extra.tokens_in(entry) for extra in choice.off)
-            keys = [(chain, self._scenario(chain, choice, cost, dropped)) for chain in self._chains[entry.id]]
-            for key in keys:
-                if key not in self._replayed:
-                    self._replayed[key] = replay(*key)
-            bills[entry.id] = sum((self._replayed[key] for key in keys), Bill())
-        return bills
+        spent: PingSpending = {}
+        return {
+            entry.id: sum((self._bill(entry, c, choice, cost, spent) for c in self._chains[entry.id]), Bill())
+            for entry in self._entries
+        }
 
-    def _scenario(self, chain: Chain, choice: Choice, cost: CompactionCost, dropped: int) -> Scenario:
+    def _bill(
+        self, entry: Entry, chain: Chain, choice: Choice, cost: CompactionCost, spent: PingSpending
+    ) -> Bill:
+        scenario = self._scenario(entry, chain, choice, cost)
+        pings = isinstance(scenario.pinger, PingPolicy)
+        if runs := (choice.runs or {}).get(entry.id):
+            # Subagents are the same in all variants of the main agent's cache.
+            run = runs[Variant(scenario.lifetime, pings, choice.cautious)]
+            if (chain, run) not in self._changed:
+                self._changed[chain, run] = changed(chain, run.changes)
+            chain = self._changed[chain, run]
+        if pings:  # They depend on what other sessions have spent.
+            return replay(chain, scenario, spent)
+        if (chain, scenario) not in self._replayed:
+            self._replayed[chain, scenario] = replay(chain, scenario)
+        return self._replayed[chain, scenario]
+
+    def _scenario(self, entry: Entry, chain: Chain, choice: Choice, cost: CompactionCost) -> Scenario:
         """Leaves out what cannot matter to this chain, so that most replays are found done."""
         if (scope := self._scopes.get(chain)) is None:
             return Scenario()
@@ -211,11 +260,18 @@ class Trials:
             host = self._tuning
             window = Window(at, cost, host.counts_new_results, host.results_cut_to, host.keeps_new_results)
         lifetime = choice.lifetimes.get(scope) if self._obeys_lifetime(chain) else None
-        # A subagent has tools of its own, which history does not list.
-        return Scenario(window, lifetime, dropped if chain.agent == MAIN else 0)
+        if chain.agent != MAIN:
+            # A subagent gets no pings, and has tools of its own, which history does not list.
+            return Scenario(window, lifetime)
+        dropped = sum(extra.tokens_in(entry) for extra in choice.off)
+        return Scenario(window, lifetime, dropped, self._pinger(entry, chain, choice))
+
+    def _pinger(self, entry: Entry, chain: Chain, choice: Choice) -> Pinger | None:
+        if choice.pings and self.served.policies and chain.has_a_set_life:
+            return self.served.policies[entry.id]
+        return None if ("warming", chain) in self._overridden else choice.warming or None
 
     def _obeys_lifetime(self, chain: Chain) -> bool:
-        # A model with a life of its own, such as GPT's half hour behind a gateway, ignores the marks.
-        if chain.last_life not in LIFETIME_NAMES or ("lifetime", chain) in self._overridden:
+        if not chain.has_a_set_life or ("lifetime", chain) in self._overridden:
             return False
         return chain.agent == MAIN or self._tuning.lifetime_reaches_subagents

@@ -1,7 +1,8 @@
-"""What recorded sessions would have cost under other settings of their host."""
+"""What recorded sessions would have cost with inrun's levers, and under other settings of their host."""
 
-from inrun.analysis.tuning.chains import FIVE_MINUTES, HOUR, Chain, chains_of
+from inrun.analysis.tuning.chains import FIVE_MINUTES, HOUR, Chain, Change, Changes, chains_of, changed
 from inrun.analysis.tuning.compactions import CompactionCost, compaction_costs
+from inrun.analysis.tuning.pauses import Left, Pinger, PingSpending, Warming, kept_warm
 from inrun.analysis.tuning.replay import Bill, Scenario, Window, replay, write_rate
 
 __all__ = [
@@ -9,11 +10,19 @@ __all__ = [
     "HOUR",
     "Bill",
     "Chain",
+    "Change",
+    "Changes",
     "CompactionCost",
+    "Left",
+    "PingSpending",
+    "Pinger",
     "Scenario",
+    "Warming",
     "Window",
     "chains_of",
+    "changed",
     "compaction_costs",
+    "kept_warm",
     "replay",
     "write_rate",
 ]

@@ -1,8 +1,10 @@
 """One agent's requests, with all that a replay needs worked out once."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from msgspec import Struct, structs
 
 from inrun.billing import Cost, PromptCache, Rates, request_cost
 from inrun.prices import Price
@@ -12,18 +14,42 @@ FIVE_MINUTES, HOUR = 300, 3600
 _NEARLY_ALL = 0.9
 
 
+class Change(Struct, frozen=True, array_like=True):
+    """What inrun's own levers did to one request, in tokens."""
+
+    # In its prompt, and in the part of that which it read from the cache as that was recorded.
+    fewer: float = 0
+    fewer_read: float = 0
+    # At the end of the prompt before, which a trim has made useless to any cache.
+    broken: float = 0
+    # What a trim would take if the cache went cold in the pause after it.
+    trimmable: float = 0
+    # The billed tokens of requests that were added beside it, to fetch a text or a tool.
+    added: float = 0
+
+    def __add__(self, other: "Change") -> "Change":
+        return Change(*(a + b for a, b in zip(structs.astuple(self), structs.astuple(other), strict=True)))
+
+
+# By the id of the request.
+Changes = Mapping[str, Change]
+_NO_CHANGE = Change()
+
+
 @dataclass(slots=True)
 class ChainLink:
     """`life` is that of the cache entry which the request before left; `compaction` came between the two."""
 
     request: Billed
-    prompt: int
+    prompt: float
     gap: float
     life: int
     same_model: bool
     compaction: Compaction | None
     price: Price | None
     rates: Rates
+    # It is in `prompt` already.
+    change: Change = _NO_CHANGE
 
 
 @dataclass(slots=True, eq=False)
@@ -34,12 +60,31 @@ class Chain:
     steps: list[ChainLink] = field(default_factory=list)
     sides: list[Billed] = field(default_factory=list)
     side_cost: Cost = field(default_factory=Cost)
-    peak: int = 0
+    peak: float = 0
     # What no compaction removes: the system prompt, tools and memory, and at most a first prompt more.
-    prefix: int = 0
+    prefix: float = 0
     # How often the cache hit while it was alive. A longer life does no better.
     warm_share: float = 1
     last_life: int = FIVE_MINUTES
+
+    @property
+    def has_a_set_life(self) -> bool:
+        """A model with a life of its own, such as GPT's half hour behind a gateway, ignores the marks."""
+        return self.last_life in (FIVE_MINUTES, HOUR)
+
+
+def changed(chain: Chain, changes: Changes) -> Chain:
+    """As inrun's levers left it. How well its cache worked stays as recorded."""
+    if not changes or not chain.steps:
+        return chain
+    steps = [
+        replace(step, prompt=max(0, step.prompt - change.fewer), change=change)
+        if (change := changes.get(step.request.id))
+        else step
+        for step in chain.steps
+    ]
+    prompts = [step.prompt for step in steps]
+    return replace(chain, steps=steps, peak=max(prompts), prefix=min(prompts))
 
 
 def chains_of(

@@ -7,7 +7,9 @@ from msgspec import Struct
 
 from inrun.analysis.tuning.chains import HOUR, Chain, ChainLink
 from inrun.analysis.tuning.compactions import CompactionCost
+from inrun.analysis.tuning.pauses import KeptWarm, Left, Pinger, PingSpending, Warming, kept_warm
 from inrun.billing import UNIT_PRICE, Cost
+from inrun.billing.pings import PING_INPUT_TOKENS, PING_OUTPUT_TOKENS
 
 _TOKENS_REREAD_PER_REQUEST = 10_000
 
@@ -34,27 +36,44 @@ class Scenario:
     window: Window | None = None
     lifetime: int | None = None
     dropped: float = 0
+    pinger: Pinger | None = None
 
 
 class Bill(Struct, frozen=True):
+    """`of_pings` is a part of `cost`."""
+
     cost: Cost = Cost()
     compactions: int = 0
+    pings: int = 0
+    of_pings: Cost = Cost()
 
     def __add__(self, other: "Bill") -> "Bill":
-        return Bill(self.cost + other.cost, self.compactions + other.compactions)
+        return Bill(
+            self.cost + other.cost,
+            self.compactions + other.compactions,
+            self.pings + other.pings,
+            self.of_pings + other.of_pings,
+        )
 
 
-def replay(chain: Chain, scenario: Scenario) -> Bill:
-    run = _Run(chain, scenario)
+def replay(chain: Chain, scenario: Scenario, spent: PingSpending | None = None) -> Bill:
+    """Its pings are added to what was `spent` in other sessions."""
+    run = _Run(chain, scenario, {} if spent is None else spent)
     for step in chain.steps:
         run.send(step)
-    return Bill(Cost(run.billed, run.usd, run.unpriced) + chain.side_cost, run.compactions)
+    run.pause(inf, chain.last_life)
+    cost = Cost(run.billed, run.usd, run.unpriced) + run.of_pings + chain.side_cost
+    return Bill(cost, run.compactions, run.pings, run.of_pings)
 
 
 class _Run:
-    def __init__(self, chain: Chain, scenario: Scenario) -> None:
+    def __init__(self, chain: Chain, scenario: Scenario, spent: PingSpending) -> None:
         self.billed = self.usd = self.unpriced = 0.0
-        self.compactions = 0
+        self.compactions = self.pings = 0
+        self.of_pings = Cost()
+        self._pinger, self._spent = scenario.pinger, spent
+        # The request before, with the tokens that it read.
+        self._last: tuple[ChainLink, float] | None = None
         self._chain, self._window, self._lifetime = chain, scenario.window, scenario.lifetime
         self._dropped = min(scenario.dropped, chain.prefix)
         self._prefix = chain.prefix - self._dropped
@@ -72,10 +91,11 @@ class _Run:
     def send(self, step: ChainLink) -> None:
         usage, rates = step.request.usage, step.rates
         recorded = step.prompt - self._dropped
-        read = usage.cache_read - self._dropped
+        read = usage.cache_read - step.change.fewer_read - self._dropped
+        kept = self.pause(step.request.at, step.life)
         if step.compaction and self._absent and step.compaction.automatic:
             # This context was compacted at another time, and is not full now.
-            self._absent, read = recorded - self._before, self._warm_read(step, self._before)
+            self._absent, read = recorded - self._before, self._warm_read(step, self._before, kept)
         elif step.compaction:
             self._absent = self._abridged = 0
             self.compactions += 1
@@ -87,13 +107,14 @@ class _Run:
             read -= self._absent * rates.hit_share
         prompt = max(recorded - self._absent, self._prefix)
 
-        write = rates.write
-        if lifetime := self._lifetime:
-            write = write_rate(step, lifetime)
-            if lifetime < step.gap <= step.life:
-                read = 0
-            elif step.life < step.gap <= lifetime and not step.compaction:
-                read = max(read, self._warm_read(step, prompt))
+        write = write_rate(step, self._lifetime) if self._lifetime else rates.write
+        if kept.seconds < step.gap <= step.life:
+            read = 0
+        elif step.life < step.gap <= kept.seconds and not step.compaction:
+            read = max(read, self._warm_read(step, prompt, kept))
+        elif (self._lifetime or step.life) < step.gap <= step.life:
+            # Only pings have kept what the recorded cache held anyway.
+            read = min(read, kept.tokens)
 
         if (window := self._window) and self._before and not step.compaction:
             if window.results_cut_to:
@@ -106,12 +127,40 @@ class _Run:
         read = max(0, min(read, prompt))
         plain = min(usage.input, prompt - read)
         billed = plain + read * rates.read + (prompt - read - plain) * write
-        self._charge(step, prompt, billed, usage.output + usage.reasoning)
+        self._charge(step, prompt, billed + step.change.added, usage.output + usage.reasoning)
         self._before, self._recorded, self._output = prompt, recorded, usage.output
+        self._last = step, read
 
-    def _warm_read(self, step: ChainLink, prompt: float) -> float:
-        is_alive = step.same_model and step.gap <= (self._lifetime or step.life)
-        return min(self._before, prompt) * self._chain.warm_share if is_alive else 0
+    def pause(self, until: float, recorded_life: int) -> KeptWarm:
+        """Charges the pings since the last request."""
+        life = self._lifetime or recorded_life
+        if not (self._last and self._pinger):
+            return KeptWarm(0, self._before, life)
+        step, read = self._last
+        left = Left(step.request, step.price, self._before, read, step.change.trimmable)
+        kept = kept_warm(self._pinger, left, until, life, self._spent)
+        if kept.pings:
+            rates = step.rates
+            billed = (
+                kept.tokens * self._ping_rate(step, life) + self._before - kept.tokens + PING_INPUT_TOKENS
+            )
+            self.pings += kept.pings
+            self.of_pings += Cost.of(billed + PING_OUTPUT_TOKENS * rates.output, rates) * kept.pings
+        return kept if until - step.request.at > life else kept._replace(tokens=self._before)
+
+    def _ping_rate(self, step: ChainLink, life: int) -> float:
+        """A host's own pings also go to a cache that has expired, or that promises no hit."""
+        if not isinstance(self._pinger, Warming):
+            return step.rates.read
+        share = 1 if step.request.usage.cache_write else self._chain.warm_share
+        share *= self._pinger.interval <= life
+        return share * step.rates.read + (1 - share) * write_rate(step, life)
+
+    def _warm_read(self, step: ChainLink, prompt: float, kept: KeptWarm) -> float:
+        if not step.same_model or step.gap > kept.seconds:
+            return 0
+        unbroken = max(self._prefix, self._before - step.change.broken)
+        return min(kept.tokens, unbroken, prompt) * self._chain.warm_share
 
     def _compact(
         self, step: ChainLink, window: Window, prompt: float, read: float, write: float

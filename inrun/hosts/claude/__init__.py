@@ -52,6 +52,7 @@ def _folding(folders: Folders) -> Folding:
         trims_everything=True,
         records_cache_life=True,
         deferrable=DEFERRABLE,
+        can_ping=True,
     )
 
 

@@ -10,7 +10,7 @@ from inrun.hosts.claude import HOST, NAME
 from inrun.hosts.claude.config import read_settings, settings_file, stronger_settings
 from inrun.hosts.claude.window import window_in_force
 from inrun.hosts.executables import Version
-from inrun.hosts.tuning import LIFETIME_NAMES, LifetimeDial, WindowDial
+from inrun.hosts.tuning import LIFETIME_NAMES, LifetimeDial, WarmingDial, WindowDial
 from inrun.settings import Folders
 from inrun.trace.digest import Billed
 from inrun.trace.extras import kind_of, name_of
@@ -75,6 +75,9 @@ class ClaudeTuning:
         return LifetimeDial(
             now, lambda seconds: [Setting(settings_file(), ("promptCacheTtl",), LIFETIME_NAMES[seconds])]
         )
+
+    def warming(self) -> WarmingDial | None:
+        return None
 
     def overridden_by(self, change: Setting | ListItem, project: str) -> str | None:
         if project not in self._stronger:

@@ -11,6 +11,7 @@ _WRITTEN = {
     "provider.anthropic.models.*.options.cacheControl.ttl": None,
     "provider.anthropic.models.*.options.cache.ttl": None,
     "providers.anthropic.models.*.settings.cache.ttl": None,
+    "warming": None,
     "permission.*": "deny",
     "permission.skill.*": "deny",
     "mcp.*.enabled": False,

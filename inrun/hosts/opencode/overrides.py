@@ -44,6 +44,8 @@ def stronger_configs(project: str, above_repository: bool) -> Iterator[tuple[str
 def overrides(config: Any, change: Setting | ListItem) -> bool:
     """In the spelling of either version."""
     match change.keys:
+        case ("warming" as key,):
+            return field(config, key) is not None
         case (_, provider, "models", model, "limit", *_):
             return field(field(config, "compaction"), "auto") is False or _has(
                 config, provider, model, "limit"

@@ -21,7 +21,7 @@ from inrun.hosts.opencode.user_config import (
     read_model_list,
     setting,
 )
-from inrun.hosts.tuning import LIFETIME_NAMES, LifetimeDial, WindowDial
+from inrun.hosts.tuning import LIFETIME_NAMES, LifetimeDial, WarmingDial, WindowDial
 from inrun.settings import Folders
 from inrun.trace.digest import Billed
 from inrun.trace.extras import extra, kind_of, name_of
@@ -82,6 +82,9 @@ class OpenCodeTuning:
                 setting(self._file, (*keys, "type"), "ephemeral"),
             ],
         )
+
+    def warming(self) -> WarmingDial | None:
+        return None
 
     def overridden_by(self, change: Setting | ListItem, project: str) -> str | None:
         if loses_to_a_later_rule(self._config, change):

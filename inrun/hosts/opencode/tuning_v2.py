@@ -23,7 +23,8 @@ from inrun.hosts.opencode.user_config import (
     read_stored_model_list,
     setting,
 )
-from inrun.hosts.tuning import LIFETIME_NAMES, LifetimeDial, WindowDial
+from inrun.hosts.opencode.warming import warming_dial
+from inrun.hosts.tuning import LIFETIME_NAMES, LifetimeDial, WarmingDial, WindowDial
 from inrun.trace.extras import extra, kind_of, name_of
 
 _LEAST_BUFFER, _BUFFER_SHARE = 16_000, 0.15
@@ -75,6 +76,9 @@ class OpenCode2Tuning(OpenCodeTuning):
         ]
         now = next(filter(None, (seconds_of(self._at(*keys)) for keys in places)), None)
         return LifetimeDial(now, lambda seconds: [setting(self._file, places[0], LIFETIME_NAMES[seconds])])
+
+    def warming(self) -> WarmingDial | None:
+        return warming_dial(self._file)
 
     def configured_extras(self) -> dict[str, int | None]:
         extras: dict[str, int | None] = {extra("mcp", name): None for name in self._servers}
