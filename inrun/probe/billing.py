@@ -50,7 +50,10 @@ _TERMS = {
     "sonnet": {(5, 5): _Terms(0.05, 512)},
     "haiku": {(5, 5): _Terms(shortest_tokens=512), (4, 5): _Terms(shortest_tokens=4096)},
     "fable": {(5, 1): _Terms(0.025, 512), (5, 0): _Terms(shortest_tokens=512)},
-    "gpt": {(5, 6): _Terms(life=30 * 60, charges_writes=True)},
+    "gpt": {
+        (6, 1): _Terms(0.05, life=30 * 60, charges_writes=True),
+        (5, 6): _Terms(life=30 * 60, charges_writes=True),
+    },
 }
 
 
@@ -156,6 +159,7 @@ class AutomaticCache:
     """OpenAI's cache: any recent prefix is read, in steps of 128 tokens.
 
     From GPT-5.6 on it lasts for 30 minutes, and what is new in a prompt is charged as a write.
+    From GPT-6.1 on a read costs half as much.
     """
 
     def __init__(self) -> None:
@@ -176,7 +180,12 @@ class AutomaticCache:
                 read = kept if digest in self._expires else read
                 self._expires[digest] = now + terms.life
         written = kept - read if terms.charges_writes else 0
-        return Usage(uncached=prompt_tokens(prompt) - read - written, cache_read=read, cache_write=written)
+        return Usage(
+            uncached=prompt_tokens(prompt) - read - written,
+            cache_read=read,
+            cache_write=written,
+            read_discount=read * (_READ_PRICE - terms.read_price),
+        )
 
 
 def hash_block(hasher: xxhash.xxh3_128, block: Block) -> None:

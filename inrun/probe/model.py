@@ -101,11 +101,7 @@ class ScriptedModel:
             return Reply(f"{heading}\n{summary}" if heading else summary)
         if request.kind != "turn" or script is None:
             return Reply("Scripted task")
-        try:
-            return script.answer(request)
-        except BaseException as failure:  # a test framework's failures need not be Exceptions
-            self._step_failures.append(failure)
-            return HttpError(400, f"A step of {script.marker} raised {failure!r}")
+        return script.answer(request)
 
     def _answer(self, request: Request) -> tuple[Reply, Answer] | HttpError:
         accepted = check_thinking(request)
@@ -114,11 +110,15 @@ class ScriptedModel:
             return accepted
         request.dropped_thinking = accepted.dropped
         script = self._scripts.get(newest_script_name(request.prompt) or "")
-        reply = self._reply_to(request, script)
-        if isinstance(reply, HttpError):
-            return reply
+        try:
+            reply = self._reply_to(request, script)
+            if isinstance(reply, HttpError):
+                return reply
+            made = [call for action in reply.calls for call in self.calls_for(action, request.prompt)]
+        except BaseException as failure:  # a test framework's failures need not be Exceptions
+            self._step_failures.append(failure)
+            return HttpError(400, f"A step of {script.marker if script else 'the model'} raised {failure!r}")
         turn = f"{script.name}_{len(script.requests):03}" if script else ""
-        made = [call for action in reply.calls for call in self.calls_for(action, request.prompt)]
         calls = {f"toolu_{turn}_{index}": call for index, call in enumerate(made)}
         # Only the Anthropic API carries a script's thinking.
         thinking = reply.thinking if request.api == "anthropic" else ""

@@ -130,3 +130,12 @@ def test_from_gpt_5_6_on_writes_are_charged_and_last_half_an_hour(model, written
     first, warm, cold = (bill(cache, block("a", 2050), at=at, model=model) for at in (0, life - 1, 2 * life))
     assert first == cold == Usage(uncached=2050 - written, cache_write=written)
     assert warm == Usage(uncached=2, cache_read=2048)
+
+
+@pytest.mark.parametrize(
+    ("model", "price"), [("gpt-6-sol", 0.1), ("gpt-6.1-sol", 0.05), ("gpt-6.3-astra", 0.05)]
+)
+def test_from_gpt_6_1_on_a_read_costs_half_as_much(model, price):
+    cache = AutomaticCache()
+    _, warm = (bill(cache, block("a", 2048), at=at, model=model) for at in (0, 1))
+    assert warm.billed_input == pytest.approx(2048 * price)

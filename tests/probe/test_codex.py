@@ -3,7 +3,7 @@ import json
 import pytest
 
 from inrun.hosts.codex.runner import PLAIN_TOOLS_MODEL, Codex
-from inrun.probe import Bash, Edit, HttpError, Read, Reply, Write
+from inrun.probe import Bash, Edit, HttpError, ProbeError, Read, Reply, Subagent, Write
 
 pytestmark = pytest.mark.host
 
@@ -49,3 +49,9 @@ def test_a_scripted_failure_ends_the_turn(codex_binary, sandbox, model, failure)
     ending = json.loads(process.stdout.splitlines()[-1])
     assert ending["type"] == "turn.failed"
     assert "Scripted" in ending["error"]["message"]
+
+
+def test_an_action_that_the_host_offers_no_tool_for_is_named(codex_binary, sandbox, model):
+    host = Codex(codex_binary, sandbox, model, model_id=PLAIN_TOOLS_MODEL)
+    with pytest.raises(ProbeError, match="subagent needs code mode"):
+        host.run(model.script(Subagent(model.script("Seen."))))

@@ -9,13 +9,14 @@ from pathlib import Path
 from inrun.probe.model import ScriptedModel
 from inrun.probe.prompt import Json, Prompt
 from inrun.probe.runner import DUMMY_KEY, Run, Runner, prompt_of
-from inrun.probe.sandbox import Process, Sandbox
+from inrun.probe.sandbox import ProbeError, Process, Sandbox
 from inrun.probe.script import Script
 from inrun.probe.tools import Action, Bash, Call, Edit, FreeformCall, Read, Subagent, Write
 
 # The one bundled model that calls its tools directly. The others write JavaScript that does: code mode.
 PLAIN_TOOLS_MODEL = "gpt-5.5"
 
+_SPAWN = "collaboration.spawn_agent"
 _OFFLINE: Json = {
     "analytics.enabled": False,
     "features.plugins": False,
@@ -66,10 +67,12 @@ class Codex(Runner):
         if isinstance(action, Call):
             return [action]
         if isinstance(action, Subagent):
-            # Only in code mode, and one in a reply: the wait ends on news from any subagent.
+            if _SPAWN not in prompt.tools:
+                raise ProbeError("A scripted subagent needs code mode, or features.multi_agent_v2.")
+            # One in a reply: the wait ends on news from any subagent.
             name = f"subtask_{next(self._subagent_numbers)}"
             task = {"task_name": name, "message": action.script.prompt, "fork_turns": "none"}
-            return [Call("collaboration.spawn_agent", task), Call("collaboration.wait_agent", {})]
+            return [Call(_SPAWN, task), Call("collaboration.wait_agent", {})]
         call = self._plain_call(action)
         return [_in_code_mode(call) if "exec" in prompt.tools else call]
 
@@ -87,7 +90,7 @@ class Codex(Runner):
                 before = _whole_lines(self.sandbox.project / path, old)
                 after = before.replace(old, new, 1)
                 return _patch(f"*** Update File: {path}", "@@", *_marked("-", before), *_marked("+", after))
-        raise ValueError(f"Codex has no tool for {action!r}")
+        raise ProbeError(f"Codex has no tool for {action!r}")
 
 
 def _in_code_mode(call: Call) -> Call:
