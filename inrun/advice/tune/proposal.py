@@ -232,7 +232,7 @@ def _on_pings(proposal: HostProposal) -> Iterator[str]:
     if levers.pings:
         verb = "lose" if pct < 0 else "save"
         yield (
-            f"--keep-warm is on, and {title}'s figures include its pings. "
+            f"{title}'s figures include the pings of --keep-warm. "
             f"With the best cache life either way, they {verb} {abs(pct):.1f}%. {plan}"
         )
     elif pct >= LEAST_GAIN_PCT:
