@@ -34,6 +34,15 @@ def test_five_real_compactions_replace_the_defaults():
     )
 
 
+def test_a_summarys_recorded_size_counts_unless_it_is_only_the_start_of_its_stream():
+    def learnt(output):
+        run = compacted_once()
+        run.sides.append(Billed("summary", MAIN, 255, "claude", "anthropic", Usage(output=output), side=True))
+        return compaction_costs(5 * [run], None)[0].summary
+
+    assert (learnt(3000), learnt(8)) == (3000, 7000)
+
+
 def test_a_compaction_just_before_the_end_loses_money():
     run = chain([20_000, 160_000, 170_000, 171_000])
     compacted = replay(run, Scenario(Window(167_000, CompactionCost(4000, 10_000, 25_000))))

@@ -12,6 +12,8 @@ _REQUESTS_WATCHED = 20
 _DEFAULT_SUMMARY, _DEFAULT_KEPT, _DEFAULT_REREADS = 4_000, 10_000, (25_000, 50_000)
 # Growth after a compaction is a noisy measure, so the dearer case never assumes less than this.
 _LEAST_DEAR_REREAD = 25_000
+# Some transcripts hold only the count from the start of the answer's stream.
+_SHORTEST_SUMMARY = 100
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,8 @@ def _real_compactions(chain: Chain) -> Iterator[CompactionCost]:
         usual_growth = max(0, earlier[-1].prompt - earlier[0].prompt) / max(1, len(earlier) - 1)
         reread = max(0, after[-1].prompt - step.prompt - usual_growth * _REQUESTS_WATCHED)
         kept = step.prompt - chain.prefix
-        written = (s.usage.output for s in chain.sides if earlier[-1].request.at <= s.at <= step.request.at)
-        # Where the host records no summary request, the summary is at most what was kept.
-        yield CompactionCost(sum(written) or kept, kept, reread)
+        written = sum(
+            s.usage.output for s in chain.sides if earlier[-1].request.at <= s.at <= step.request.at
+        )
+        # Where the host records no summary's size, it is at most what was kept.
+        yield CompactionCost(written if written >= _SHORTEST_SUMMARY else kept, kept, reread)
