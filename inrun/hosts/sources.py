@@ -64,7 +64,7 @@ class History(Protocol):
     def kind_by_name(self, name: str) -> str | None: ...
 
     def kind_by_content(self, path: Path) -> str | None:
-        """For a file that the user named, and whose name tells nothing."""
+        """For a file whose name fits several hosts, or that the user named and whose name fits none."""
 
     def sources_in(self, path: Path, kind: str, warn: Warn, *, named: bool) -> Found:
         """A file that was not `named` by the user may be something else, and is then passed over."""
@@ -121,9 +121,8 @@ def under(path: Path, warn: Warn) -> Found:
         return in_folder(path, warn, readers)
     if not path.is_file():
         raise InrunError(f"{path} is not a regular file. Save it to one first.")
-    by_name = ((history, history.kind_by_name(path.name)) for history in readers)
     by_content = ((history, history.kind_by_content(path)) for history in readers)
-    for history, kind in chain(by_name, by_content):
+    for history, kind in chain(_by_name(path, readers), by_content):
         if kind:
             return history.sources_in(path, kind, warn, named=True)
     return iter(())
@@ -145,10 +144,15 @@ def in_folder(folder: Path, warn: Warn, readers: Collection[History]) -> Found:
                     seen.add(real)
                     waiting.append(real)
             else:
-                for history in readers:
-                    if kind := history.kind_by_name(entry.name):
-                        yield from tolerantly(history, Path(entry.path), kind, warn)
-                        break
+                path = Path(entry.path)
+                for history, kind in _by_name(path, readers):
+                    yield from tolerantly(history, path, kind, warn)
+
+
+def _by_name(path: Path, readers: Collection[History]) -> list[tuple[History, str]]:
+    """At most one. Where several hosts name their files alike, the content decides."""
+    claims = [(history, kind) for history in readers if (kind := history.kind_by_name(path.name))]
+    return [claim for claim in claims[:-1] if claim[0].kind_by_content(path)][:1] or claims[-1:]
 
 
 def _entries_in(folder: str, warn: Warn) -> Iterator[tuple[os.DirEntry[str], bool]]:

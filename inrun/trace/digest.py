@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from inrun.trace.limit_reading import LimitReading
 from inrun.trace.usage import Charges, Usage
 
 
@@ -84,3 +85,7 @@ class Digest(Struct):
     chores: set[str] = set()
     # By agent, for the next skim of a file that grows.
     turns: dict[str, Turns] = {}
+    # Whatever else its host needs for that skim, in a form of its own.
+    skim_state: bytes = b""
+    # Where the host records what the provider said of the plan's limits.
+    limits: list[LimitReading] = []
