@@ -22,11 +22,16 @@ _AS_A_CALL: dict[RunState, CallState] = {
 
 
 class Prompt(Struct):
-    """Text that entered the context on the user's side. Unless `typed`, the host or a hook put it there."""
+    """Text that entered the context on the user's side. Unless `typed`, the host or a hook put it there.
+
+    The user went back to before a `withdrawn` one. One that `exits` is the host's note that it was closed.
+    """
 
     at: float
     text: str
     typed: bool = True
+    withdrawn: bool = False
+    exits: bool = False
 
 
 class Request(Struct, kw_only=True):

@@ -4,7 +4,7 @@ import pytest
 
 from inrun.analysis.handoff import facts_of
 from inrun.history import load
-from inrun.trace import Failure, Request
+from inrun.trace import Failure, Prompt, Request
 from tests.analysis.test_handoff import SECRET, Talk
 from tests.support.histories import answer, listed, transcript, user
 
@@ -173,3 +173,78 @@ def test_a_commit_with_a_noisy_hook_is_neither_named_nor_denied():
 
 def test_a_commit_is_not_listed_again_among_the_commands():
     assert committed().section("Commands") == "- 1 command, with no build, test or lint seen"
+
+
+def unrecorded(talk, report="Done", description="Tidy up"):
+    session = talk.delegate(Talk("child"), description, result=report).session()
+    session.agents[-1].partial = True
+    return talk
+
+
+@pytest.mark.parametrize(
+    ("description", "report", "hashes"),
+    [
+        ("Hand over", "Committed successfully.\n- Hash: `2146b6e`", ["2146b6e"]),
+        ("Commit grouped changes", "- `5f87d58` Docs\n- `f2955a7` Skills", ["5f87d58", "f2955a7"]),
+        ("Commit it", "Proposed commit (not run)", []),
+        ("Review commits", "The bug came with commit `2146b6e`.", []),
+    ],
+)
+def test_an_unrecorded_subagent_may_have_committed_and_its_report_is_its_word(description, report, hashes):
+    talk = unrecorded(committed().edit(), report, description).answer()
+    found = repository(talk)
+    assert (found.last_commit, found.edited, found.reported_commits) == ("", [], hashes)
+    assert ("reports a commit" in talk.section("Observed")) == bool(hashes)
+    assert talk.section("Next safe action").startswith("Check `git log`")
+
+
+def test_what_follows_an_unrecorded_run_or_a_recorded_one_is_still_claimed():
+    assert repository(unrecorded(Talk().edit()).edit("/p/b.py")).edited == ["b.py"]
+    assert repository(Talk().edit().delegate(Talk("child").answer())).edited == ["a.py"]
+    assert not repository(unrecorded(Talk().edit()).prints("git log --oneline", "9999999 It")).unrecorded
+
+
+def test_only_a_check_before_an_unrecorded_run_is_marked():
+    talk = unrecorded(Talk().run("pytest", exit_code=1).edit()).run("ruff check").answer()
+    assert facts_of(talk.session()).before_unrecorded == ["pytest"]
+    assert "changed since" not in talk.section("Commands")
+    assert "failed, before a subagent's run" in talk.section("Blockers")
+
+
+def test_pushes_are_named_where_the_last_commit_is_not_known():
+    talk = committed().prints("git push", "   9999999..1a2b3c4  main -> main")
+    observed = talk.call("Bash", "command", HEREDOC, state="running", result="").section("Observed")
+    assert "Pushed: `1a2b3c4` to `main`" in observed
+    assert "Earlier" not in observed and "does not show which commit is the last" in observed
+
+
+@pytest.mark.parametrize("rebased", [True, False])
+def test_a_diverged_branch_needs_a_force_push_only_after_a_rebase_and_until_it_is_pushed(rebased):
+    talk = committed()
+    if rebased:
+        talk.prints("git rebase base", "Successfully rebased and updated refs/heads/dev/x.")
+    talk.prints("git status", "On branch dev/x\nYour branch and 'origin/dev/x' have diverged,").answer()
+    assert "diverged from its remote" in talk.section("Observed")
+    assert ("force-push `dev/x`" in talk.section("Next safe action")) == rebased
+    assert not repository(talk.prints("git push -f", " + 9999999...1a2b3c4 dev/x -> dev/x (forced)")).diverged
+
+
+@pytest.mark.parametrize("parent", ["start", None])
+def test_a_prompt_that_another_replaced_is_not_the_objective(parent):
+    first, second = (user(text, at, parentUuid=parent) for at, text in enumerate(["Add them", "List them"]))
+    transcript("a", first, second, answer("m", 3))
+    objective = facts_of(load(listed()[0])).objective
+    assert (objective.text, objective.later) == ("List them", ())
+
+
+def test_the_hosts_note_of_an_exit_is_known():
+    transcript("a", user(), answer("m"), user("<command-name>/exit</command-name>", 2))
+    assert [prompt.exits for prompt in load(listed()[0]).each(Prompt)] == [False, True]
+
+
+def test_the_request_that_spells_the_task_out_is_kept_and_a_bare_once_more_is_not():
+    talk = Talk().user("I want to change our terms.").user(f"Worlds become products. {FILLER}")
+    for request in ("Merge ids", "Drop names", "Fix links", "2nd pass please", "Commit"):
+        talk.answer().user(request)
+    objective = talk.section("Objective")
+    assert "Worlds become products" in objective and "2nd pass" not in objective

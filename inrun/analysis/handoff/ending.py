@@ -10,6 +10,7 @@ from msgspec import Struct
 from inrun.analysis.checks.saved_work import used_files
 from inrun.analysis.handoff.commands import LatestRun
 from inrun.analysis.handoff.excerpts import both_ends, excerpt, shown_path
+from inrun.analysis.handoff.remote import Diverged
 from inrun.analysis.handoff.repository import Repository
 from inrun.analysis.handoff.words import LooseEnd, Words
 from inrun.trace import Agent, Failure, Moment, Prompt, Request, Session, ToolCall
@@ -20,6 +21,7 @@ _LOOSE_ENDS = {
     "remark": "Start from what the agent wrote last: {}",
     "offer": "Ask the user about the agent's offer: {}",
 }
+BEFORE_UNRECORDED = "before a subagent's run that was not recorded"
 _SUBAGENT_STATES = {"failed": "failed", "running": "had not reported back", "lost": "never reported back"}
 
 
@@ -40,11 +42,13 @@ _LOOK_FIRST = Note(
 )
 
 
-def blockers_of(session: Session, main: Agent, runs: Sequence[LatestRun]) -> list[Blocker]:
-    """The most pressing first."""
+def blockers_of(
+    session: Session, main: Agent, runs: Sequence[LatestRun], outdated: Sequence[str]
+) -> list[Blocker]:
+    """The most pressing first. A subagent ran out of sight after the `outdated` checks."""
     return [
         *_broken_off(main, session.project),
-        *_failing_checks(runs),
+        *_failing_checks(runs, outdated),
         *_unfinished_subagents(session, main),
     ]
 
@@ -60,8 +64,13 @@ def next_action_of(
         return Note("See whether the agent's first open to-do is still to be done: {}", (todos[0],))
     if repository.edited:
         return _before_a_commit([run for run in runs if run.rerun])
+    if repository.diverged:
+        return _before_a_push(repository.diverged)
     if loose_end:
         return _taking_up(loose_end)
+    if repository.unrecorded:
+        why = "reports a commit" if repository.reported_commits else "may have edited or committed"
+        return Note(f"Check `git log` and `git status`: a subagent {why}. Then ask the user what comes next.")
     if pull_request:
         return Note("See how the checks and reviews of {} stand.", (pull_request,))
     if repository.made_here and repository.push == "none":
@@ -71,6 +80,15 @@ def next_action_of(
 
 def _taking_up(loose_end: LooseEnd) -> Note:
     return Note(_LOOSE_ENDS[loose_end.kind], (loose_end.text,))
+
+
+def _before_a_push(diverged: Sequence[Diverged]) -> Note:
+    names, branches = ", ".join("{}" for _ in diverged), tuple(each.branch for each in diverged)
+    if all(each.rebased for each in diverged):
+        question = f"whether to force-push {names}: after the rebase, a plain push will be refused"
+    else:
+        question = f"how to bring {names} in line with the remote: a plain push will be refused"
+    return Note(f"Check `git status`, then ask the user {question}.", branches)
 
 
 def _before_a_commit(checks: Sequence[LatestRun]) -> Note:
@@ -138,10 +156,11 @@ def _is_a_move(moment: Moment) -> bool:
     return isinstance(moment, ToolCall | Failure)
 
 
-def _failing_checks(runs: Sequence[LatestRun]) -> Iterator[Blocker]:
+def _failing_checks(runs: Sequence[LatestRun], outdated: Sequence[str]) -> Iterator[Blocker]:
     for run in runs:
         if run.kind and run.fate == "open":
             since = ", and was not run again after later edits" if run.changed_since else ""
+            since = f", {BEFORE_UNRECORDED}" if run.command in outdated else since
             what = "A command line with {}" if run.among_others else "{}"
             note = Note(f"{what} failed{since}: {{}}", (run.command, run.error or "no output"))
             remedy = "Run {} again to see whether it still fails." if run.rerun else "Find out why {} failed."

@@ -1,6 +1,7 @@
 """All that a handoff says, as values. Every text in them is redacted and short."""
 
 import re
+import sys
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -12,6 +13,7 @@ from inrun.analysis.handoff.excerpts import excerpt, mostly_the_end
 from inrun.analysis.handoff.files import Files, files_of
 from inrun.analysis.handoff.objective import Objective, objective_of
 from inrun.analysis.handoff.repository import Repository, repository_of
+from inrun.analysis.handoff.unrecorded import UnrecordedRun, unrecorded_runs
 from inrun.analysis.handoff.words import words_of
 from inrun.trace import Agent, Removal, Request, Session, ToolCall
 from inrun.trace.calls import Choice
@@ -37,7 +39,10 @@ class Observed(Struct, frozen=True):
 
 
 class Facts(Struct, frozen=True, kw_only=True):
-    """`claim`, `earlier_claim` and `open_todos` are the agent's own account. All else was seen to happen."""
+    """`claim`, `earlier_claim` and `open_todos` are the agent's own account. All else was seen to happen.
+
+    `before_unrecorded` are the checks after which a subagent ran whose actions were not kept.
+    """
 
     session: str
     host: str
@@ -56,6 +61,7 @@ class Facts(Struct, frozen=True, kw_only=True):
     next_action: Note
     repository: Repository
     earlier_claim: str
+    before_unrecorded: list[str]
 
 
 def facts_of(session: Session) -> Facts:
@@ -66,9 +72,11 @@ def facts_of(session: Session) -> Facts:
     todos = open_todos(main)[:_MOST_OF_OTHER_LISTS]
     choices = [choice for call in calls for choice in call.choices][-_MOST_OF_OTHER_LISTS:]
     words = words_of(main)
-    repository, commits = repository_of(main, calls, session.project)
+    unrecorded = unrecorded_runs(session)
+    outdated = _checks_before(unrecorded[-1], runs, calls, setbacks, session.project) if unrecorded else []
+    repository, commits = repository_of(main, calls, unrecorded, session.project)
     observed = _observed(session, calls, commits, setbacks)
-    blockers = blockers_of(session, main, runs)
+    blockers = blockers_of(session, main, runs, outdated)
     if blockers:
         next_action = blockers[0].remedy
     elif calls or words.last:
@@ -93,7 +101,22 @@ def facts_of(session: Session) -> Facts:
         next_action=next_action,
         repository=repository,
         earlier_claim=words.earlier,
+        before_unrecorded=outdated,
     )
+
+
+def _checks_before(
+    subagent: UnrecordedRun,
+    runs: Sequence[LatestRun],
+    calls: Sequence[ToolCall],
+    setbacks: Sequence[Setback],
+    project: str,
+) -> list[str]:
+    later, _ = latest_runs(
+        [call for call in calls if call.at > subagent.ended], setbacks, project, sys.maxsize
+    )
+    fresh = {(run.command, run.outcome) for run in later}
+    return [run.command for run in runs if run.kind and (run.command, run.outcome) not in fresh]
 
 
 def _says_nothing_new(run: LatestRun) -> bool:

@@ -17,6 +17,7 @@ _LONGEST_ANSWERED = 280
 _LONGEST_REPLY = 100
 _MOST_LATER = 4
 _MOST_ANSWERED = 2
+_MOST_OPENING = 2
 
 _PLAN = "Implement the following plan:"
 _CONTINUED = "This session is being continued from"
@@ -27,6 +28,11 @@ _HEADING = re.compile(r"^#+ .*$", re.MULTILINE)
 _SMALL_TALK = re.compile(
     r"(?:(?:hi|hey|hello|ok|okay|yes|yep|yeah|y|sure|please|thanks|thank you|continue|resume|proceed"
     r"|go on|go ahead|do it|warmup|\d)\b|\W)*+",
+    re.IGNORECASE,
+)
+_ONCE_MORE = re.compile(
+    r"(?:please )?(?:(?:do )?(?:an? )?(?:2nd|second|3rd|third|another|one more) (?:pass|try|round|time)"
+    r"|(?:try )?again|retry|keep going)(?:,? please)?\W*",
     re.IGNORECASE,
 )
 _NUMBER = re.compile(r"(?<![\w./:-])\d{1,2}(?![\w/:%-]|\.\d)")
@@ -45,6 +51,7 @@ class Objective(Struct, frozen=True):
 
     `answers`, and each of `later_answers`, is what the agent had said, if the request says little without it.
     Where the record begins with such a request, `taken_as` is the agent's first reply.
+    `detail` is an early request that spells out a brief first one, and is too old to be among `later`.
     """
 
     text: str
@@ -54,6 +61,7 @@ class Objective(Struct, frozen=True):
     answers: str = ""
     later_answers: tuple[str, ...] = ()
     taken_as: str = ""
+    detail: str = ""
 
 
 def objective_of(session: Session) -> Objective:
@@ -83,13 +91,21 @@ def objective_of(session: Session) -> Objective:
     else:
         first = Objective("", "none")
     asks = [i for i in asks if answered[i] or not _SMALL_TALK.fullmatch(prompts[i].text)]
-    shown = asks[-_MOST_LATER:]
+    shown = [i for i in asks if i == asks[-1] or not _ONCE_MORE.fullmatch(prompts[i].text)][-_MOST_LATER:]
+    fullest = max(asks[:_MOST_OPENING], key=lambda i: len(prompts[i].text), default=None)
+    detail = ""
+    if fullest is not None and fullest not in shown and _spells_out(prompts[fullest].text, first.text):
+        detail = _asked(prompts, fullest, _LONGEST).text
     later = tuple(
         _asked(prompts, i, _LONGEST_LATEST if i == shown[-1] else _LONGEST_LATER).text for i in shown
     )
     explained = [i for i in shown if answered[i]][-_MOST_ANSWERED:]
     later_answers = tuple(answered[i] if i in explained else "" for i in shown)
-    return Objective(first.text, first.source, later, len(asks), answers, later_answers, taken_as)
+    return Objective(first.text, first.source, later, len(asks), answers, later_answers, taken_as, detail)
+
+
+def _spells_out(request: str, first: str) -> bool:
+    return len(first) < _LONGEST_LATER < len(request)
 
 
 def _is_a_reply(request: str) -> bool:
@@ -113,7 +129,7 @@ def _answered(request: str, said: str) -> str:
 
 
 def _standing_prompts(agent: Agent) -> list[Prompt]:
-    """Those that the user has not taken back with a rewind."""
+    """Those that the user has not taken back, with a rewind or by sending another in their place."""
     prompts: list[Prompt] = []
     turn_start = 0
     turn_of_call = {}
@@ -125,7 +141,7 @@ def _standing_prompts(agent: Agent) -> list[Prompt]:
             turn_of_call[moment.id] = turn_start
         elif isinstance(moment, Removal) and moment.cause == "rewind" and moment.calls:
             del prompts[turn_of_call.get(moment.calls[0], len(prompts)) :]
-    return prompts
+    return [prompt for prompt in prompts if not prompt.withdrawn]
 
 
 def _asked(prompts: list[Prompt], index: int, longest: int) -> Objective:

@@ -7,7 +7,7 @@ from msgspec import structs
 
 from inrun.analysis.failures import COMMIT_HOOK
 from inrun.analysis.handoff.commands import LatestRun
-from inrun.analysis.handoff.ending import Note
+from inrun.analysis.handoff.ending import BEFORE_UNRECORDED, Note
 from inrun.analysis.handoff.facts import Facts, Observed
 from inrun.analysis.handoff.files import Files
 from inrun.analysis.handoff.objective import Objective
@@ -59,9 +59,11 @@ def _objective(objective: Objective) -> str:
     first = f"{_SOURCES[objective.source]}: {_request(objective.text, objective.answers)}"
     if objective.taken_as:
         first += f"\n\nThe agent began with: {code(objective.taken_as)}"
+    if objective.detail:
+        first += f"\n\nThe user went on: {code(objective.detail)}"
     if not objective.later:
         return first
-    which = ", most recently" if objective.later_count > len(objective.later) else ""
+    which = ", most recently" if objective.later_count > len(objective.later) + bool(objective.detail) else ""
     return f"{first}\n\nThen{which}:\n\n{_bullets(map(_request, objective.later, objective.later_answers))}"
 
 
@@ -78,7 +80,24 @@ def _repository(repository: Repository, observed: Observed) -> Iterator[str]:
     elif repository.last_commit:
         yield f"Last commit that git showed: {code(repository.last_commit)}"
     if others := [commit for commit in observed.commits if commit != repository.last_commit]:
-        yield f"Earlier commits of this session include {', '.join(map(code, others))}"
+        which = "Earlier commits" if repository.last_commit else "Commits"
+        yield f"{which} of this session include {', '.join(map(code, others))}"
+    if repository.reported_commits:
+        yield (
+            "A subagent whose actions were not recorded reports a commit, and names "
+            f"{_some(repository.reported_commits, 0)}: check `git log`"
+        )
+    elif repository.unrecorded:
+        yield "A subagent whose actions were not recorded may have edited or committed: check `git log`"
+    elif others and not repository.last_commit:
+        yield "The record does not show which commit is the last: check `git log`"
+    if repository.pushes and not (repository.made_here and repository.push == "seen"):
+        pushes = (f"{code(each.tip)} to " * bool(each.tip) + code(each.branch) for each in repository.pushes)
+        yield f"Pushed: {', '.join(pushes)}"
+    for each in repository.diverged:
+        how = "was rebased and has" if each.rebased else "has"
+        need = ", so pushing it needs a force-push" if each.rebased else ""
+        yield f"{code(each.branch)} {how} diverged from its remote{need}"
     if repository.edited:
         more = repository.edited_count - len(repository.edited)
         yield f"Edited, with no commit seen since: {_some(repository.edited, more)}"
@@ -105,7 +124,7 @@ def _files(files: Files) -> Iterator[str]:
 
 
 def _commands(facts: Facts) -> Iterator[str]:
-    yield from map(_command, facts.commands)
+    yield from (_command(run, run.command in facts.before_unrecorded) for run in facts.commands)
     if more := facts.command_count - len(facts.commands):
         yield (
             f"{more} more"
@@ -114,14 +133,14 @@ def _commands(facts: Facts) -> Iterator[str]:
         )
 
 
-def _command(run: LatestRun) -> str:
+def _command(run: LatestRun, is_outdated: bool) -> str:
     if run.kind and run.command == COMMIT_HOOK:
         since = (
             f"{_counted(run.changed_since, 'file')} changed since"
             if run.changed_since
             else "on the final files"
         )
-        return f"Passed: the tests of a commit hook ({since})"
+        return f"Passed: the tests of a commit hook ({BEFORE_UNRECORDED if is_outdated else since})"
     remarks = ["or another step of its command line"] if run.among_others else []
     if run.passed_later == COMMIT_HOOK:
         remarks.append("passed later in a commit hook")
@@ -131,7 +150,9 @@ def _command(run: LatestRun) -> str:
         remarks.append(code(run.error))
     if run.outcome != "failed" and run.failures:
         remarks.append(f"after {_counted(run.failures, 'failure')}")
-    if run.kind and run.changed_since and not run.passed_later:
+    if is_outdated:
+        remarks.append(BEFORE_UNRECORDED)
+    elif run.kind and run.changed_since and not run.passed_later:
         remarks.append(f"{_counted(run.changed_since, 'file')} changed since")
     outcome = _FATES.get(run.fate or "") or _OUTCOMES[run.outcome]
     if run.outcome == "passed" and not run.kind:

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
@@ -9,6 +10,8 @@ from msgspec import Struct
 
 from inrun.analysis.handoff.excerpts import excerpt, shown_path
 from inrun.analysis.handoff.files import is_inside
+from inrun.analysis.handoff.remote import Diverged, Pushed, Remote
+from inrun.analysis.handoff.unrecorded import UnrecordedRun
 from inrun.analysis.shell import steps_of
 from inrun.trace import Agent, Request, ToolCall
 
@@ -16,6 +19,7 @@ Push = Literal["seen", "none", "unknown"]
 
 _MOST_EDITED = 4
 _MOVES_HEAD = frozenset({"merge", "rebase", "pull", "cherry-pick", "revert", "am", "switch", "bisect"})
+_SYNCS = frozenset({"push", "pull", "merge", "reset", "rebase"})
 _PRINTS_HASHES = frozenset({"log", "show", "reflog", "rev-list", "blame"})
 _COMMITTED = re.compile(r"^\[[^\s\]]+(?: [^\s\]]+)? ([0-9a-f]{7,40})\] (.+)$", re.MULTILINE)
 _LOGGED = re.compile(
@@ -36,9 +40,6 @@ _BRANCH = re.compile(
     r"|HEAD detached |\[detached HEAD )",
     re.MULTILINE,
 )
-_PUSHED = re.compile(
-    r"^[ +*]*+(?:[0-9a-f]{7,40}\.\.\.?([0-9a-f]{7,40})|\[new branch\]) +(\S+) -> ", re.MULTILINE
-)
 
 
 class Commit(Struct):
@@ -55,6 +56,8 @@ class Repository(Struct, frozen=True, kw_only=True):
     """`last_commit` is empty where it is not known. `push` is about that commit, if it was `made_here`.
 
     `edited` are the latest of `edited_count` files that were edited with no commit seen afterwards.
+    `unrecorded` says that a subagent, whose actions were not kept, may have changed what was known.
+    `reported_commits` are on its word alone.
     """
 
     branch: str
@@ -63,17 +66,28 @@ class Repository(Struct, frozen=True, kw_only=True):
     push: Push
     edited: list[str]
     edited_count: int
+    pushes: list[Pushed]
+    diverged: list[Diverged]
+    unrecorded: bool
+    reported_commits: list[str]
 
 
-def repository_of(main: Agent, calls: Sequence[ToolCall], project: str) -> tuple[Repository, list[str]]:
+def repository_of(
+    main: Agent, calls: Sequence[ToolCall], unrecorded: Sequence[UnrecordedRun], project: str
+) -> tuple[Repository, list[str]]:
     """With the commits that the session made."""
     history = _History(_branch_of(main, project))
+    runs = deque(unrecorded)
     for call in calls:
+        while runs and runs[0].ended < call.at:
+            history.lose_sight(runs.popleft())
         for path in call.changed_paths:
             if is_inside(path, project):
                 history.edited.pop(path, None)
                 history.edited[path] = None
         history.take(call, list(_git_steps(call, project)))
+    for run in runs:
+        history.lose_sight(run)
     repository = Repository(
         branch=excerpt(history.branch, 120),
         last_commit=str(history.head or ""),
@@ -81,6 +95,10 @@ def repository_of(main: Agent, calls: Sequence[ToolCall], project: str) -> tuple
         push=history.push,
         edited=[shown_path(path, project) for path in list(reversed(history.edited))[:_MOST_EDITED]],
         edited_count=len(history.edited),
+        pushes=history.remote.pushes,
+        diverged=history.remote.diverged,
+        unrecorded=history.unrecorded,
+        reported_commits=history.reported,
     )
     return repository, list(map(str, history.made))
 
@@ -94,6 +112,16 @@ class _History:
         self.edited: dict[str, None] = {}
         # The subject of a commit that may have been refused. A later log can show that it was not.
         self._tried = ""
+        self.remote = Remote()
+        self.unrecorded = False
+        self.reported: list[str] = []
+
+    def lose_sight(self, run: UnrecordedRun) -> None:
+        self.unrecorded |= bool(self.head or self.edited or run.commits)
+        self.reported = run.commits or self.reported
+        self.head, self.push = None, "unknown"
+        self.edited.clear()
+        self.remote.forget_divergence()
 
     def take(self, call: ToolCall, steps: Sequence[Sequence[str]]) -> None:
         names = [step[0] for step in steps]
@@ -108,6 +136,14 @@ class _History:
                 self._log(call.result)
             elif _may_move_head(name, arguments):
                 self.head, self.push = None, "unknown"
+            if name == "rebase":
+                self.remote.take_rebase(call.result)
+            elif name in ("pull", "merge", "reset"):
+                self.remote.forget_divergence()
+            elif name in ("status", "checkout", "switch", "stash") and not _SYNCS.intersection(names[index:]):
+                self.remote.take_status(call.result)
+        if self.head:
+            self.unrecorded, self.reported = False, []
         if names[-1:] == ["status"] and "nothing to commit, working tree clean" in call.result:
             self.edited.clear()
 
@@ -146,10 +182,13 @@ class _History:
 
     def _push(self, result: str) -> None:
         head = self.head.hash if self.head else ""
-        went = any(
-            (bool(head) and tip[:7] == head[:7]) or branch in (self.branch, "HEAD")
-            for tip, branch in _PUSHED.findall(result)
-        )
+        went = [
+            tip
+            for tip, branch in self.remote.take_push(result)
+            if (head and tip[:7] == head[:7]) or branch in (self.branch, "HEAD")
+        ]
+        if went and self.head:
+            self.head.hash = head or went[-1]
         self.push = "seen" if went or self.push == "seen" else "unknown"
 
 

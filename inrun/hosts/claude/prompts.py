@@ -5,6 +5,7 @@ import re
 from inrun.hosts.claude.records import Record
 
 INTERRUPTION = "[Request interrupted by user"
+EXITS = ("<command-name>/exit<", "<command-name>/quit<")
 
 _FROM_THE_HOST = (
     INTERRUPTION,

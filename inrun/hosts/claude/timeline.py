@@ -9,7 +9,7 @@ from inrun.fold import INPUT_NOTE_START, RESULT_NOTE_START
 from inrun.hosts.claude import PROVIDER
 from inrun.hosts.claude.answers import Answers
 from inrun.hosts.claude.calls import finish_call, started_call
-from inrun.hosts.claude.prompts import INTERRUPTION, typed_in, typed_text
+from inrun.hosts.claude.prompts import EXITS, INTERRUPTION, typed_in, typed_text
 from inrun.hosts.claude.records import SYNTHETIC, Record, TranscriptMessage, is_automatic, text_of
 from inrun.hosts.claude.trim_rows import TrimRows
 from inrun.hosts.fields import field, items, string
@@ -65,6 +65,9 @@ class Timeline:
         # The step to which each record belongs.
         self._step_at: dict[str, int] = {}
         self._context: list[ToolCall] = []
+        # The prompts that stand, and by its parent record, the place and the step of each typed one.
+        self._prompts: list[Prompt] = []
+        self._asked_after: dict[str, tuple[int, int]] = {}
         self._trim_rows = TrimRows()
         self._boundary = _Boundary("", 0, {})
         # The results, and the inputs, that are notes already.
@@ -227,7 +230,20 @@ class Timeline:
             typed = typed_in(record)
             if typed:
                 self._note_rewind(record)
-            self.agent.moments.append(Prompt(record.time, typed or text, bool(typed)))
+                self._withdraw_replaced(record.parent_uuid or "")
+            self._prompts.append(
+                Prompt(record.time, typed or text, bool(typed), exits=text.startswith(EXITS))
+            )
+            self.agent.moments.append(self._prompts[-1])
+
+    def _withdraw_replaced(self, parent: str) -> None:
+        """A prompt takes the place of one with the same parent. Having none says so only before an answer."""
+        place, step = self._asked_after.get(parent, (len(self._prompts), self._step))
+        if (parent or step == self._step) and not self.agent.partial:
+            for prompt in self._prompts[place:]:
+                prompt.withdrawn = True
+            del self._prompts[place:]
+        self._asked_after[parent] = len(self._prompts), self._step
 
     def _note_rewind(self, prompt: Record) -> None:
         """It leaves no mark: the next prompt just names an earlier parent."""
