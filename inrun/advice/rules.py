@@ -6,15 +6,20 @@ from typing import Any
 from msgspec import Struct, structs
 
 from inrun.advice.remedies import remedies_for
+from inrun.advice.remedies.scored_run import Remedy
 from inrun.analysis.score import MetricName, Offender, Score, offender_json
-from inrun.analysis.score.model import share_of
+from inrun.analysis.score.model import is_in_dollars, share_of
 from inrun.analysis.score.words import cost_words, share_words
 from inrun.analysis.spending_json import cost_json
 from inrun.billing import Cost
 
 RULES = "rules"
-# Of the bill.
-SMALLEST_GAIN = 0.02
+# A gain must reach one of these: a share of the bill, with a sum in dollars. The smaller the one, the
+# larger the other. What happened only once may never come again, so it has to have cost more.
+_WORTH_A_HABIT = ((0.02, 0.30), (0.10, 0.10))
+_WORTH_A_ONE_OFF = ((0.02, 1.00), (0.05, 0.30), (0.20, 0.10))
+# For a model without a price: a billed token at the input price of a mid-range one.
+_USD_PER_TOKEN = 3e-6
 
 
 class Advice(Struct, frozen=True):
@@ -42,9 +47,16 @@ def advice_for(score: Score) -> list[Advice]:
             each.named,
         )
         for each in remedies_for(score)
-        if share_of(each.gain, total) >= SMALLEST_GAIN
+        if _is_worth_attention(each, total)
     ]
     return sorted(advice, key=lambda item: -share_of(item.win_back, total))
+
+
+def _is_worth_attention(remedy: Remedy, total: Cost) -> bool:
+    gain = remedy.gain
+    usd = gain.usd if is_in_dollars(total) else gain.billed_tokens * _USD_PER_TOKEN
+    bars = _WORTH_A_ONE_OFF if remedy.one_off else _WORTH_A_HABIT
+    return any(share_of(gain, total) >= share and usd >= least for share, least in bars)
 
 
 def advice_json(advice: Sequence[Advice]) -> list[dict[str, Any]]:

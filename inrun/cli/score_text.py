@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from inrun.advice.rules import RULES, SMALLEST_GAIN, Advice
+from inrun.advice.rules import RULES, Advice
 from inrun.analysis.score import Metric, Score
 from inrun.analysis.score.model import SCALES, is_in_dollars
 from inrun.analysis.score.words import cost_words, good_words, name_words, share_words, value_words
@@ -15,12 +15,14 @@ def print_score(score: Score, advice: Sequence[Advice]) -> None:
     if score.value is None:
         say("No request was billed in this session, so it has no score.")
         return
-    won, total = score.win_back, score.total
-    say(
-        f"Score {score.value} of 100. Of {marked(cost_words(total, total), score.lower_bound)}, "
-        f"up to {cost_words(won, total)} ({share_words(won, total)}) could be won back.\n",
-        "bold",
+    won, total = score.unusual_waste, score.total
+    waste = (
+        f"up to {cost_words(won, total)} ({share_words(won, total)}) could be won back"
+        if won.billed_tokens
+        else "no more was wasted than is usual"
     )
+    bill = marked(cost_words(total, total), score.lower_bound)
+    say(f"Score {score.value} of 100. Of {bill}, {waste}.\n", "bold")
     headings = ["Metric", "Value", "Good", "Points", "Billed tokens", "Money", "Worst"]
     print_columns(headings, [_row(metric, score) for metric in score.metrics.values()], range(1, 6))
     say()
@@ -35,13 +37,11 @@ def print_score(score: Score, advice: Sequence[Advice]) -> None:
     if score.value == 100:
         say("\nNo advice: every value is good.")
     elif not advice:
-        say(
-            f"\nNo advice: where points were lost, inrun knows no step worth {SMALLEST_GAIN:.0%} of this run."
-        )
+        say("\nNo advice: where points were lost, inrun knows no step that would save enough to matter.")
     say(
-        "\nTokens and money are what could be won back, estimated at API prices. A good value gets 100 "
-        "points. The score is their weighted mean, and at most 100 less the percentage of the bill that was "
-        "wasted where a value is not good."
+        "\nTokens and money are waste, estimated at API prices. Some is usual: a good value gets 100 points, "
+        "and its waste is not counted as there to win back. The score is the points' weighted mean, and at "
+        "most 100 less the percentage of the bill that could be won back."
     )
 
 

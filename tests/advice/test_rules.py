@@ -4,12 +4,12 @@ import pytest
 
 from inrun.advice.rules import advice_for
 from inrun.analysis.score import score_of
-from inrun.trace import FileChange, PatchHunk
-from tests.support.sessions import Conversation, priced
+from inrun.trace import FileChange, PatchHunk, Prompt
+from tests.support.sessions import Conversation, dearly_priced, priced
 
 
 def advice(talk, **fields):
-    return advice_for(score_of(talk.answer().session(**fields), priced))
+    return advice_for(score_of(talk.answer().session(**fields), dearly_priced))
 
 
 def test_advice_is_ordered_by_money_and_cites_the_runs_names_and_numbers():
@@ -17,7 +17,7 @@ def test_advice_is_ordered_by_money_and_cites_the_runs_names_and_numbers():
     assert first.win_back.usd > second.win_back.usd
     assert "40,000" in first.finding
     assert "`make -d`" in first.action
-    assert f"${first.win_back.usd:.4f}" in first.effect
+    assert f"${first.win_back.usd:.2f}" in first.effect
     assert "`src/big.py`" in second.action
 
 
@@ -55,14 +55,14 @@ def test_a_switch_is_named_only_where_the_host_has_it_and_it_would_have_helped(t
 
 def test_folding_is_not_advised_to_one_who_has_it_on():
     talk = reread().read("/p/a.py", lines=LINES)
-    [item] = advice_for(score_of(talk.answer().session(), priced, {talk.calls[-1].id}))
+    [item] = advice_for(score_of(talk.answer().session(), dearly_priced, {talk.calls[-1].id}))
     assert (item.metric, "--optimize" in item.action) == ("redundant_rereads", False)
 
 
 def test_pings_are_taken_off_what_keeping_warm_would_win():
     [pinged], [hourly] = (advice(worked(10).wait(400), host=host) for host in ("claude-code", "opencode"))
     assert "7 minutes" in pinged.finding
-    assert hourly.win_back.usd - pinged.win_back.usd == pytest.approx(46_500 * 0.3e-6, rel=0.1)
+    assert hourly.win_back.usd - pinged.win_back.usd == pytest.approx(46_500 * 0.3e-4, rel=0.1)
 
 
 def test_both_kinds_of_long_read_make_one_piece_of_advice():
@@ -82,7 +82,7 @@ def test_both_kinds_of_long_read_make_one_piece_of_advice():
         lambda: Conversation(prefix=34_000).user(),
         lambda: Conversation(prefix=30_000).user().answer().wait(86_400),
         lambda: reread().answer(output=100_000),
-        lambda: Conversation().user().run("make", 10_000).answer(output=30_000),
+        lambda: Conversation().user().run("make", 10_000).answer(output=100_000),
     ],
     ids=[
         "a plan",
@@ -96,7 +96,7 @@ def test_both_kinds_of_long_read_make_one_piece_of_advice():
     ],
 )
 def test_points_may_be_lost_where_there_is_nothing_worth_advising(talk):
-    score = score_of(talk().answer().session(), priced)
+    score = score_of(talk().answer().session(), dearly_priced)
     assert (score.value < 100, advice_for(score)) == (True, [])
 
 
@@ -117,3 +117,34 @@ def test_a_long_command_with_braces_is_named_on_one_short_line():
     [item] = advice(Conversation().user().run("awk '{first}'\n" + "x" * 5000, 20_000))
     assert "awk '{first}' x" in item.finding
     assert len(item.finding) < 200
+
+
+def test_rebuilds_after_an_exit_are_put_down_to_resuming():
+    talk = worked(3)
+    for _ in range(4):
+        talk.agent.moments.append(Prompt(talk.now, "", typed=False, exits=True))
+        talk.change_prefix().user().answer()
+    [item] = advice(talk)
+    assert "4 times directly after the session was closed and resumed" in item.finding
+    assert item.action.startswith("Leave the session open")
+
+
+@pytest.mark.parametrize("price_of", [priced, lambda request: None])
+@pytest.mark.parametrize(
+    ("sizes", "output", "is_advised"),
+    [
+        ([9000, 9000], 50, False),
+        ([25_000, 25_000], 50, True),
+        ([55_000, 55_000], 600_000, True),
+        ([105_000], 600_000, False),
+        ([105_000], 200_000, True),
+    ],
+    ids=["cents", "much of a small bill", "a habit", "the same sum once", "a dear event"],
+)
+def test_advice_needs_a_sum_worth_attention_and_a_habit_or_a_dear_event(price_of, sizes, output, is_advised):
+    talk = Conversation().user()
+    for size in sizes:
+        talk.run("make", size)
+    score = score_of(talk.answer(output=output).session(), price_of)
+    assert score.metrics["large_injections"].win_back.billed_tokens > 0.02 * score.total.billed_tokens
+    assert bool(advice_for(score)) == is_advised

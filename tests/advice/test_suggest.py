@@ -9,7 +9,7 @@ from inrun.advice.suggest import suggest
 from inrun.analysis.score import score_of
 from inrun.settings import Options, SuggestMode
 from tests.support.chat_server import SILENCE, Ended, ScriptedChat
-from tests.support.sessions import Conversation, priced
+from tests.support.sessions import Conversation, dearly_priced
 
 GOOD = "Search src/big.py first, since 25,000 tokens of big.py went unused."
 
@@ -17,7 +17,7 @@ GOOD = "Search src/big.py first, since 25,000 tokens of big.py went unused."
 def wasteful(**fields):
     talk = Conversation().user("A private prompt").read("/p/src/big.py", 30_000)
     talk.run("TOKEN=hunter22 /home/ann/bin/build", 15_000)
-    return score_of(talk.answer().session(**fields), priced)
+    return score_of(talk.answer().session(**fields), dearly_priced)
 
 
 def ask(answers, score=None, tell=None, tags=404, **options):
@@ -117,7 +117,7 @@ def test_a_server_that_is_down_leaves_the_rules_advice():
 
 
 def test_no_model_is_asked_by_default_or_about_a_clean_run():
-    clean = score_of(Conversation().user().answer().session(), priced)
+    clean = score_of(Conversation().user().answer().session(), dearly_priced)
     assert ask({"m": GOOD}, clean)[1].asked == ask({"m": GOOD}, suggest=SuggestMode.RULES)[1].asked == []
 
 

@@ -11,7 +11,7 @@ from inrun.analysis.score.words import value_words
 from inrun.analysis.spending import spending_of
 from inrun.prices import Price
 from inrun.trace import FileChange, FileLines, PatchHunk, Request, Usage
-from tests.support.sessions import PRICE, Conversation, priced
+from tests.support.sessions import PRICE, Conversation, dearly_priced, priced
 
 A = "/p/a.py"
 
@@ -93,7 +93,9 @@ PAIRS = {
 @pytest.mark.parametrize("metric", PAIRS)
 def test_two_runs_that_differ_in_one_waste_differ_in_that_metric_alone(metric):
     make_clean, make_wasteful, offender = PAIRS[metric]
-    clean, wasteful = scored(make_clean()), scored(make_wasteful())
+    clean, wasteful = (
+        score_of(make().answer().session(), dearly_priced) for make in (make_clean, make_wasteful)
+    )
     assert (clean.value, advice_for(clean)) == (100, [])
     assert warnings(wasteful) == [metric]
     assert wasteful.value < 100
@@ -280,14 +282,14 @@ def test_the_score_is_never_above_the_share_of_the_bill_that_was_well_spent():
 
 
 def test_an_unpriced_model_is_scored_in_billed_tokens():
-    score = scored(start(model="mystery").run("make", 20_000))
+    score = scored(start(model="mystery").run("make", 50_000))
     assert score_json(score)["win_back"]["cost_usd"] is None
     assert "billed tokens" in advice_for(score)[0].effect
 
 
 def test_a_free_model_is_scored_in_billed_tokens():
     free = Price(input=0, output=0, cache_read=0, cache_write=0, cache_write_1h=0)
-    score = score_of(start().run("make", 20_000).wait(600).answer().session(), lambda _: free)
+    score = score_of(start().run("make", 50_000).wait(600).answer().session(), lambda _: free)
     assert "billed tokens" in advice_for(score)[0].effect
 
 

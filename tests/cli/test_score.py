@@ -26,7 +26,7 @@ def printed(capsys):
 
 @pytest.fixture
 def transcript(sandbox):
-    usage = {"input_tokens": 60_000, "output_tokens": 100}
+    usage = {"input_tokens": 90_000, "output_tokens": 100}
     message = {"id": "m", "model": "claude-sonnet-4-5", "content": [], "usage": usage}
     record = {"type": "assistant", "uuid": "u", "sessionId": "s", "timestamp": "2026-01-01T00:00:00Z"}
     return str(sandbox.write("s.jsonl", json.dumps({**record, "message": message}) + "\n"))
@@ -49,7 +49,15 @@ def test_each_metric_says_what_it_measures(printed):
 
 
 def test_lost_points_without_advice_say_why(printed):
-    assert "knows no step worth 2%" in printed(Conversation().user().answer().change_prefix().answer())
+    assert "knows no step that would save enough" in printed(
+        Conversation().user().answer().change_prefix().answer()
+    )
+
+
+def test_waste_within_good_values_is_not_said_to_be_there_to_win_back(printed):
+    text = printed(Conversation().user().run("make", 5500).answer())
+    assert "Score 100 of 100" in text and "make" in text
+    assert "no more was wasted than is usual" in text and "up to" not in text
 
 
 def test_a_session_without_requests_says_so(printed):
@@ -63,7 +71,7 @@ def test_show_digest_prints_all_that_suggest_sends_and_sends_nothing(sandbox, tr
         assert chat.asked == []
         report = json.loads(inrun(sandbox, *arguments, "--json", env=env).stdout)
     assert shown.strip() == "\n\n".join(message["content"] for message in chat.questions[0]["messages"])
-    assert report["metrics"]["tool_overhead"]["win_back"]["cost_usd"] == pytest.approx(0.09)
+    assert report["metrics"]["tool_overhead"]["win_back"]["cost_usd"] == pytest.approx(0.18)
     assert [(item["action"], item["source"]) for item in report["advice"]] == [(ACTION, "m")]
 
 

@@ -32,6 +32,11 @@ def priced(request: Request) -> Price | None:
     return PRICE if request.model.startswith("claude") else None
 
 
+def dearly_priced(request: Request) -> Price:
+    """A hundred times `PRICE`, so that a short conversation wastes a sum that gets advice."""
+    return Price(input=3e-4, output=15e-4, cache_read=0.3e-4, cache_write=3.75e-4, cache_write_1h=6e-4)
+
+
 class Conversation:
     """One agent. A `cache_life` of 0 is a provider without a cache."""
 

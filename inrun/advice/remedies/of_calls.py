@@ -51,7 +51,7 @@ def _long_files(run: ScoredRun) -> Iterator[Remedy]:
     files = sorted(
         _merged(each for own in blamed.values() for each in own), key=lambda each: -run.share(each.win_back)
     )
-    if not run.is_a_habit(files):
+    if not files:
         return
     parts = joined([f"{token_words(own)} tokens {reasons[metric]}" for metric, own in blamed.items()])
     names = joined([run.name(each) for each in run.named(files)])
@@ -88,7 +88,7 @@ def _merged(offenders: Iterable[Offender]) -> Iterable[Offender]:
 
 def _large_outputs(run: ScoredRun) -> Iterator[Remedy]:
     commands = run.blamed("large_injections", "command")
-    if not run.is_a_habit(commands):
+    if not commands:
         return
     viewers = set(viewers_in(commands[0].name))
     viewer = viewers.pop() if len(viewers) == 1 else None
@@ -103,7 +103,7 @@ def _large_outputs(run: ScoredRun) -> Iterator[Remedy]:
 
 def _large_tool_results(run: ScoredRun) -> Iterator[Remedy]:
     tools = run.blamed("large_injections", "tool")
-    if run.is_a_habit(tools):
+    if tools:
         tool = tools[0].name.partition(" ")[0]
         yield run.remedy(
             "large_injections",

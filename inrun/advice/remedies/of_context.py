@@ -54,7 +54,8 @@ def _pauses(run: ScoredRun) -> Iterator[Remedy]:
             f"The provider's cache expired during {pauses} of {span}, "
             f"so {sum(pause.tokens for pause, _ in cases):,} tokens were paid for again in full."
         )
-        yield Remedy("cache_hit_ratio", finding, action, sum((gain for _, gain in cases), Cost()), idle)
+        won = sum((gain for _, gain in cases), Cost())
+        yield Remedy("cache_hit_ratio", finding, action, won, idle, one_off=len(cases) == 1)
 
 
 def _against_pause(run: ScoredRun, pause: ColdPause) -> tuple[str, Cost]:
@@ -89,6 +90,17 @@ def _model_switches(run: ScoredRun) -> Iterator[Remedy]:
         )
 
 
+def _resumes(run: ScoredRun) -> Iterator[Remedy]:
+    if resumes := run.blamed("cache_hit_ratio", "rebuild", "resume"):
+        yield run.remedy(
+            "cache_hit_ratio",
+            resumes,
+            f"The cache was lost {times_words(resumes)} directly after the session was closed and resumed, "
+            f"so {token_words(resumes)} tokens were paid for again in full.",
+            "Leave the session open while you mean to come back to it, and use another terminal meanwhile.",
+        )
+
+
 def _changing_prefix(run: ScoredRun) -> Iterator[Remedy]:
     changes = run.blamed("cache_hit_ratio", "rebuild", "changed_prefix")
     if count_of(changes) >= _FEWEST_PREFIX_CHANGES:
@@ -97,8 +109,9 @@ def _changing_prefix(run: ScoredRun) -> Iterator[Remedy]:
             changes,
             f"Text early in the prompt changed {times_words(changes)}, which voids the cache, so "
             f"{token_words(changes)} tokens were paid for again in full.",
-            "`inrun report` says when. Look for a skill, plugin, hook or MCP server that loads or changes at "
-            "those times, and load it before the first prompt or turn it off. With none, update the host.",
+            "`inrun report` says when. If you resumed the session then, leave it open instead. Else look for "
+            "a skill, plugin, hook or MCP server that loads or changes at those times, and load it before "
+            "the first prompt or turn it off. With none, update the host.",
         )
 
 
@@ -125,4 +138,4 @@ def _duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} minutes" if seconds < 1.5 * 3600 else f"{seconds / 3600:.1f} hours"
 
 
-RULES = (_large_context, _pauses, _model_switches, _changing_prefix, _large_prefix)
+RULES = (_large_context, _pauses, _model_switches, _resumes, _changing_prefix, _large_prefix)

@@ -12,17 +12,18 @@ from inrun.hosts import host_named
 from inrun.registry import HOST_FOLDERS
 
 _MOST_NAMED = 3
-# Of the bill. A single large result may never come again, so it has to have cost more.
-_DEAR_ONE_OFF = 0.05
 MEMORY_FILE = "the project's AGENTS.md or CLAUDE.md"
 
 
 class Remedy(Struct, frozen=True):
+    """A `one_off` happened once, and may never come again."""
+
     metric: MetricName
     finding: str
     action: str
     gain: Cost
     named: list[Offender]
+    one_off: bool
 
 
 class ScoredRun:
@@ -44,11 +45,6 @@ class ScoredRun:
     def share(self, cost: Cost) -> float:
         return share_of(cost, self.score.total)
 
-    def is_a_habit(self, offenders: Sequence[Offender]) -> bool:
-        return count_of(offenders) > 1 or (
-            bool(offenders) and self.share(cost_of(offenders)) >= _DEAR_ONE_OFF
-        )
-
     def named(self, offenders: Sequence[Offender]) -> list[Offender]:
         """The dearest, without those that hardly count beside it."""
         least = self.share(offenders[0].win_back) / 10
@@ -66,7 +62,9 @@ class ScoredRun:
         return joined(names + [f"{others:,} more"] * bool(others))
 
     def remedy(self, metric: MetricName, offenders: Sequence[Offender], finding: str, action: str) -> Remedy:
-        return Remedy(metric, finding, action, cost_of(offenders), self.named(offenders))
+        # A prefix is counted once, but comes with every request.
+        one_off = count_of(offenders) == 1 and offenders[0].kind != "prefix"
+        return Remedy(metric, finding, action, cost_of(offenders), self.named(offenders), one_off)
 
 
 def cost_of(offenders: Sequence[Offender]) -> Cost:

@@ -11,7 +11,7 @@ WINDOW = 200_000
 LARGE_RESULT = 5000
 USUAL_PREFIX = 30_000
 # Goes up whenever a session's score may change, so that kept scores are worked out again.
-RULES_EDITION = 2
+RULES_EDITION = 3
 
 MetricName = Literal[
     "context_pressure",
@@ -113,6 +113,11 @@ class Score(Struct, frozen=True):
     @property
     def win_back(self) -> Cost:
         return sum((metric.win_back for metric in self.metrics.values()), Cost())
+
+    @property
+    def unusual_waste(self) -> Cost:
+        """The part of `win_back` that lost points."""
+        return sum((metric.win_back for metric in self.metrics.values() if metric.warns), Cost())
 
 
 def is_in_dollars(total: Cost) -> bool:

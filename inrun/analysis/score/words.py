@@ -11,6 +11,7 @@ _HOME = re.compile(r"(?<![\w.-])/(?:home|Users)/[^/\s]+")
 _CAUSES = {
     "idle": "a pause longer than the cache lasts",
     "model_switch": "a switch of model",
+    "resume": "closing the session and resuming it",
     "changed_prefix": "a change early in the prompt",
 }
 
