@@ -16,9 +16,9 @@ NAME = "codex"
 
 
 def _runner(binary: Path, sandbox: Sandbox, model: ScriptedModel) -> Runner:
-    from inrun.errors import InrunError
+    from inrun.hosts.codex.runner import Codex
 
-    raise InrunError("inrun cannot run Codex against the scripted model.")
+    return Codex(binary, sandbox, model)
 
 
 def _history() -> History:
