@@ -22,6 +22,7 @@ _LONGEST_RUNNER = 12
 _FILTER = re.compile(r"-(?:k|t|run|-filter|-grep|-only)(?:=|$)|.*(?:::|\.\w+:\d)")
 _STRICTER = re.compile(r"-\S*(?:strict|warn|[Ee]rror|race|(?<!disable-)all|cov|tags)")
 _WIDE_TASK = re.compile(r"[:_-](?:ci|all|integration)$")
+_SKIPS_HOOKS = re.compile(r"--no-verify|-[aqs]*n[aqsm]*|(?:HUSKY|LEFTHOOK)=0|core\.hooksPath=/dev/null")
 _PATH = re.compile(r"(?!-)(?:.*/|.*\.[a-z]+$)")
 
 
@@ -111,10 +112,20 @@ def passed_tests_in_hook(call: ToolCall) -> bool:
 
 
 def is_commit(call: ToolCall) -> bool:
+    return bool(_commits(call))
+
+
+def skips_hooks(call: ToolCall) -> bool:
+    return any(_SKIPS_HOOKS.fullmatch(word) for words in _commits(call) for word in words)
+
+
+def _commits(call: ToolCall) -> list[tuple[str, ...]]:
     steps = classified_steps(call.target) if call.kind == "command" and "commit" in call.target else ()
-    return any(
-        words[:1] == ("git",) and "commit" in words[1:4] for words in (own_words(step) for step, _ in steps)
-    )
+    return [
+        step.words
+        for step, _ in steps
+        if (words := unwrapped(own_words(step))) and words[0] == "git" and "commit" in words[1:4]
+    ]
 
 
 def _as_typed(words: Sequence[str], line: str) -> str:

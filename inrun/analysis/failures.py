@@ -1,7 +1,6 @@
 """The one account of what failed in a session, and of what became of it."""
 
 import heapq
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable
@@ -11,10 +10,19 @@ from typing import Literal
 
 from msgspec import Struct
 
-from inrun.analysis.check_runs import CheckRun, check_runs, is_commit, passed_tests_in_hook
+from inrun.analysis.check_runs import CheckRun, check_runs, is_commit, passed_tests_in_hook, skips_hooks
 from inrun.analysis.checks.saved_work import used_files
-from inrun.analysis.outcomes import SELDOM_FAILS, classified_steps, has_failed, only_looks, own_words
-from inrun.analysis.verdicts import announced_in, cause_in
+from inrun.analysis.next_tries import (
+    NEXT_TRY_WITHIN,
+    files_written,
+    is_another_way,
+    is_same_change,
+    may_mend,
+    same_call,
+    sort_of,
+)
+from inrun.analysis.outcomes import has_failed, served_until_timeout
+from inrun.analysis.verdicts import announced_in, cause_in, never_ran, refusal_in, tasks_passed_in
 from inrun.trace import Delegation, Failure, Moment, Prompt, Request, Session, ToolCall
 
 Fate = Literal["fixed", "redone", "open"]
@@ -22,16 +30,11 @@ Fate = Literal["fixed", "redone", "open"]
 COMMIT_HOOK = "git commit"
 _MOST_FIXES = 50
 _MOST_CHECKS_TRIED = 100
-_MOST_EDITS_TRIED = 10
-# In requests. A later call that is merely of the same sort is about something else.
-_NEXT_TRY_WITHIN = 4
-_NEVER_RAN = re.compile(
-    r"command not found|unknown (?:flag|option)|unrecognized (?:argument|option|subcommand)|missing script"
-    r"|script not found|no tests ran|no rule to make target|cd: .{0,200}no such file",
-    re.IGNORECASE,
+_MOST_CALLS_TRIED = 10
+_GITS_OWN = re.compile(
+    r"^(?:fatal: |error: (?:pathspec|gpg)|nothing (?:added )?to commit|no changes added)", re.MULTILINE
 )
-_SLIP_CHARS = 1000
-_SUBCOMMAND = re.compile(r"[a-z][\w:-]*")
+_GITS_OWN_CHARS = 1000
 
 
 @dataclass(eq=False)
@@ -53,12 +56,15 @@ class Setback:
     cleared_by: dict[CheckRun, str] = field(default_factory=dict)
     # The subagent's run that the call started. The call's own result may be only a receipt.
     run: Delegation | None = None
+    # Of a commit that a hook refused: a later one went through with the hooks turned off.
+    was_bypassed: bool = False
 
     @property
     def cause(self) -> str:
         """A few lines, unredacted."""
         if isinstance(self.moment, ToolCall):
-            return cause_in((self.run or self.moment).result)
+            find = refusal_in if self.moment.kind in ("read", "write", "edit") else cause_in
+            return find((self.run or self.moment).result)
         return (self.retries or [self.moment])[-1].text
 
     @property
@@ -101,6 +107,7 @@ class _Account:
         self._by_sort: defaultdict[tuple[str, ...], list[Setback]] = defaultdict(list)
         self._unanswered: defaultdict[str, list[Setback]] = defaultdict(list)
         self._outage: dict[str, Setback] = {}
+        self._written_by: dict[str, tuple[str, ...]] = {}
 
     def add(self, agent: str, moment: Moment, run: Delegation | None) -> None:
         match moment:
@@ -126,11 +133,11 @@ class _Account:
         for run in runs:
             if run.outcome == "passed":
                 self._clear(filter(run.covers, self._latest_failing()), run.command, call)
-        if self._failing and call.exit_code == 0 and is_commit(call):
+        if self._failing and is_commit(call):
             self._clear(self._passed_in_hook(call), COMMIT_HOOK, call)
-        same, sort = _same_call(agent, call), (agent, *_sort_of(call))
+        same, sort = same_call(agent, call), (agent, *sort_of(call))
         for run in runs:
-            if run.outcome != "unknown" and not _never_ran(call):
+            if run.outcome != "unknown" and not never_ran(call.result):
                 self._next_try((agent, "check", run.kind), call)
         if failed:
             setback = self._note(agent, call)
@@ -142,25 +149,47 @@ class _Account:
             if not setback.checks:
                 self._by_call[same].append(setback)
                 self._by_sort[sort].append(setback)
-            elif _never_ran(call):
+            elif never_ran(call.result):
                 self._by_sort[agent, "check", setback.checks[0].kind].append(setback)
+        elif skips_hooks(call):
+            self._bypass(same, call)
         else:
-            for setback in self._by_call.pop(same, ()):
-                was_mended = is_commit(call) and len(self._changes) > self._changes_before[setback]
-                self._close(setback, "fixed" if was_mended else "redone", call)
+            self._same_again(same, call)
             self._next_try(sort, call)
-        if _may_mend(call):
+            if call.kind == "command":
+                self._another_way(agent, call)
+        self._written_by |= files_written(call)
+        if may_mend(call):
             self._changes.append(call)
-            if call.kind == "command" and not failed:
-                self._edited_by_command(call)
 
-    def _edited_by_command(self, call: ToolCall) -> None:
-        for setback in self.setbacks[-_MOST_EDITS_TRIED:]:
-            edit = setback.moment
-            if not isinstance(edit, ToolCall) or edit.kind not in ("write", "edit"):
+    def _same_again(self, same: tuple[str, ...], call: ToolCall) -> None:
+        for setback in self._by_call.pop(same, ()):
+            failed = setback.moment
+            if (
+                call.kind in ("write", "edit")
+                and isinstance(failed, ToolCall)
+                and not is_same_change(failed, call)
+            ):
                 continue
-            if (name := posixpath.basename(edit.target)) and name in call.target:
-                self._close(setback, "redone", call)
+            is_judge = is_commit(call) or served_until_timeout(call)
+            self._close(setback, "fixed" if is_judge and self._fixes(setback, call) else "redone", call)
+
+    def _bypass(self, same: tuple[str, ...], commit: ToolCall) -> None:
+        """What a hook refused stays open until a commit passes the hook."""
+        for setback in self._by_call[same][-_MOST_CHECKS_TRIED:]:
+            if _was_refused_by_hook(setback.moment):
+                setback.was_bypassed = True
+            else:
+                self._close(setback, "redone", commit)
+
+    def _another_way(self, agent: str, command: ToolCall) -> None:
+        for setback in self.setbacks[-_MOST_CALLS_TRIED:]:
+            failed = setback.moment
+            if setback.outcome != "open" or setback.checks or not isinstance(failed, ToolCall):
+                continue
+            may_take_over = setback.agent == agent or failed.kind in ("write", "edit")
+            if may_take_over and not is_commit(failed) and is_another_way(failed, command, self._written_by):
+                self._close(setback, "redone", command)
 
     def _note(self, agent: str, moment: ToolCall | Failure) -> Setback:
         self.setbacks.append(setback := Setback(agent, moment))
@@ -172,7 +201,8 @@ class _Account:
 
     def _passed_in_hook(self, commit: ToolCall) -> list[CheckRun]:
         """A linter is known by the command that its task announced, then and now."""
-        tests_passed, announced = passed_tests_in_hook(commit), announced_in(commit.result)
+        tests_passed = passed_tests_in_hook(commit)
+        announced = tasks_passed_in(commit.result, ended_well=commit.exit_code == 0)
 
         def has_passed(run: CheckRun) -> bool:
             call = self._failing[run][-1].moment
@@ -196,53 +226,28 @@ class _Account:
             return
         self._by_sort[sort] = [each for each in waiting if _step_of(each) == call.step]
         for setback in waiting:
-            if 0 < call.step - _step_of(setback) <= _NEXT_TRY_WITHIN:
+            if 0 < call.step - _step_of(setback) <= NEXT_TRY_WITHIN:
                 self._close(setback, "redone", call)
 
     def _close(self, setback: Setback, outcome: Fate, passed: Moment) -> None:
         if setback.outcome == "open":
             setback.outcome, setback.passed = outcome, passed
             if outcome == "fixed":
-                start = max(self._changes_before[setback], len(self._changes) - _MOST_FIXES)
-                setback.fixes = self._changes[start:]
+                setback.fixes = self._fixes(setback, passed)
+
+    def _fixes(self, setback: Setback, passed: Moment) -> list[ToolCall]:
+        """Earlier tries of the command that passed are none."""
+        start = max(self._changes_before[setback], len(self._changes) - _MOST_FIXES)
+        command = passed.target if isinstance(passed, ToolCall) else None
+        return [change for change in self._changes[start:] if change.target != command]
 
 
 def _step_of(setback: Setback) -> int:
     return setback.moment.step if isinstance(setback.moment, ToolCall) else 0
 
 
-def _never_ran(call: ToolCall) -> bool:
-    return len(call.result) < _SLIP_CHARS and bool(_NEVER_RAN.search(call.result))
-
-
-def _same_call(agent: str, call: ToolCall) -> tuple[str, ...]:
-    """Shared by calls that set out to do the very same, however much later."""
-    if call.kind in ("write", "edit"):
-        return "change", call.target
-    if is_commit(call):
-        return (COMMIT_HOOK,)
-    return agent, call.tool, call.workdir or "", call.target or str(call.input)
-
-
-def _sort_of(call: ToolCall) -> tuple[str, ...]:
-    """Shared by a call and another way of trying it."""
-    if call.kind in ("read", "search"):
-        return ("look",)
-    if call.kind in ("write", "edit", "delegate"):
-        return call.kind, call.target
-    if call.kind != "command":
-        return (call.tool,)
-    steps = (step for step, _ in classified_steps(call.target))
-    acts = [own_words(step) for step in steps if not only_looks(step) and step.program not in SELDOM_FAILS]
-    if not acts:
-        return ("look",)
-    return (*acts[-1][:1], *islice(filter(_SUBCOMMAND.fullmatch, acts[-1][1:4]), 1))
-
-
-def _may_mend(call: ToolCall) -> bool:
-    if call.kind != "command":
-        return call.kind in ("write", "edit") and call.state == "ok"
-    return any(
-        not kind and not only_looks(step) and own_words(step)[:2] not in (("git", "add"), ("git", "commit"))
-        for step, kind in classified_steps(call.target)
+def _was_refused_by_hook(call: Moment) -> bool:
+    """A hook can print anything, so it is known by not being one of git's own complaints."""
+    return (
+        isinstance(call, ToolCall) and is_commit(call) and not _GITS_OWN.search(call.result[:_GITS_OWN_CHARS])
     )

@@ -6,7 +6,15 @@ from functools import lru_cache
 
 from inrun.analysis.commands import Kind, classify
 from inrun.analysis.shell import ShellCommand, steps_of
-from inrun.analysis.verdicts import Outcome, lint_verdict_in, reports_failed_task, says_nothing, verdict_in
+from inrun.analysis.verdicts import (
+    Outcome,
+    is_serving,
+    lint_verdict_in,
+    never_ran,
+    reports_failed_task,
+    says_nothing,
+    verdict_in,
+)
 from inrun.trace import ToolCall
 
 SETS_ENVIRONMENT = frozenset({"export", "source", ".", "nvm", "conda", "unset"})
@@ -20,6 +28,12 @@ _LOOKS = SELDOM_FAILS - SETS_ENVIRONMENT - {"tee"} | frozenset(
 _GIT_LOOKS = frozenset({"blame", "check-ignore", "diff", "log", "ls-files", "rev-parse", "show", "status"})
 _ACTING_FLAG = re.compile(r"-exec(?:dir)?$|-delete$")
 _MOST_CHECKS = 50
+_SHORT_TIMEOUT_MS = 60_000
+_TIMED_OUT = re.compile(r"timed out|exceeding timeout")
+_EXIT_OF_TIMEOUT = 124
+_HEAD_LINES = re.compile(r"(?:-n ?|-|--lines[= ])(\d{1,9})")
+# Hosts trim blank lines off the ends.
+_TRIMMED_LINES = 3
 
 
 def is_test_run(command: str) -> bool:
@@ -37,6 +51,8 @@ def outcome_of_tests(call: ToolCall) -> Outcome | None:
 
 def outcome_of(call: ToolCall) -> Outcome:
     """Of any command. An exit status of 0 counts only if it speaks for each build, test and lint step."""
+    if served_until_timeout(call):
+        return "passed"
     if call.exit_code != 0:
         return "failed" if call.exit_code else "unknown"
     return _together(list(outcomes_of_checks(call).values()))
@@ -45,8 +61,24 @@ def outcome_of(call: ToolCall) -> Outcome:
 def has_failed(call: ToolCall) -> bool:
     """A call that the user refused or stopped has not."""
     if call.state != "ok" or call.kind != "command":
-        return call.state == "failed"
+        return call.state == "failed" and not served_until_timeout(call)
     return outcome_of(call) == "failed"
+
+
+def served_until_timeout(call: ToolCall) -> bool:
+    """Whether a server came up, and ran until a time limit that the agent had set to end it."""
+    if call.kind != "command" or call.state != "failed":
+        return False
+    steps = classified_steps(call.target)
+    if call.exit_code == _EXIT_OF_TIMEOUT and any(
+        step.program in ("timeout", "gtimeout") for step, _ in steps
+    ):
+        was_ended = True
+    else:
+        limit = call.input.get("timeout") if isinstance(call.input, dict) else None
+        is_short = isinstance(limit, int | float) and limit <= _SHORT_TIMEOUT_MS
+        was_ended = is_short and call.exit_code != 1 and bool(_TIMED_OUT.search(call.result))
+    return was_ended and all(kind in (None, "build") for _, kind in steps) and is_serving(call.result)
 
 
 def outcomes_of_checks(call: ToolCall) -> dict[int, Outcome]:
@@ -81,6 +113,18 @@ def _is_filtered(step: ShellCommand) -> bool:
     return step.program == "rtk" and len(step.words) > 2 and step.words[1] in _RTK_FILTERS
 
 
+def _is_quiet_linter(step: ShellCommand) -> bool:
+    """These pass without a word."""
+    return not {"vet", "fmt", "--check-formatted"}.isdisjoint(step.words)
+
+
+def _may_have_cut(head: ShellCommand, output: str) -> bool:
+    limit = _HEAD_LINES.fullmatch(" ".join(head.words[1:]) or "-10")
+    if not limit or head.then == "|" or head.outputs or "truncated" in output:
+        return True
+    return output.count("\n") + _TRIMMED_LINES >= int(limit[1])
+
+
 def _together(outcomes: Sequence[Outcome]) -> Outcome:
     return "failed" if "failed" in outcomes else "unknown" if "unknown" in outcomes else "passed"
 
@@ -112,23 +156,35 @@ class _Line:
             return self._as_suspect(at, said)
         if said != "unknown":
             return said
-        if len(self.kinds) == 1 and not self.exit_code and reports_failed_task(self.output):
+        if (
+            len(self.kinds) == 1
+            and not self.exit_code
+            and (reports_failed_task(self.output) or self._slipped(at))
+        ):
             return "failed"
         return "passed" if self._passed_in_silence(at) else "unknown"
 
     def said(self, kind: Kind) -> Outcome:
         if kind not in self._said:
             if kind == "test":
-                cut_short = any(step.program == "head" for step in self.steps)
+                cut_short = any(
+                    step.program == "head" and _may_have_cut(step, self.output) for step in self.steps
+                )
                 self._said[kind] = verdict_in(self.output, cut_short=cut_short)
             else:
-                # `go vet` passes without a word.
                 linters = sum(
-                    k == "lint" and "vet" not in self.steps[at].words for at, k in self.kinds.items()
+                    k == "lint" and not _is_quiet_linter(self.steps[at]) for at, k in self.kinds.items()
                 )
                 said = lint_verdict_in(self.output, linters)
                 self._said[kind] = "unknown" if (kind, said) == ("build", "passed") else said
         return self._said[kind]
+
+    def _slipped(self, at: int) -> bool:
+        """Whether it could not start, and no other step can have been the one to say so."""
+        return never_ran(self.output) and all(
+            place == at or step.program in SELDOM_FAILS - SETS_ENVIRONMENT
+            for place, step in enumerate(self.steps)
+        )
 
     def _as_suspect(self, at: int, said: Outcome) -> Outcome:
         kind = self.kinds[at]

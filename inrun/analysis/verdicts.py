@@ -34,36 +34,53 @@ _LINE = r"^(?:\[[\w:-]++\] )?[ \t]*+"
 _LINT_FAILED = re.compile(
     rf"{_LINE}(?:[1-9]\d*+ issues?[:.]$|Found [1-9]\d*+ errors?\b|\S++ (?:- )?error TS\d"
     r"|✖ \d++ problems? \([1-9]|[1-9]\d*+ errors?, \d++ warnings?|\d++ mods/funs, found [1-9]"
+    r"|Halting VM with exit status [1-9]|\*\* \(Mix\) mix format failed|Diff in /"
     r"|error: could not compile|Would reformat: |\[warn\] Code style issues)",
     re.MULTILINE,
 )
 _LINT_PASSED = re.compile(
     rf"{_LINE}(?:0 issues\.$|All checks passed!|Success: no issues found|0 errors, 0 warnings"
     r"|Checked \d++ files? in \S++ No fixes applied\.(?!\s++Found)|\d++ mods/funs, found no issues"
-    r"|All matched files use Prettier|\d++ files? inspected, no offenses)",
+    r"|All matched files use Prettier|\d++ files? inspected, no offenses|done \(passed successfully\))",
     re.MULTILINE,
 )
 _TASK_FAILED = re.compile(
     rf'{_LINE}(?:error: (?:script )?"[^"\n]++" exited with code [1-9]|ERROR task failed|ELIFECYCLE'
-    r"|npm (?:ERR!|error) Lifecycle script|make(?:\[\d++\])?: \*\*\* )",
+    r"|npm (?:ERR!|error) Lifecycle script|make(?:\[\d++\])?: \*\*\* |\*\* \((?:Mix|CompileError)\) )",
     re.MULTILINE,
 )
+_NEVER_RAN = re.compile(
+    r"command not found|unknown (?:flag|option)|unrecognized (?:argument|option|subcommand)|missing script"
+    r"|script not found|no tests ran|no rule to make target|cd: .{0,200}no such file",
+    re.IGNORECASE,
+)
+_SLIP_CHARS = 1000
+_SERVING = re.compile(
+    r"(?<!not )\blistening\b|\bserv(?:er|ing)\b.{0,40}\b(?:on|at) |\brunning (?:on|at) http|\bready in \d",
+    re.IGNORECASE,
+)
+_CRASH = re.compile(r"(?:error|exception)\b(?!.{0,200}SIGTERM)|panic:|fatal|failed", re.IGNORECASE)
 _ANNOUNCED = re.compile(rf"{_LINE}\$ (\S.*+)", re.MULTILINE)
 _SAYS_NOTHING = re.compile(r"(?:\s*+[$>] .*+)*+\s*+(?:\([\w ]*no output\)\s*+)?")
 
 _EXIT_LINE = re.compile(r"\AExit code -?\d++\s++")
+_ERROR_TAG = re.compile(r"</?\w{0,30}error>")
 _CAUSE_LINES = 3
 # The surest first: a test's log is full of errors that it provoked.
 _CAUSES = (
     re.compile(r"^[ \t]*+(?:--- FAIL|FAIL|\(fail\)|not ok |\d++\) test ).*+", re.MULTILINE),
     re.compile(
         rf"{_LINE}(?:[^\s:(]++(?::\d++(?::\d++)?:|\(\d++,\d++\):) \S"
+        r"|[^\s:(]++:\d++(?::\d++)?:[a-z_]++$|┃ \[[A-Z]\] |\*\* \(Mix\) "
         r"|(?:at )?\S++ \S++ (?: FIXABLE  )?━━|\u00d7 ).*+",
         re.MULTILINE,
     ),
     re.compile(r"^(?:error: )?(?:Cannot find module|ModuleNotFoundError|SyntaxError).*+", re.MULTILINE),
     re.compile(rf"(?:{_FAILED.pattern}).*+", re.MULTILINE),
-    re.compile(r"^.*?(?:\berror\b|\bfatal\b|panic:|\b[1-9]\d*+ fail).*+", re.MULTILINE | re.IGNORECASE),
+    re.compile(
+        r"^.*?(?:(?<!:)\berror\b|[a-z]error: |\bfatal\b|panic:|\b[1-9]\d*+ fail).*+",
+        re.MULTILINE | re.IGNORECASE,
+    ),
     re.compile(r"^[ \t]*+\S.*+", re.MULTILINE),
 )
 
@@ -93,18 +110,44 @@ def announced_in(output: str) -> list[str]:
     return _ANNOUNCED.findall(_judged(output))
 
 
+def tasks_passed_in(output: str, *, ended_well: bool) -> list[str]:
+    """Of those announced. Where the whole failed, a task must not be the last, and must show its pass."""
+    parts = _ANNOUNCED.split(_judged(output))[1:]
+    tasks = list(zip(parts[::2], parts[1::2], strict=True))
+    if ended_well:
+        return [task for task, said in tasks if lint_verdict_in(said) != "failed"]
+    return [task for task, said in tasks[:-1] if lint_verdict_in(said) == "passed" or says_nothing(said)]
+
+
+def never_ran(output: str) -> bool:
+    return len(output) < _SLIP_CHARS and bool(_NEVER_RAN.search(output))
+
+
+def is_serving(output: str) -> bool:
+    """Whether a server said that it was up, and no error came with or after that."""
+    text = _judged(output)
+    found = _SERVING.search(text)
+    return found is not None and not _CRASH.search(text, text.rfind("\n", 0, found.start()) + 1)
+
+
+def refusal_in(output: str) -> str:
+    """Why a file tool failed. It says so first, and may go on to quote the file."""
+    first, *rest = _ERROR_TAG.sub("", output).strip().split("\n", 2)
+    return "\n".join([first, *rest[: first.endswith(":")]])
+
+
 def says_nothing(output: str) -> bool:
     return bool(_SAYS_NOTHING.fullmatch(output))
 
 
 def cause_in(output: str) -> str:
     """The few lines that best show why a call failed, unredacted."""
-    text = _EXIT_LINE.sub("", _plain(output))
+    text = _EXIT_LINE.sub("", _ERROR_TAG.sub("", _plain(output)))
     if verdict_in(text) == "passed" and (passes := list(_PASSED.finditer(text))):
         # The tests passed, so their log is not the cause.
         text = text[passes[-1].end() :].partition("\n")[2].strip() or text
     for pattern in _CAUSES:
-        if lines := [found[0].strip(" \t━") for found in islice(pattern.finditer(text), _CAUSE_LINES)]:
+        if lines := [found[0].strip(" \t━┃") for found in islice(pattern.finditer(text), _CAUSE_LINES)]:
             return "\n".join(dict.fromkeys(lines))
     return ""
 

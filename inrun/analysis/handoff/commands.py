@@ -10,7 +10,7 @@ from inrun.analysis.commands import Kind
 from inrun.analysis.failures import COMMIT_HOOK, Fate, Setback
 from inrun.analysis.handoff.excerpts import excerpt
 from inrun.analysis.handoff.files import is_inside
-from inrun.analysis.outcomes import outcome_of
+from inrun.analysis.outcomes import outcome_of, served_until_timeout
 from inrun.analysis.verdicts import Outcome
 from inrun.analysis.working_set import project_check
 from inrun.trace import ToolCall
@@ -29,6 +29,7 @@ class LatestRun(Struct, frozen=True, kw_only=True):
 
     A failed one has a `fate`, and `passed_later` names a check that covers it, or `COMMIT_HOOK`.
     `changed_since` counts files. The tests of a commit hook have `COMMIT_HOOK` as their command.
+    `was_retried`: a failed check was later part of a run that did not show it pass.
     """
 
     command: str
@@ -42,6 +43,10 @@ class LatestRun(Struct, frozen=True, kw_only=True):
     passed_later: str = ""
     changed_since: int = 0
     fate: Fate | None = None
+    was_retried: bool = False
+    passed_earlier: bool = False
+    was_bypassed: bool = False
+    served_until_timeout: bool = False
 
 
 class _Seen(Struct):
@@ -49,6 +54,7 @@ class _Seen(Struct):
     position: int
     failures: int
     setback: Setback | None
+    passed_earlier: bool = False
 
     @property
     def fate(self) -> Fate | None:
@@ -66,18 +72,28 @@ def latest_runs(
     others: dict[str, ToolCall] = {}
     changed_at: dict[str, int] = {}
     hook: tuple[int, ToolCall] | None = None
+    last_change = -1
     for position, call in enumerate(calls):
         for path in call.changed_paths:
             if is_inside(path, project) and not path.endswith(_PROSE):
-                changed_at[path] = position
+                changed_at[path] = last_change = position
         runs = check_runs(call)
         for run in runs:
             earlier = checks.get((run.folder, run.command))
-            # A run that showed nothing does not take the place of one that did.
-            if earlier and run.outcome == "unknown" and earlier.run.outcome == "passed":
+            if earlier and call.state == "stopped":
+                continue
+            had_passed = (
+                earlier is not None
+                and run.outcome == "unknown"
+                and (earlier.run.outcome == "passed" or earlier.passed_earlier)
+            )
+            # A run that showed nothing does not take the place of a pass on the same files.
+            if earlier and had_passed and last_change <= earlier.position:
                 continue
             failures = earlier.failures + (earlier.run.outcome == "failed") if earlier else 0
-            checks[run.folder, run.command] = _Seen(run, position, failures, setback_of.get(id(call)))
+            checks[run.folder, run.command] = _Seen(
+                run, position, failures, setback_of.get(id(call)), had_passed
+            )
         if call.kind == "command" and not runs:
             others.pop(call.target, None)
             others[call.target] = call
@@ -88,6 +104,10 @@ def latest_runs(
         return sum(at > position for at in changed_at.values())
 
     acts = [call for call in reversed(others.values()) if not _ONLY_LOOKS.match(call.target)][:_MOST_OTHERS]
+    bypassed = [each.moment for each in setbacks if each.was_bypassed and each.outcome == "open"]
+    for commit in bypassed[-1:]:
+        if isinstance(commit, ToolCall) and not any(call is commit for call in acts):
+            acts = [commit, *acts[: _MOST_OTHERS - 1]]
     rows = [
         _hook_row(changed_since(hook[0]))
         if hook and call is hook[1]
@@ -96,14 +116,36 @@ def latest_runs(
     ]
     if hook and not any(call is hook[1] for call in acts):
         rows.insert(0, _hook_row(changed_since(hook[0])))
-    ranked = sorted(
-        checks.values(), key=lambda seen: (seen.fate != "open", not seen.run.is_whole, -seen.position)
-    )
-    first = [_check_row(seen, project, changed_since(seen.position)) for seen in ranked[: most - len(rows)]]
+    seen_checks = list(checks.values())
+    first = [
+        _check_row(seen, project, changed_since(seen.position), _was_retried(seen, seen_checks))
+        for seen in _most_telling(seen_checks, most - len(rows))
+    ]
     return first + rows, len(checks) + len(others)
 
 
-def _check_row(seen: _Seen, project: str, changed_since: int) -> LatestRun:
+def _most_telling(checks: Sequence[_Seen], most: int) -> list[_Seen]:
+    """What still fails, then the last known outcome of each kind: tests must not crowd out the linter."""
+    known = (seen for seen in sorted(checks, key=lambda seen: seen.position) if seen.run.outcome != "unknown")
+    last_of_kind = {seen.run.kind: seen for seen in known}
+
+    def rank(seen: _Seen) -> tuple[bool, bool, int]:
+        return seen.fate != "open", not seen.run.is_whole, -seen.position
+
+    chosen = sorted(
+        checks,
+        key=lambda seen: (seen.fate != "open", last_of_kind.get(seen.run.kind) is not seen, rank(seen)),
+    )
+    return sorted(chosen[:most], key=rank)
+
+
+def _was_retried(seen: _Seen, checks: Sequence[_Seen]) -> bool:
+    return seen.fate == "open" and any(
+        each.position > seen.position and each.run.covers(seen.run) for each in checks
+    )
+
+
+def _check_row(seen: _Seen, project: str, changed_since: int, was_retried: bool) -> LatestRun:
     run, setback = seen.run, seen.setback if seen.fate else None
     rerun = project_check(project, run.command, run.folder) or ""
     return LatestRun(
@@ -116,8 +158,10 @@ def _check_row(seen: _Seen, project: str, changed_since: int) -> LatestRun:
         error=_error_of(setback),
         failures=seen.failures,
         passed_later=excerpt(setback.cleared_by.get(run, ""), 60) if setback else "",
-        changed_since=changed_since,
+        changed_since=0 if was_retried else changed_since,
         fate=seen.fate,
+        was_retried=was_retried,
+        passed_earlier=seen.passed_earlier,
     )
 
 
@@ -132,6 +176,8 @@ def _other_row(call: ToolCall, setback: Setback | None) -> LatestRun:
         outcome="failed" if setback else outcome_of(call),
         error=_error_of(setback),
         fate=setback.outcome if setback else None,
+        was_bypassed=setback is not None and setback.was_bypassed,
+        served_until_timeout=served_until_timeout(call),
     )
 
 

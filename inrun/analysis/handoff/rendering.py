@@ -23,7 +23,7 @@ _SOURCES = {
 }
 _PUSHES = {"seen": ", and pushed", "none": "; no push was seen after it", "unknown": ""}
 _FATES = {"fixed": "Fixed", "redone": "Failed, then redone"}
-_OUTCOMES = {"passed": "Passed", "failed": "**Failed**", "unknown": "Outcome not seen"}
+_OUTCOMES = {"passed": "Passed", "failed": "**Failed**", "unknown": "inrun could not tell how it ended"}
 
 
 def page_of(facts: Facts) -> str:
@@ -141,6 +141,8 @@ def _command(run: LatestRun, is_outdated: bool) -> str:
             else "on the final files"
         )
         return f"Passed: the tests of a commit hook ({BEFORE_UNRECORDED if is_outdated else since})"
+    if run.served_until_timeout:
+        return f"Started: {code(run.command)} (it ran until the agent's own time limit)"
     remarks = ["or another step of its command line"] if run.among_others else []
     if run.passed_later == COMMIT_HOOK:
         remarks.append("passed later in a commit hook")
@@ -148,6 +150,12 @@ def _command(run: LatestRun, is_outdated: bool) -> str:
         remarks.append(f"{code(run.passed_later)} passed later")
     elif run.outcome == "failed" and not run.kind and run.error:
         remarks.append(code(run.error))
+    if run.was_bypassed:
+        remarks.append("the hook was then bypassed")
+    if run.was_retried:
+        remarks.append("run again later in another form, with no pass seen")
+    if run.passed_earlier:
+        remarks.append("it had passed before some edits")
     if run.outcome != "failed" and run.failures:
         remarks.append(f"after {_counted(run.failures, 'failure')}")
     if is_outdated:
