@@ -97,7 +97,12 @@ class _Reading:
         kind = node.type
         if kind in _COMMANDS or kind == "variable_assignment":
             self.steps.append(_Step())
+            end = node.start_byte
             for part in node.children if kind in _COMMANDS else [node]:
+                # After a pipeline of three, the grammar can take the next lines for more arguments.
+                if "\n" in _ESCAPE.sub("", self._text[end : part.start_byte]):
+                    self.steps.append(_Step())
+                end = part.end_byte
                 if part.type.endswith("_redirect"):
                     self._redirect(part)
                 else:

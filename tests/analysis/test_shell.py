@@ -47,3 +47,8 @@ def test_steps_are_found_around_quotes_heredocs_and_redirections():
 @pytest.mark.parametrize("command", ["a | " * 600 + "b", "a " * 60_000], ids=["pipes", "long"])
 def test_text_past_the_limits_is_one_unknown_step(command):
     assert [step.program for step in steps_of(command)] == ["?"]
+
+
+def test_a_line_after_a_long_pipeline_is_a_step_of_its_own():
+    steps = steps_of('go test 2>&1 | grep -v "a" | tail -8\necho "b"\nruff \\\n check 2>&1 | tail')
+    assert [step.words for step in steps[2:5]] == [("tail", "-8"), ("echo", "b"), ("ruff", "check")]
