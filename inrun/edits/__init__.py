@@ -14,5 +14,16 @@ from inrun.edits.json_patches import ListItem, Setting
 from inrun.edits.marked_block import MarkedBlock
 from inrun.edits.outcome import Outcome, Preview
 from inrun.edits.owned import OwnedFile
+from inrun.edits.toml_setting import TomlSetting
 
-__all__ = ["Change", "Editor", "ListItem", "MarkedBlock", "Outcome", "OwnedFile", "Preview", "Setting"]
+__all__ = [
+    "Change",
+    "Editor",
+    "ListItem",
+    "MarkedBlock",
+    "Outcome",
+    "OwnedFile",
+    "Preview",
+    "Setting",
+    "TomlSetting",
+]

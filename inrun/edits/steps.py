@@ -9,8 +9,9 @@ from inrun.edits.disk import digest
 from inrun.edits.json_patches import ListItem, Setting, prune
 from inrun.edits.marked_block import MarkedBlock
 from inrun.edits.patch import Keys
+from inrun.edits.toml_setting import TomlSetting
 
-Patch = Setting | ListItem | MarkedBlock
+Patch = Setting | TomlSetting | ListItem | MarkedBlock
 
 
 def _shared_length(first: str, second: str) -> int:
