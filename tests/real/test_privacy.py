@@ -19,6 +19,7 @@ from tests.support.api import call, fetch, get, streaming
 from tests.support.files import source
 from tests.support.planted import Secrets
 from tests.support.server import Server
+from tests.support.settings import write_settings
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.host
@@ -132,6 +133,10 @@ class Audit:
         assert "[inrun view " in sent
 
     def reports(self):
+        # At its real price, so short a run wastes too little to get advice.
+        models = sorted({json.loads(request.raw)["model"] for request in self.model.requests})
+        dear = "input = 3000\noutput = 15000\ncache_read = 300\ncache_write = 3750\n"
+        write_settings("".join(f'[prices."{model}"]\n{dear}' for model in models))
         for command, harmless in REPORTS.items():
             self.command(command, harmless)
             self.command(f"{command} --json", harmless)
