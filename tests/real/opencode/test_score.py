@@ -3,10 +3,18 @@
 import pytest
 
 from inrun.probe import Read
+from tests.real.opencode.rig import running
 from tests.real.views import on_v1_if_thorough
 from tests.support.server import inrun_json
 
 pytestmark = pytest.mark.host
+
+
+@pytest.fixture
+def rig(binaries, version, api):
+    """Its own, since lessons are drawn from every run in a project."""
+    with running(binaries[version], api) as rig:
+        yield rig
 
 
 @on_v1_if_thorough
