@@ -2,10 +2,16 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from inrun.hosts.codex import NAME, calls
-from inrun.hosts.codex.code_mode import SCRIPT_TOOLS, USUAL_OUTPUT_TOKENS, as_sent, share_output
+from inrun.hosts.codex.code_mode import (
+    SCRIPT_TOOLS,
+    USUAL_OUTPUT_TOKENS,
+    as_sent,
+    dissolve,
+    note_if_a_failed_patch,
+    share_output,
+)
 from inrun.hosts.codex.delegations import Ending, delegations_of
 from inrun.hosts.codex.digest import Skimmer
 from inrun.hosts.codex.records import Meta, Record, Rollout, text_of, typed_in
@@ -59,6 +65,7 @@ class _Thread:
         self._processes: dict[str, ToolCall] = {}
         # The calls of the script that is running. None if there is no such script.
         self._inner: list[ToolCall] | None = None
+        self._dissolved: set[str] = set()
         self._error = ""
         rollout = Rollout(path)
         rollout.read(self._add)
@@ -85,7 +92,7 @@ class _Thread:
                 self._unbilled.append(self._new_request(record.at))
             self._add_to_answer(record, self._unbilled[-1])
         elif record.kind.endswith("_output"):
-            self._add_output(record.fields(), record.at)
+            self._add_output(record)
         else:
             self._add_event(record)
 
@@ -129,13 +136,17 @@ class _Thread:
         self._calls[call.id] = call
         self.agent.moments.append(call)
 
-    def _add_output(self, fields: Any, at: float) -> None:
+    def _add_output(self, record: Record) -> None:
+        fields, at = record.fields(), record.at
         if not (call := self._calls.get(string(fields, "call_id"))):
             return
         output, call.ended = text_of(field(fields, "output")), at
         if call.tool in SCRIPT_TOOLS and self._inner is not None:
-            calls.finish_call(call, as_sent(output, self._output_tokens))
-            share_output(call, self._inner)
+            most_tokens = min(self._output_tokens, record.token_limit or self._output_tokens)
+            calls.finish_call(call, as_sent(output, max(1, most_tokens)))
+            note_if_a_failed_patch(call, self._folder)
+            if dissolve(call, self._inner, share_output(call, self._inner)):
+                self._dissolved.add(call.id)
             self._inner = [] if output.startswith("Script running") else None
             return
         calls.finish_call(call, output)
@@ -230,4 +241,5 @@ class _Thread:
             if isinstance(each, Removal) and each.at in asked_for
             else each
             for each in self.agent.moments
+            if not (isinstance(each, ToolCall) and each.id in self._dissolved)
         ]

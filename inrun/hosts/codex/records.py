@@ -41,6 +41,14 @@ class _Line(Struct, gc=False):
     timestamp: datetime | None = None
 
 
+class _Metadata(Struct):
+    fallback_token_limit_override: int | None = None
+
+
+class _Annotated(Struct):
+    metadata: _Metadata | None = None
+
+
 class Record(Struct, gc=False):
     """`kind` is the type of the line, or of its payload, or of the item that it completes."""
 
@@ -58,6 +66,12 @@ class Record(Struct, gc=False):
         """Of the payload, or of the item that it completes."""
         payload = self.payload(dict)
         return payload["item"] if self.head.type == "item_completed" and self.head.item else payload
+
+    @property
+    def token_limit(self) -> int | None:
+        """To which an output is cut in each request, if the line tells."""
+        metadata: _Metadata | None = decode_json(_ANNOTATED, self.text).metadata
+        return metadata.fallback_token_limit_override if metadata else None
 
     @property
     def is_call(self) -> bool:
@@ -89,7 +103,7 @@ class Meta(Struct):
         return self.parent_thread_id or string(spawn, "parent_thread_id") or None
 
 
-_LINE, _RAW = json.Decoder(_Line), json.Decoder(Raw)
+_LINE, _ANNOTATED, _RAW = json.Decoder(_Line), json.Decoder(_Annotated), json.Decoder(Raw)
 
 
 _decoder_of: Any = cache(lambda shape: json.Decoder(defstruct("Line", [("payload", shape)])))
