@@ -30,11 +30,14 @@ def print_limits(report: dict[str, Any]) -> None:
         say()
     if all(window["outlook"] == "reset" for window in windows):
         say("How near your plan's limit you are is unknown: there is no current reading.")
-        say("On a subscription, Claude Code gives them while `inrun serve` runs.\n")
+        say("On a subscription, Claude Code gives them while `inrun serve` runs.")
+        say("Codex records them with each request.\n")
     used = [window for window in windows if window["spent"] and window["spent"]["sessions"]]
+    has_several_hosts = len({window["host"] for window in windows}) > 1
     for window in used:
         spent = window["spent"]
-        say(f"What used the {_name(window)} limit, since {_time(spent['since'])}: {_summary(spent)}.\n")
+        whose = f"{host_named(window['host']).title}'s" if has_several_hosts else "the"
+        say(f"What used {whose} {_name(window)} limit, since {_time(spent['since'])}: {_summary(spent)}.\n")
         _print_sessions(spent)
     if not used and not recent["sessions"]:
         say("No request was recorded in the last five hours.")

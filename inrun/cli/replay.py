@@ -16,7 +16,7 @@ def replay(
     project: Project = None,
     trim: Annotated[bool, typer.Option("--trim", help="Also trim old results, on OpenCode.")] = False,
     trim_all: Annotated[
-        bool, typer.Option("--trim-all", help="Trim results, inputs and thinking, on every host.")
+        bool, typer.Option("--trim-all", help="Trim results, inputs and thinking, where inrun folds.")
     ] = False,
     trim_when: Annotated[TrimWhen, typer.Option(help="As for `inrun serve`.")] = TrimWhen.PAYS,
     defer_tools: Annotated[
@@ -71,6 +71,8 @@ def _print(report: dict[str, Any]) -> None:
         f"\nWhat inrun would have saved in {len(report['sessions']):,} session(s), net of notes: "
         "an estimate at API prices, for an agent that never asks for folded lines again."
     )
+    for words in report["not_folded"].values():
+        say(f"{words}, so no saving is counted there.")
     if report["deferring"]:
         say(_deferring_words(report["deferring"], totals))
     if totals["trims"]:

@@ -92,6 +92,10 @@ def _install_hooks(folders: Folders, choice: HostChoice | None) -> "list[Host]":
     from inrun.cli.output import say, tell
     from inrun.hosts import all_hosts
 
+    for host in all_hosts():
+        if host.name == choice and host.not_folded:
+            tell(f"{host.not_folded}, so there are no hooks to install. Its history is read all the same.")
+            return []
     known = [host.hooks(folders) for host in all_hosts() if host.hooks]
     chosen = [
         hooks

@@ -16,7 +16,7 @@ def status(
     strict: Annotated[bool, typer.Option("--strict", help="Exit 1 unless every process is covered.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Show each running Claude Code and OpenCode process, and whether inrun reaches it."""
+    """Show each running coding agent, and whether inrun reaches it."""
     import time
     from contextlib import suppress
 
@@ -61,6 +61,7 @@ def _report() -> dict[str, Any]:
             for host, v in last_verified(folders).items()
         },
         "untried": untried_hosts(folders, all_hosts()),
+        "not_folded": {host.name: host.not_folded for host in all_hosts() if host.not_folded and host.binary()},
         "hooks_off": {host: asdict(off) for host, off in hooks_off_here(folders, all_hosts()).items()},
         "summaries_seen": _summaries_seen(),
         "processes": [asdict(row) for row in rows],
@@ -97,6 +98,8 @@ def _print(report: dict[str, Any]) -> None:
         say(_deferring_words(deferring))
     if keep_warm := server.get("keep_warm"):
         _say_pings(keep_warm)
+    for words in report["not_folded"].values():
+        say(f"{words}, and only reads its history.")
     for warning in report["untried"].values():
         say(f"Warning: {warning}", "yellow")
     for host, off in report["hooks_off"].items():

@@ -14,6 +14,7 @@ from inrun.hosts.sources import Source
 from inrun.trace import Usage
 from inrun.trace.digest import Billed, Compaction, Digest
 from inrun.trace.identity import KnownRequests, Origin, later_name
+from inrun.trace.limit_reading import LimitReading
 
 
 class Totals(Struct, frozen=True):
@@ -75,6 +76,7 @@ class Entry(Struct, kw_only=True):
     unknown: frozenset[str] = frozenset()
     # Subagents that are known only from progress notes.
     only_noted: frozenset[str] = frozenset()
+    limits: list[LimitReading] = []
 
     @property
     def totals(self) -> Totals:
@@ -203,6 +205,7 @@ class _Claims:
             used=frozenset[str]().union(*(digest.used for digest in digests)),
             offered=main.offered,
             only_noted=only_noted(digests),
+            limits=[reading for digest in digests for reading in digest.limits],
             unknown=frozenset[str]().union(*(digest.unknown for digest in digests)),
         )
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from inrun.analysis.limit_windows import WindowUse, window_uses
 from inrun.history.entries import Entry, Totals
+from inrun.store.limit_readings import KEPT_SECONDS
 from inrun.trace import iso
 from inrun.trace.limit_reading import LimitReading
 
@@ -15,8 +16,10 @@ _FEWEST_HOURS = 1 / 6
 
 
 def limits_report(readings: Iterable[LimitReading], entries: Sequence[Entry], now: float) -> dict[str, Any]:
+    """`readings` are those that hosts handed to the server. Others are in the sessions' own files."""
+    recorded = [each for entry in entries for each in entry.limits if each.read_at >= now - KEPT_SECONDS]
     return {
-        "windows": [_window(use, entries, now) for use in window_uses(readings, now)],
+        "windows": [_window(use, entries, now) for use in window_uses([*readings, *recorded], now)],
         "last_five_hours": _recent(entries, now),
     }
 

@@ -80,6 +80,7 @@ def replay_report(
         "worst": ranked[0] if ranked else None,
         "hosts": {host: _summary(own) for host, own in by_host.items() if own},
         "totals": _summary(everything),
+        "not_folded": {host: host_named(host).not_folded for host in levers if host not in folding},
         "sessions_gone": len(entries) - len(everything),
         "deferring": _deferring_counts(deferring) if options.defer_tools else None,
         "keep_warm": keep_warm if options.keep_warm else None,

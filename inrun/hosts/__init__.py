@@ -19,7 +19,7 @@ def host_named(name: str) -> "Host":
 
 
 def any_of_the_hosts() -> str:
-    """For a message: "Claude Code or OpenCode"."""
+    """For a message: "Claude Code, Codex or OpenCode"."""
     *others, last = sorted(host.title for host in all_hosts())
     return f"{', '.join(others)} or {last}"
 

@@ -51,6 +51,8 @@ class Host:
     runner: Callable[[Path, Sandbox, ScriptedModel], Runner]
     # The major versions that inrun has been run on. It claims nothing about any other.
     majors: Collection[int] = ()
+    # The variable of its own that moves its folder, which inrun's service must be given too.
+    folder_variable: str = ""
     history: Callable[[], History] | None = None
     # Its history has results as they were before a trim, so only inrun's store tells of one.
     keeps_originals: bool = False
@@ -88,6 +90,11 @@ class Host:
 
     def binary(self) -> Path | None:
         return next(iter(self.binaries()), None)
+
+    @property
+    def not_folded(self) -> str:
+        """What to tell the user of a host without hooks. Empty if it has them."""
+        return "" if self.hooks else f"inrun folds and trims nothing on {self.title}"
 
     def untried(self, version: str | None) -> str | None:
         """A warning, if the version is of a major one that inrun has not been run on."""

@@ -60,7 +60,7 @@ def _coverage(process: HostProcess, folders: Folders, callers: Callers, route: s
     host = host_named(process.host)
     assert host.processes  # It has just found the process.
     seen = host.processes().inspect(process, folders)
-    summaries, hooks = seen.summaries, Hooks("n/a", seen.why)
+    summaries, hooks = seen.summaries, Hooks("n/a", seen.why or host.not_folded)
     at_work = ""
     if seen.runs_agents and host.hooks:
         hooks = hooks_in(process, seen, host.hooks(folders).file, callers)

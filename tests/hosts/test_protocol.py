@@ -51,7 +51,7 @@ def test_a_host_that_has_only_history_reaches_the_commands(sandbox):
     for command in (["sessions"], ["report", "first"], ["replay"]):
         assert "4321" in inrun(sandbox, *command, "--json", env=env).stdout, command
     assert "toy is left out" in inrun(sandbox, "tune", env=env).stdout
-    assert "Claude Code, OpenCode or Toy" in inrun(sandbox, "status", env=env).stdout
+    assert "Claude Code, Codex, OpenCode or Toy" in inrun(sandbox, "status", env=env).stdout
 
 
 def test_the_import_rule_closes_a_new_host_without_being_told_of_it(sandbox):

@@ -149,6 +149,7 @@ HOST = Host(
     install_command="npm install -g @anthropic-ai/claude-code",
     runner=_runner,
     majors=(2,),
+    folder_variable="CLAUDE_CONFIG_DIR",
     history=_history,
     folding=_folding,
     hooks=_hooks,

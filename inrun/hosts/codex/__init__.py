@@ -46,6 +46,7 @@ HOST = Host(
     install_command="npm install -g @openai/codex",
     runner=_runner,
     majors=(0,),
+    folder_variable="CODEX_HOME",
     history=_history,
     processes=_processes,
     memory_file=_memory_file,

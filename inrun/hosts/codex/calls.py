@@ -19,7 +19,9 @@ _EXIT = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,9})$", re.
 _RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.MULTILINE)
 _STOPPED = re.compile(r"aborted by user|rejected by user|\Aaborted\Z")
 _FAILED = re.compile(r"(?:\w+ ){1,2}failed\b|failed to |unsupported call|Script failed")
+_TO_THE_FORK = "You are the newly spawned agent."
 _HEAD_CHARS = 200
+_TITLE_CHARS = 80
 _PATCHED = re.compile(
     r"^\*\*\* (Add File|Update File|Delete File|Move to): (.+)\n((?:\+.*\n)*)", re.MULTILINE
 )
@@ -38,8 +40,7 @@ def started_call(fields: Any, folder: str) -> ToolCall:
         call.kind, call.workdir = "edit", folder
         call.target = next((change.path for change in _changes_in_patch(call)), "")
     elif tool == "spawn_agent":
-        call.kind = "delegate"
-        call.target = string(arguments, "task_name") or string(arguments, "message").partition("\n")[0][:80]
+        call.kind, call.target = "delegate", title_of_task(arguments)
     elif tool == "web_search":
         call.kind, call.state = "fetch", "ok"
         call.target = string(arguments, "query") or string(arguments, "url")
@@ -71,6 +72,13 @@ def finish_call(call: ToolCall, output: str) -> None:
         note_if_a_read(call, printed if call.exit_code == 0 else "")
     elif call.kind == "edit" and call.state == "ok":
         call.changes = call.changes or _changes_in_patch(call)
+    elif call.kind == "delegate" and call.state != "stopped" and not wrapped:
+        # Only a receipt is JSON. Without one, no run began here.
+        call.kind, call.state = "other", "ok" if output.startswith(_TO_THE_FORK) else "failed"
+
+
+def title_of_task(arguments: Any) -> str:
+    return string(arguments, "task_name") or string(arguments, "message").partition("\n")[0][:_TITLE_CHARS]
 
 
 def process_left_running(call: ToolCall) -> str | None:

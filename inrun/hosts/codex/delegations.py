@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from inrun.hosts.codex.calls import title_of_task
 from inrun.hosts.codex.records import object_in
 from inrun.hosts.fields import field, string
 from inrun.trace import Agent, Delegation, Prompt, ToolCall
@@ -38,7 +39,8 @@ def delegations_of(
                 # More to do for one that is still at work, which answers once.
                 earlier.prompt += f"\n\n{prompt}"
                 continue
-            description, kind = earlier.description, earlier.type
+            description = title_of_task(call.input) if call.tool == "send_input" else earlier.description
+            kind = earlier.type
         elif call.kind == "delegate":
             description, kind = call.target, string(call.input, "agent_type") or "default"
         else:
@@ -57,9 +59,8 @@ def delegations_of(
             endings = [*own_endings.get(agent, ()), *reported.get(agent, ())]
             if first := next((each for each in endings if each.at >= call.at), None):
                 run.ended, run.state, run.result = first
-        elif call.state != "running":
-            run.state = "stopped" if call.state == "stopped" else "failed"
-            run.ended, run.result = call.ended, call.result
+        elif call.state == "stopped":
+            run.state, run.ended = "stopped", call.ended
         runs.append(run)
         latest[agent] = run
     return runs

@@ -6,7 +6,8 @@ from msgspec import Struct, msgpack, structs
 
 from inrun.hosts.codex import NAME
 from inrun.hosts.codex.counting import Counter, limit_readings
-from inrun.hosts.codex.records import Meta, Record, Rollout, agent_started_by, typed_in
+from inrun.hosts.codex.records import Meta, Record, Rollout, agent_started_by, object_in, typed_in
+from inrun.hosts.fields import string
 from inrun.hosts.jsonl import Bookmark
 from inrun.trace import MAIN
 from inrun.trace.digest import Billed, Compaction, Digest, Run
@@ -99,6 +100,11 @@ class Skimmer:
         if name == "spawn_agent":
             self.digest.delegates = True
             self.state.spawning.add(str(call.head.call_id))
+        elif name == "send_input":
+            agent = string(object_in(string(call.fields(), "arguments")), "target")
+            runs = {run.call: run.agent for run in self.digest.runs}
+            if agent in runs.values() and str(call.head.call_id) not in runs:
+                self.digest.runs.append(Run("", str(call.head.call_id), agent))
 
     def _add_run(self, record: Record) -> None:
         digest, (call, agent) = self.digest, agent_started_by(record)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from inrun.edits import Editor, Outcome, OwnedFile, unrecorded
 from inrun.errors import InrunError
+from inrun.hosts import all_hosts
 from inrun.install.service.launchd import Launchd
 from inrun.install.service.manager import SIGNATURE, Environment, Manager
 from inrun.install.service.systemd import Systemd
@@ -21,7 +22,8 @@ FEATURE = "service"
 _SERVE = ("-P", "-m", "inrun", "serve", "--supervised")
 _MANAGERS: tuple[Manager, ...] = (Systemd(), Launchd())
 # A manager starts the server with none of the shell's variables. These say where inrun and the hosts are.
-_FOLDER_VARIABLES = ("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR")
+_HOST_VARIABLES = tuple(host.folder_variable for host in all_hosts() if host.folder_variable)
+_FOLDER_VARIABLES = ("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME", *_HOST_VARIABLES)
 _SEARCH_VARIABLES = ("PATH", "PYTHONPATH", "PYTHONUSERBASE")
 
 
@@ -105,6 +107,7 @@ def _environment() -> Environment:
         name: os.environ.get(name) or None
         for name in (*_FOLDER_VARIABLES, *_SEARCH_VARIABLES, *VARIABLES.values())
     }
-    if claude_folder := found["CLAUDE_CONFIG_DIR"]:
-        found["CLAUDE_CONFIG_DIR"] = str(Path(claude_folder).absolute())
+    for name in _HOST_VARIABLES:
+        if folder := found[name]:
+            found[name] = str(Path(folder).absolute())
     return found

@@ -55,7 +55,7 @@ function ServedSession(props) {
   if (session) return html`<${SessionPage} key=${session} ...${props} source=${server} session=${session} />`;
   if (error) return html`<${Problem} text=${error} />`;
   if (!value || value.indexing) return html`<${Empty} title="Reading your history…" />`;
-  return html`<${Empty} title="No sessions yet">Start Claude Code or OpenCode. The run appears here as it happens.<//>`;
+  return html`<${Empty} title="No sessions yet">Start Claude Code, Codex or OpenCode. The run appears here as it happens.<//>`;
 }
 
 render(html`<${App} />`, document.body);

@@ -12,7 +12,7 @@ const DATE = new Intl.DateTimeFormat(undefined, {
 });
 
 /** @type {Record<string, string>} */
-const HOSTS = { "claude-code": "Claude Code", opencode: "OpenCode" };
+const HOSTS = { "claude-code": "Claude Code", codex: "Codex", opencode: "OpenCode" };
 /** @type {Record<string, string>} */
 const REBUILD_CAUSES = {
   model_switch: "new model",
