@@ -135,9 +135,8 @@ class AgentReplay:
         if not request.inherited:
             self._result.billed_input += rates.billed_input
             self._result.priced_input += 0 if rates.usd is None else rates.billed_input
-            self._result.working_set += rates.carry(
-                _WORKING_SET_TOKENS, 0 if is_first else _WORKING_SET_TOKENS
-            )
+            block = _WORKING_SET_TOKENS if self._levers.style else 0
+            self._result.working_set += rates.carry(block, 0 if is_first else block)
             self._result.unpriced_requests += rates.usd is None
 
     def _change_in(self, request: Request, rates: Rates) -> Change:

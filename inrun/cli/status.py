@@ -61,7 +61,9 @@ def _report() -> dict[str, Any]:
             for host, v in last_verified(folders).items()
         },
         "untried": untried_hosts(folders, all_hosts()),
-        "not_folded": {host.name: host.not_folded for host in all_hosts() if host.not_folded and host.binary()},
+        "not_folded": {
+            host.name: host.not_folded for host in all_hosts() if host.not_folded and host.binary()
+        },
         "hooks_off": {host: asdict(off) for host, off in hooks_off_here(folders, all_hosts()).items()},
         "summaries_seen": _summaries_seen(),
         "processes": [asdict(row) for row in rows],

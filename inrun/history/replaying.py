@@ -14,6 +14,7 @@ from inrun.history.entries import Entry
 from inrun.history.levers import Deferred, EngineRuns, Variant, can_ping, deferred_in, levers_on, run_engine
 from inrun.history.pauses import ping_policies
 from inrun.history.pricing import AnyPriceOf, PriceList
+from inrun.hosts import host_named
 from inrun.hosts.tuning import LIFETIME_NAMES
 from inrun.redact import redact
 from inrun.settings import Folders, Options
@@ -71,7 +72,8 @@ def replay_report(
         }
         for each in everything
     ]
-    compared = [session for session in sessions if session["host"] in (trimming or by_host)]
+    not_folded = {host: words for host in by_host if (words := host_named(host).not_folded)}
+    compared = [s for s in sessions if s["host"] in (trimming or by_host.keys() - not_folded.keys())]
     ranked = sorted(compared, key=lambda session: session["billed_input_saved_pct"])
     deferring = [deferred[each.entry.id] for each in everything if each.entry.id in deferred]
     return {
@@ -80,7 +82,7 @@ def replay_report(
         "worst": ranked[0] if ranked else None,
         "hosts": {host: _summary(own) for host, own in by_host.items() if own},
         "totals": _summary(everything),
-        "not_folded": {host: host_named(host).not_folded for host in levers if host not in folding},
+        "not_folded": not_folded,
         "sessions_gone": len(entries) - len(everything),
         "deferring": _deferring_counts(deferring) if options.defer_tools else None,
         "keep_warm": keep_warm if options.keep_warm else None,

@@ -50,6 +50,7 @@ _CASES: dict[str, Callable[[argparse.Namespace], Iterable[Figure]]] = {
     "launch": lambda _: launch.measure(),
     "status": lambda _: status.measure(),
     "sessions": lambda options: sessions.measure(options.transcripts),
+    "codex-sessions": lambda options: sessions.measure_codex(options.rollouts),
     "recorder": lambda options: recorder.measure(options.transcripts),
     "agents": lambda options: agents.measure(options.transcripts),
     "score": lambda options: one_session.measure("score", options.transcripts),
@@ -82,6 +83,7 @@ def _options() -> argparse.Namespace:
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"{', '.join(_CASES)}; default: all")
     parser.add_argument("--repo", type=Path, default=_CHECKOUT, help="the git history for `commits`")
     parser.add_argument("--transcripts", type=Path, help="a folder of real Claude Code transcripts to copy")
+    parser.add_argument("--rollouts", type=Path, help="a folder of real Codex rollouts to copy")
     parser.add_argument("--sessions", type=Path, help="a folder of real sessions, of any host, for `replay`")
     parser.add_argument("--json", action="store_true", help="print JSON")
     options = parser.parse_intermixed_args()

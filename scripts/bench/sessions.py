@@ -12,7 +12,7 @@ from statistics import median
 import psutil
 
 from bench.figure import Figure
-from bench.large_history import MEGABYTES, large_history, size_of
+from bench.large_history import MEGABYTES, large_codex_history, large_history, size_of
 from inrun.errors import InrunError
 from inrun.probe import Sandbox
 from inrun.probe.sandbox import Command
@@ -24,6 +24,7 @@ _INRUN = Path(sys.executable).with_name("inrun")
 _ROUNDS, _LARGE_ROUNDS, _HELP_ROUNDS = 7, 3, 31
 _FIRST_TARGET, _SECOND_TARGET, _HELP_TARGET = 1.0, 0.3, 1.3
 _GROWTH = 10
+_CODEX_MEGABYTES, _CODEX_TARGET = 300, 1.2
 _MEMORY_TARGET_MB = 300
 _BARE_TYPER = '''
 import typer
@@ -45,9 +46,7 @@ def measure(transcripts: Path | None) -> Iterator[Figure]:
         yield Figure("`inrun sessions`", "not run", detail="it needs real transcripts: give --transcripts")
         return
     history = large_history(transcripts)
-    subprocess.run([_CHECKOUT / "scripts/install-hosts", _CCUSAGE], check=True)
-    # The native program itself: its npm launcher would add Node's start to its time.
-    ccusage: Command = [_CHECKOUT / ".hosts" / _CCUSAGE / "bin/ccusage", "claude", "session", "--offline"]
+    ccusage = _ccusage("claude")
     with scratch_sandbox() as sandbox:
         rounds = [
             (
@@ -61,6 +60,28 @@ def measure(transcripts: Path | None) -> Iterator[Figure]:
             detail = f"{seconds:.2f} s against ccusage's {theirs:.2f} s on {size_of(history) / 1e6:.0f} MB"
             yield _ratio(f"{name} `inrun sessions`", seconds / theirs, target, detail)
         yield from _ten_times(sandbox, history, large_history(transcripts, MEGABYTES * _GROWTH))
+
+
+def measure_codex(rollouts: Path | None) -> Iterator[Figure]:
+    name = "First `inrun sessions` on Codex"
+    if rollouts is None:
+        yield Figure(name, "not run", detail="it needs real rollouts: give --rollouts")
+        return
+    history, ccusage = large_codex_history(rollouts, _CODEX_MEGABYTES), _ccusage("codex")
+    commands: list[Command] = [ccusage, [_INRUN, "sessions"]]
+    with scratch_sandbox() as sandbox:
+        *timed, last = (
+            {"CODEX_HOME": str(history), "HOME": str(sandbox.home / str(turn))} for turn in range(_ROUNDS + 1)
+        )
+        rounds = [[_seconds(sandbox, command, env) for command in commands] for env in timed]
+        peak = _peak_megabytes(sandbox, last)
+        requests = json.loads(sandbox.run([_INRUN, "sessions", "--json"], last).stdout)["totals"]["requests"]
+    theirs, ours = map(median, zip(*rounds, strict=True))
+    size = f"{size_of(history) / 1e6:.0f} MB with {requests:,} requests"
+    yield _ratio(
+        name, ours / theirs, _CODEX_TARGET, f"{ours:.2f} s against ccusage's {theirs:.2f} s on {size}"
+    )
+    yield _memory(peak)
 
 
 def measure_help() -> Iterator[Figure]:
@@ -85,9 +106,18 @@ def _ten_times(sandbox: Sandbox, small: Path, large: Path) -> Iterator[Figure]:
     for name, before, after in (("First", first, large_first), ("Second", second, large_second)):
         detail = f"{after:.2f} s against {before:.2f} s; {many:,} requests"
         yield _ratio(f"{name} scan of {growth:.0f} times as much", after / before, round(growth, 1), detail)
-    peak = _peak_megabytes(sandbox, _environment(sandbox, large, turns.stop))
+    yield _memory(_peak_megabytes(sandbox, _environment(sandbox, large, turns.stop)))
+
+
+def _ccusage(host: str) -> Command:
+    subprocess.run([_CHECKOUT / "scripts/install-hosts", _CCUSAGE], check=True)
+    # The native program itself: its npm launcher would add Node's start to its time.
+    return [_CHECKOUT / ".hosts" / _CCUSAGE / "bin/ccusage", host, "session", "--offline"]
+
+
+def _memory(peak: float) -> Figure:
     detail = "resident, summed over the command and its workers"
-    yield Figure("Its memory", f"{peak:.0f} MB", "under 300 MB", peak < _MEMORY_TARGET_MB, detail)
+    return Figure("Its memory", f"{peak:.0f} MB", "under 300 MB", peak < _MEMORY_TARGET_MB, detail)
 
 
 def _ratio(name: str, ratio: float, target: float, detail: str) -> Figure:

@@ -19,7 +19,7 @@ from inrun.settings import Folders, Options
 from inrun.store import Store
 from inrun.store.requests import LiveSession
 from inrun.trace import Carried, SentRequest, Usage
-from tests.support import histories
+from tests.support import histories, rollouts
 from tests.support import opencode2_histories as v2
 from tests.support.histories import NOON, SONNET, answer, append, lines, transcript, user
 from tests.support.metrics_receiver import Receiver
@@ -93,6 +93,15 @@ def test_cost_and_tokens_are_those_of_inrun_sessions_since_export_began(exporter
         assert sent.total("inrun.tokens", kind=kind) == getattr(listed.usage, kind) > 0
     assert sent.total("inrun.requests", agent_host="opencode", model=SONNET) == 1
     assert sent.total("inrun.tokens", model="claude-haiku-4-5", kind="output") == 3
+
+
+def test_codex_is_counted_too(exporter):
+    exporter.start()
+    rollouts.write(
+        rollouts.meta(), *rollouts.turn(), rollouts.recorded("r1", 900, cached=600), at=time.time() + 1
+    )
+
+    assert exporter.export().total("inrun.tokens", agent_host="codex", kind="cache_read") == 600
 
 
 def test_an_upgrade_of_opencode_adds_only_the_requests_made_after_it(exporter):
@@ -231,7 +240,7 @@ def test_processes_are_counted_by_host_and_coverage_without_those_opted_out(expo
 
     assert sent.total("inrun.processes", agent_host="opencode", covered="true") == 2
     assert sent.total("inrun.processes", agent_host="claude-code", covered="false") == 1
-    assert (sent.total("inrun.processes"), len(sent.points("inrun.processes"))) == (3, 4)
+    assert (sent.total("inrun.processes"), len(sent.points("inrun.processes"))) == (3, 6)
     assert sent.total("inrun.servers", optimize="false") == sent.total("inrun.servers") == 1
 
 
