@@ -1,5 +1,7 @@
 """A fresh run of Codex is counted as the scripted model billed it, and the reports show what it did."""
 
+import time
+
 import pytest
 
 from inrun.history import load
@@ -61,6 +63,9 @@ def test_a_subagent_a_resume_a_compaction_and_a_fork_are_counted_as_billed(
 def test_every_report_shows_a_run_in_code_mode(sandbox, model, codex_binary):
     sandbox.write("a.py", "x = 1\n")
     notes = sandbox.write("notes.txt", "".join(f"Note number {number}\n" for number in range(200)))
+    now = int(time.time())
+    window = {"used-percent": 23.5, "window-minutes": 300, "reset-at": now + 3600}
+    model.response_headers = {f"x-codex-primary-{name}": str(value) for name, value in window.items()}
     running = []
     child = model.script(Read("a.py"), "Seen.")
     script = model.script(
@@ -112,6 +117,9 @@ def test_every_report_shows_a_run_in_code_mode(sandbox, model, codex_binary):
     [delegated] = inrun_json(sandbox, "agents", "list")["runs"]
     spent = total_usage(child.requests)
     assert (delegated["state"], delegated["tokens"]) == ("completed", spent.input + spent.output)
+
+    [limit] = inrun_json(sandbox, "limits")["windows"]
+    assert limit["percent_used"] == 23.5
 
 
 def test_a_scripts_results_are_as_long_as_sent_and_its_failed_patch_stays_open(sandbox, model, codex_binary):
