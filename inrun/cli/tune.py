@@ -39,7 +39,7 @@ def tune(
     check: Annotated[bool, typer.Option("--check", help="Compare real costs before and after.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Size the host's own settings on your history: compaction, cache lifetime, unused tools."""
+    """Size the host's own settings on your history: compaction, cache, tool output, unused tools."""
     from inrun.advice.tune import applying, checking
     from inrun.advice.tune.as_json import proposal_json
     from inrun.advice.tune.proposal import propose

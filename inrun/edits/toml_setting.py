@@ -36,7 +36,6 @@ class TomlSetting(Setting, frozen=True, tag="toml setting"):
         return _in_its_style(text, lambda plain: self._without_it(plain, replaced))
 
     def as_line(self) -> str:
-        """To be put above the file's first table."""
         import tomlkit
 
         return f"{tomlkit.key(self.keys).as_string()} = {_source_of(self.value)}"

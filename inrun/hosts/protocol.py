@@ -65,6 +65,8 @@ class Host:
     processes: Callable[[], Processes] | None = None
     pricing: Callable[[], Pricing] | None = None
     tuning: Callable[[Version | None], Tuning] | None = None
+    # Tokens by extra, where its switches turn off whole features and not tools. See `tool_sizes.kept_sizes`.
+    feature_sizes: Callable[[Folders, Path, Callable[[str], None] | None], dict[str, int]] | None = None
     # Rewrites what `tune` wrote, if the host has since changed its meaning. Returns what to tell the user.
     mend_tuning: Callable[[Folders], list[str]] | None = None
     settings_files: Callable[[], list[Path]] = list

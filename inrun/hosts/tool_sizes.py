@@ -20,15 +20,25 @@ _SECONDS_TO_ANSWER = 60
 def built_in_tools(
     folders: Folders, host: Host, binary: Path, tell: Callable[[str], None] | None
 ) -> dict[str, int]:
-    """Tokens by extra, kept until the host is updated. Without `tell`, it starts nothing."""
-    kept = folders.data / "tool-sizes" / fingerprint(binary)
+    return kept_sizes(folders, fingerprint(binary), host.title, lambda: _measure(host, binary), tell)
+
+
+def kept_sizes(
+    folders: Folders,
+    key: str,
+    title: str,
+    measure: Callable[[], dict[str, int]],
+    tell: Callable[[str], None] | None,
+) -> dict[str, int]:
+    """Tokens by extra, measured once for each `key`. Without `tell`, it starts nothing."""
+    kept = folders.data / "tool-sizes" / key
     with suppress(FileNotFoundError, DecodeError):
         return json.decode(kept.read_bytes(), type=dict[str, int])
     if tell is None:
         return {}
-    tell(f"Sizing {host.title}'s built-in tools in a scratch home, once for this version.")
+    tell(f"Sizing {title}'s built-in tools in a scratch home, once for this version.")
     try:
-        sizes = _measure(host, binary)
+        sizes = measure()
     except (InrunError, OSError) as failure:
         tell(f"Its built-in tools are left out: {failure}")
         return {}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from inrun.analysis.tuning import Warming
+from inrun.analysis.tuning import OutputsOf, Warming
 from inrun.edits import ListItem, Setting
 from inrun.trace.digest import Billed
 
@@ -57,6 +57,15 @@ class WarmingDial:
     changes: Callable[[Warming | None], list[Setting]]
 
 
+@dataclass(frozen=True)
+class OutputDial:
+    """The most tokens of one tool result. `outputs_of` must pickle."""
+
+    now: int
+    changes: Callable[[int], list[Setting]]
+    outputs_of: OutputsOf
+
+
 class Tuning(Protocol):
     """A scope is what one window and one lifetime apply to. A dial is None where the host would not obey."""
 
@@ -80,8 +89,13 @@ class Tuning(Protocol):
 
     def warming(self) -> WarmingDial | None: ...
 
+    def output(self) -> OutputDial | None: ...
+
     def overridden_by(self, change: Setting | ListItem, project: str) -> str | None:
         """The project's or the administrator's file that would leave this change without effect there."""
+
+    def profiles_over(self, change: Setting | ListItem) -> list[str]:
+        """The files that beat this change only in runs that ask for them, which history does not show."""
 
     def configured_extras(self) -> dict[str, int | None]:
         """Those that the host's files show and its history does not, with their tokens if known."""

@@ -12,7 +12,7 @@ import msgspec
 
 from inrun.advice.tune.proposal import Proposal
 from inrun.advice.tune.suggestions import Suggestion, key_of
-from inrun.edits import Editor, ListItem, Outcome, Setting, disk
+from inrun.edits import Editor, ListItem, Outcome, Setting, TomlSetting, disk
 from inrun.edits.journal import Journal
 from inrun.errors import InrunError
 from inrun.hosts.tuning import FEATURE
@@ -133,6 +133,8 @@ def _obstacle_to(editor: Editor, changes: _Changes) -> str | None:
 
 
 def _by_hand(changes: _Changes) -> str:
+    if lines := [change.as_line() for change in changes if isinstance(change, TomlSetting)]:
+        return f"Or set this by hand: {'; '.join(lines)}"
     addition: dict[str, Any] = {}
     for change in changes:
         inner = addition

@@ -47,7 +47,11 @@ def extras_of(
         recorded |= entry.offered
     tools = {name: tokens for name, tokens in recorded.items() if kind_of(name) == "tool"}
     if not tools and host.binary and host.version:
-        tools = built_in_tools(folders, host_named(host.tuning.name), host.binary, tell)
+        kind = host_named(host.tuning.name)
+        if kind.feature_sizes:
+            tools = kind.feature_sizes(folders, host.binary, tell)
+        else:
+            tools = built_in_tools(folders, kind, host.binary, tell)
     everywhere: Mapping[str, int | None] = {**tools, **host.tuning.configured_extras()}
     projects = {entry.project for entry in entries}
 

@@ -4,13 +4,13 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from operator import or_
 
 from inrun.advice.tune.extras import Extra, extras_of
 from inrun.advice.tune.installed import Installed, installed
 from inrun.advice.tune.serving import Served, served
-from inrun.advice.tune.suggestions import LEAST_GAIN_PCT, Suggestion, suggestions_for
+from inrun.advice.tune.suggestions import LEAST_GAIN_PCT, Suggestion, key_of, suggestions_for
 from inrun.advice.tune.trials import Case, Choice, Saving, Trials, is_priced, joined
 from inrun.analysis.tuning import HOUR
 from inrun.billing import UNIT_PRICE, Cost
@@ -103,7 +103,7 @@ def propose(
     tell: Callable[[str], None] | None = None,
     options: Options | None = None,
 ) -> Proposal:
-    """What is used in `unfiltered` counts as used. Without `tell`, built-in tools are not sized.
+    """What is used in `unfiltered` counts as used. Without `tell`, no tool or result is sized.
 
     `options` say which of inrun's own levers are on.
     """
@@ -120,7 +120,16 @@ def propose(
             continue
         reason = _why_not(host, own)
         levers = Served() if reason else served(folders, own, unfiltered or own, options, prices.of)
-        trials = Trials(host.tuning, own, prices.of, reread, not reason, levers)
+        trials_at = partial(
+            Trials,
+            host.tuning,
+            own,
+            reread=reread,
+            with_windows=not reason,
+            served=levers,
+            with_outputs=bool(tell) and not reason,
+        )
+        trials = trials_at(prices.of)
         if reason:
             proposal.notes.append(reason)
             proposal.hosts.append(HostProposal(host, own, trials, [], []))
@@ -134,16 +143,14 @@ def propose(
         unused = [extra for extra in extras if not extra.used]
         suggestions = suggestions_for(name, trials, unused, min_window)
         if trials.bill.unpriced_tokens and not is_priced(trials.bill):
-            cheap = Trials(
-                host.tuning, own, lambda request: _with_cheap_reads(prices.of(request)), reread, served=levers
-            )
+            cheap = trials_at(lambda request: _with_cheap_reads(prices.of(request)))
             suggestions, doubts = _agreed(
                 trials, suggestions, suggestions_for(name, cheap, unused, min_window)
             )
             proposal.notes += [_in_tokens(host.tuning.title, trials.bill, own), *doubts]
         proposal.hosts.append(HostProposal(host, own, trials, extras, suggestions))
         proposal.notes += [*_overridden(proposal.hosts[-1]), *_caveats(proposal.hosts[-1])]
-        proposal.notes += _on_pings(proposal.hosts[-1])
+        proposal.notes += [*_on_pings(proposal.hosts[-1]), *_on_output_and_profiles(proposal.hosts[-1])]
     return proposal
 
 
@@ -182,8 +189,8 @@ def _agreed(
             agreed.append(both[0])
             continue
         outcome = "is left out"
-        if len(both) == 2 and both[0].kind == "window":
-            larger = max(both, key=lambda each: max(each.choice.windows.values()))
+        if len(both) == 2 and not both[0].is_lossless:
+            larger = max(both, key=lambda each: each.choice.output_limit or max(each.choice.windows.values()))
             agreed.append(replace(larger, saving=trials.saving(larger.choice)))
             outcome = "errs on the large side"
         notes.append(f"{setting} {outcome}: its best value depends on the missing price of a cache read.")
@@ -215,6 +222,26 @@ def _overridden(proposal: HostProposal) -> Iterator[str]:
         yield (
             f"{file} overrides {named}, so no saving from that is counted in "
             f"{len(sessions):,} of {len(proposal.entries):,} session(s)."
+        )
+
+
+def _on_output_and_profiles(proposal: HostProposal) -> Iterator[str]:
+    tuning = proposal.host.tuning
+    for each in proposal.suggestions:
+        if each.kind == "output":
+            yield (
+                f"{tuning.title}'s limit on tool output is written only by "
+                f"`inrun tune --apply --only {each.setting}`. The agent may miss what is cut."
+            )
+    changes = [change for each in proposal.suggestions for change in each.changes]
+    beaten = defaultdict(set)
+    for change in (*changes, *(extra.switch for extra in proposal.unused)):
+        for file in tuning.profiles_over(change):
+            beaten[file].add(key_of(change))
+    for file, settings in beaten.items():
+        yield (
+            f"The profile {file} keeps its own {', '.join(sorted(settings))}. "
+            "History does not show which sessions used it, and those would not gain."
         )
 
 

@@ -1,17 +1,18 @@
 """Picks the value of each setting that is worth suggesting."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from inrun.advice.tune.extras import Extra
 from inrun.advice.tune.trials import Choice, Saving, Trials
 from inrun.analysis.tuning import FIVE_MINUTES, HOUR, Warming
-from inrun.edits import ListItem, Setting
+from inrun.edits import ListItem, Setting, TomlSetting
 from inrun.hosts.tuning import LIFETIME_NAMES
 from inrun.trace.extras import kind_of, name_of
 
 LEAST_GAIN_PCT = 2
 _WINDOWS = (100_000, 120_000, 150_000, 200_000, 250_000, 300_000, 400_000, 600_000)
+_OUTPUT_LIMITS = (2_500, 4_000, 6_000, 8_000)
 # Each leaves a minute of a five-minute cache's life.
 _WARMINGS = [Warming(240, minutes * 60) for minutes in (5, 10, 15, 20, 30, 45, 60)]
 _NOUNS = {"tool": "tool", "mcp": "MCP server", "skill": "skill"}
@@ -19,7 +20,7 @@ _NOUNS = {"tool": "tool", "mcp": "MCP server", "skill": "skill"}
 
 @dataclass(frozen=True)
 class Suggestion:
-    """`kind` is window, lifetime, warming or a kind of extra. `price` is what the user gives up, in words."""
+    """`kind` is window, lifetime, warming, output or a kind of extra. `price` is what the user gives up."""
 
     host: str
     kind: str
@@ -33,7 +34,7 @@ class Suggestion:
 
     @property
     def is_lossless(self) -> bool:
-        return self.kind != "window"
+        return self.kind not in ("window", "output")
 
     @property
     def needs_naming(self) -> bool:
@@ -43,22 +44,40 @@ class Suggestion:
 
 def suggestions_for(host: str, trials: Trials, unused: Sequence[Extra], min_window: int) -> list[Suggestion]:
     of_the_cache = [*_lifetimes(host, trials), *_warming(host, trials)]
-    return [*of_the_cache, *_unused(host, trials, unused), *_windows(host, trials, min_window)]
+    lossy = [*_windows(host, trials, min_window), *_output(host, trials)]
+    return [*of_the_cache, *_unused(host, trials, unused), *lossy]
 
 
 def _pays(saving: Saving) -> bool:
     return saving.pct >= LEAST_GAIN_PCT and saving.low_pct > 0
 
 
+def _largest_that_pays(savings: Mapping[int, Saving]) -> int | None:
+    """A larger limit loses less detail, so it is the largest from which no further step would pay."""
+    if not (bills := {size: 100 - saving.pct for size, saving in savings.items() if _pays(saving)}):
+        return None
+    lowest = min(bills.values())
+    return max(size for size, bill in bills.items() if bill * (1 - LEAST_GAIN_PCT / 100) < lowest)
+
+
+def _output(host: str, trials: Trials) -> Iterator[Suggestion]:
+    if not (dial := trials.output):
+        return
+    savings = {size: trials.saving(Choice(output_limit=size)) for size in _OUTPUT_LIMITS if size < dial.now}
+    if size := _largest_that_pays(savings):
+        changes, choice = dial.changes(size), Choice(output_limit=size)
+        price = f"{trials.results_cut(size):,} tool result(s) lose their middle"
+        yield Suggestion(
+            host, "output", key_of(changes[0]), dial.now, size, savings[size], price, choice, changes
+        )
+
+
 def _windows(host: str, trials: Trials, least: int) -> Iterator[Suggestion]:
     for scope, dial in trials.windows.items():
         sizes = (size for size in {least, *_WINDOWS} if least <= size < dial.now)
         savings = {size: trials.saving(Choice(windows={scope: size})) for size in sizes}
-        if not (paying := {size: saving.pct for size, saving in savings.items() if _pays(saving)}):
+        if not (size := _largest_that_pays(savings)):
             continue
-        # A larger window loses less detail: take the largest from which no further step would pay.
-        lowest_bill = 100 - max(paying.values())
-        size = max(s for s, pct in paying.items() if (100 - pct) * (1 - LEAST_GAIN_PCT / 100) < lowest_bill)
         saving, changes = savings[size], dial.changes(size)
         price = {0: "Earlier compactions, which lose detail", 1: "1 more compaction, which loses detail"}.get(
             max(0, saving.more_compactions),
@@ -105,14 +124,23 @@ def _unused(host: str, trials: Trials, unused: Sequence[Extra]) -> Iterator[Sugg
         choice = Choice(off=[extra for extra in unused if kind_of(extra.name) == kind and extra.tokens])
         if choice.off and _pays(saving := trials.saving(choice)):
             switches = [extra.switch for extra in choice.off]
-            first = switches[0]
-            setting = key_of(first) if isinstance(first, ListItem) else ".".join(first.keys[:-1])
+            setting = _shared_key(switches)
             names = [
                 s.item if isinstance(s, ListItem) and isinstance(s.item, str) else name_of(e.name)
                 for e, s in zip(choice.off, switches, strict=True)
             ]
             price = f"The agent loses {len(names):,} {noun}{'s' * (len(names) > 1)} that it never used"
             yield Suggestion(host, kind, setting, "on", names, saving, price, choice, switches)
+
+
+def _shared_key(switches: Sequence[Setting | ListItem]) -> str:
+    """The list or table that holds them all, or else their own keys."""
+    first = switches[0]
+    if isinstance(first, ListItem):
+        return key_of(first)
+    if isinstance(first, TomlSetting):
+        return ", ".join(map(key_of, switches))
+    return ".".join(first.keys[:-1])
 
 
 def key_of(change: Setting | ListItem) -> str:

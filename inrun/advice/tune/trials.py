@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from statistics import median
 from typing import Literal
 
@@ -14,6 +15,7 @@ from inrun.analysis.tuning import (
     Bill,
     Chain,
     CompactionCost,
+    Outputs,
     Pinger,
     PingSpending,
     Scenario,
@@ -22,6 +24,8 @@ from inrun.analysis.tuning import (
     chains_of,
     changed,
     compaction_costs,
+    cut_outputs,
+    outputs_in,
     replay,
     write_rate,
 )
@@ -29,7 +33,8 @@ from inrun.billing import Cost
 from inrun.billing.pings import PingPolicy
 from inrun.errors import InrunError
 from inrun.history import Billed, Entry
-from inrun.history.levers import EngineRun, EngineRuns, Variant
+from inrun.history.levers import CAUTIOUS_SHARE, EngineRun, EngineRuns, Variant
+from inrun.history.loading import map_sessions
 from inrun.hosts.tuning import Tuning, WindowDial
 from inrun.prices import Price
 from inrun.trace import MAIN
@@ -53,6 +58,7 @@ class Choice:
     pings: bool | None = None
     runs: EngineRuns | None = None
     cautious: bool = False
+    output_limit: int | None = None
 
     def __or__(self, other: "Choice") -> "Choice":
         return Choice(
@@ -63,12 +69,13 @@ class Choice:
             self.pings if other.pings is None else other.pings,
             self.runs if other.runs is None else other.runs,
             self.cautious or other.cautious,
+            other.output_limit or self.output_limit,
         )
 
 
 @dataclass(frozen=True)
 class Case:
-    """Each session's bill, under one guess at the cost of a compaction."""
+    """Each session's bill, under one guess at what the agent reads again."""
 
     now: Mapping[str, Bill]
     then: Mapping[str, Bill]
@@ -147,8 +154,9 @@ class Trials:
         reread: int | None,
         with_windows: bool = True,
         served: Served = _NOT_SERVED,
+        with_outputs: bool = False,
     ) -> None:
-        """Finding a window may start the host."""
+        """Finding a window may start the host. `with_outputs`, it may read the sessions' text."""
         self._tuning, self._entries, self.served = tuning, entries, served
         self._chains = {
             entry.id: chains_of(entry.requests, entry.compactions, price_of, tuning.records_lifetime)
@@ -167,6 +175,13 @@ class Trials:
             self.window_failure = str(failure)
         self.lifetimes = {scope: life for scope in scopes if (life := tuning.lifetime(scope))}
         self.warming = tuning.warming()
+        self.output = tuning.output() if with_outputs else None
+        self._outputs: dict[str, Outputs] = {}
+        if self.output:
+            read = map_sessions(partial(outputs_in, self.output.outputs_of), entries)
+            self._outputs = {entry.id: outputs for entry, outputs in read}
+        # In the dear case, the agent fetches some of the cut results again.
+        self._refetched_shares = 0, 0 if reread == 0 else CAUTIOUS_SHARE
         # Where another file beats the user's setting, a chain stays as it was recorded.
         self._overridden: set[tuple[str, Chain]] = set()
         # Those sessions, by setting and file.
@@ -182,10 +197,12 @@ class Trials:
             warming=self.warming.now if self.warming else None,
             pings=served.pings,
             runs=served.runs,
+            output_limit=self.output.now if self.output else None,
         )
+        self._cut: dict[tuple[Chain, int, float], Chain] = {}
         self._changed: dict[tuple[Chain, EngineRun], Chain] = {}
         self._replayed: dict[tuple[Chain, Scenario], Bill] = {}
-        self._bills_now = [self._bills(self.now, cost) for cost in self.costs]
+        self._bills_now = self._bills_in_both_cases(self.now)
 
     @property
     def bill(self) -> Cost:
@@ -203,14 +220,23 @@ class Trials:
         return hour / short - 1 if short else 0
 
     def cases(self, choice: Choice) -> list[Case]:
-        bills = (self._bills(self.now | choice, cost) for cost in self.costs)
-        return list(map(Case, self._bills_now, bills))
+        return list(map(Case, self._bills_now, self._bills_in_both_cases(self.now | choice)))
 
     def saving(self, choice: Choice) -> Saving:
         return Saving.of(self.cases(choice))
 
     def as_recorded(self) -> dict[str, Bill]:
         return self._bills(Choice(), self.costs[0])
+
+    def results_cut(self, limit: int) -> int:
+        """How many of the recorded results are longer."""
+        obeying = [
+            s
+            for s, chains in self._chains.items()
+            if any(("output", c) not in self._overridden for c in chains)
+        ]
+        outputs = (each for s in obeying for own in self._outputs.get(s, {}).values() for each in own)
+        return sum(each.tokens > each.allowance * limit for each in outputs)
 
     def _find_overrides(self, entry: Entry) -> None:
         for chain in (chain for chain in self._chains[entry.id] if chain.steps):
@@ -220,23 +246,36 @@ class Trials:
                 "window": window and window.changes(window.now),
                 "lifetime": lifetime and lifetime.changes(HOUR),
                 "warming": self.warming and self.warming.changes(None),
+                "output": self.output and self.output.changes(self.output.now),
             }
             for kind, own in changes.items():
                 if own and (file := self._tuning.overridden_by(own[0], entry.project)):
                     self._overridden.add((kind, chain))
                     self.overrides[".".join(own[0].keys), file].add(entry.id)
 
-    def _bills(self, choice: Choice, cost: CompactionCost) -> dict[str, Bill]:
+    def _bills_in_both_cases(self, choice: Choice) -> list[dict[str, Bill]]:
+        return [self._bills(choice, *case) for case in zip(self.costs, self._refetched_shares, strict=True)]
+
+    def _bills(self, choice: Choice, cost: CompactionCost, refetched: float = 0) -> dict[str, Bill]:
         spent: PingSpending = {}
         return {
-            entry.id: sum((self._bill(entry, c, choice, cost, spent) for c in self._chains[entry.id]), Bill())
+            entry.id: sum(
+                (self._bill(entry, c, choice, cost, refetched, spent) for c in self._chains[entry.id]), Bill()
+            )
             for entry in self._entries
         }
 
     def _bill(
-        self, entry: Entry, chain: Chain, choice: Choice, cost: CompactionCost, spent: PingSpending
+        self,
+        entry: Entry,
+        chain: Chain,
+        choice: Choice,
+        cost: CompactionCost,
+        refetched: float,
+        spent: PingSpending,
     ) -> Bill:
         scenario = self._scenario(entry, chain, choice, cost)
+        limit = None if ("output", chain) in self._overridden else choice.output_limit
         pings = isinstance(scenario.pinger, PingPolicy)
         if runs := (choice.runs or {}).get(entry.id):
             # Subagents are the same in all variants of the main agent's cache.
@@ -244,6 +283,10 @@ class Trials:
             if (chain, run) not in self._changed:
                 self._changed[chain, run] = changed(chain, run.changes)
             chain = self._changed[chain, run]
+        if limit and (outputs := self._outputs.get(entry.id)):
+            if (key := (chain, limit, refetched)) not in self._cut:
+                self._cut[key] = changed(chain, cut_outputs(chain, outputs, limit, refetched))
+            chain = self._cut[key]
         if pings:  # They depend on what other sessions have spent.
             return replay(chain, scenario, spent)
         if (chain, scenario) not in self._replayed:

@@ -2,6 +2,7 @@
 
 from inrun.analysis.tuning.chains import FIVE_MINUTES, HOUR, Chain, Change, Changes, chains_of, changed
 from inrun.analysis.tuning.compactions import CompactionCost, compaction_costs
+from inrun.analysis.tuning.outputs import Output, Outputs, OutputsOf, cut_outputs, outputs_in
 from inrun.analysis.tuning.pauses import Left, Pinger, PingSpending, Warming, kept_warm
 from inrun.analysis.tuning.replay import Bill, Scenario, Window, replay, write_rate
 
@@ -14,6 +15,9 @@ __all__ = [
     "Changes",
     "CompactionCost",
     "Left",
+    "Output",
+    "Outputs",
+    "OutputsOf",
     "PingSpending",
     "Pinger",
     "Scenario",
@@ -22,7 +26,9 @@ __all__ = [
     "chains_of",
     "changed",
     "compaction_costs",
+    "cut_outputs",
     "kept_warm",
+    "outputs_in",
     "replay",
     "write_rate",
 ]

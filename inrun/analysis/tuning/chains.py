@@ -15,7 +15,7 @@ _NEARLY_ALL = 0.9
 
 
 class Change(Struct, frozen=True, array_like=True):
-    """What inrun's own levers did to one request, in tokens."""
+    """What inrun's own levers, or a limit on tool output, did to one request, in tokens."""
 
     # In its prompt, and in the part of that which it read from the cache as that was recorded.
     fewer: float = 0
@@ -78,7 +78,7 @@ def changed(chain: Chain, changes: Changes) -> Chain:
     if not changes or not chain.steps:
         return chain
     steps = [
-        replace(step, prompt=max(0, step.prompt - change.fewer), change=change)
+        replace(step, prompt=max(0, step.prompt - change.fewer), change=step.change + change)
         if (change := changes.get(step.request.id))
         else step
         for step in chain.steps

@@ -10,7 +10,7 @@ from inrun.hosts.claude import HOST, NAME
 from inrun.hosts.claude.config import read_settings, settings_file, stronger_settings
 from inrun.hosts.claude.window import window_in_force
 from inrun.hosts.executables import Version
-from inrun.hosts.tuning import LIFETIME_NAMES, LifetimeDial, WarmingDial, WindowDial
+from inrun.hosts.tuning import LIFETIME_NAMES, LifetimeDial, OutputDial, WarmingDial, WindowDial
 from inrun.settings import Folders
 from inrun.trace.digest import Billed
 from inrun.trace.extras import kind_of, name_of
@@ -78,6 +78,12 @@ class ClaudeTuning:
 
     def warming(self) -> WarmingDial | None:
         return None
+
+    def output(self) -> OutputDial | None:
+        return None
+
+    def profiles_over(self, change: Setting | ListItem) -> list[str]:
+        return []
 
     def overridden_by(self, change: Setting | ListItem, project: str) -> str | None:
         if project not in self._stronger:

@@ -1,5 +1,6 @@
 """Skims a rollout for its usage, decoding only the few records that tell of it."""
 
+import re
 from pathlib import Path
 
 from msgspec import Struct, msgpack, structs
@@ -16,6 +17,9 @@ from inrun.trace.extras import extra
 # Of the limits' readings in each such span, only the newest are kept.
 _SPAN_SECONDS = 300
 _UUID_CHARS = 36
+_CALLED_BY_A_SCRIPT = re.compile(rb"tools\.(\w+)")
+# An agent uses a skill by reading this file.
+_SKILL_FILE = b"/SKILL.md"
 
 
 class _State(Struct):
@@ -37,6 +41,11 @@ def skim(
     digest.bad_lines += rollout.bad_lines
     digest.skim_state = msgpack.encode(skimmer.state)
     return digest, rollout.bookmark
+
+
+def _extra_of(tool: str, namespace: str) -> str:
+    prefix, _, server = namespace.partition("__")
+    return extra("mcp", server.partition("__")[0]) if prefix == "mcp" else extra("tool", tool)
 
 
 class Skimmer:
@@ -94,9 +103,13 @@ class Skimmer:
 
     def _add_call(self, call: Record) -> None:
         name = str(call.head.name or call.kind.removesuffix("_call"))
-        prefix, _, server = str(call.head.namespace or name).partition("__")
-        is_mcp = prefix == "mcp"
-        self.digest.used.add(extra("mcp", server.partition("__")[0]) if is_mcp else extra("tool", name))
+        used = self.digest.used
+        used.add(_extra_of(name, str(call.head.namespace or name)))
+        if name == "exec":
+            inner = map(bytes.decode, _CALLED_BY_A_SCRIPT.findall(call.text))
+            used.update(_extra_of(each, each) for each in inner)
+        if _SKILL_FILE in call.text:
+            used.add(extra("tool", "skills"))
         if name == "spawn_agent":
             self.digest.delegates = True
             self.state.spawning.add(str(call.head.call_id))

@@ -21,7 +21,7 @@ from inrun.hosts.opencode.user_config import (
     read_model_list,
     setting,
 )
-from inrun.hosts.tuning import LIFETIME_NAMES, LifetimeDial, WarmingDial, WindowDial
+from inrun.hosts.tuning import LIFETIME_NAMES, LifetimeDial, OutputDial, WarmingDial, WindowDial
 from inrun.settings import Folders
 from inrun.trace.digest import Billed
 from inrun.trace.extras import extra, kind_of, name_of
@@ -85,6 +85,12 @@ class OpenCodeTuning:
 
     def warming(self) -> WarmingDial | None:
         return None
+
+    def output(self) -> OutputDial | None:
+        return None
+
+    def profiles_over(self, change: Setting | ListItem) -> list[str]:
+        return []
 
     def overridden_by(self, change: Setting | ListItem, project: str) -> str | None:
         if loses_to_a_later_rule(self._config, change):
