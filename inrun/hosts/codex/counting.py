@@ -4,6 +4,7 @@ New rollouts have a `token_usage_record` for each request. Old ones have only ru
 `token_count` events, which repeat, can go missing, and in a fork begin with the parent's.
 """
 
+from operator import sub
 from typing import Annotated, Any
 
 import msgspec
@@ -34,7 +35,7 @@ class _Tokens(Struct, frozen=True, gc=False):
 
     def less(self, other: "_Tokens") -> "_Tokens | None":
         """None if any count would be negative."""
-        counts = list(map(int.__sub__, structs.astuple(self), structs.astuple(other)))
+        counts = list(map(sub, structs.astuple(self), structs.astuple(other)))
         return _Tokens(*counts) if min(counts) >= 0 else None
 
     @property
@@ -163,7 +164,7 @@ class Counter(Struct):
         # Totals that fall have begun again.
         growth = (before and self.total.less(before)) or last
         # They grow by more than the last request when an event was lost.
-        lost = growth.less(last)
+        lost = growth.less(last) if growth != last else None
         requests = []
         if lost and lost.input_tokens and last.input_tokens:
             at, growth = self.answered_at or record.at, last
@@ -201,7 +202,7 @@ class Counter(Struct):
 
 def limit_readings(token_count: Record) -> list[LimitReading]:
     """Of the plan as a whole. A model may have a limit of its own, under another id."""
-    limits = token_count.payload(_Limited).rate_limits
+    limits = token_count.payload(_Limited).rate_limits if b'"used_percent"' in token_count.text else None
     if not limits or limits.limit_id not in (None, "codex"):
         return []
     return [

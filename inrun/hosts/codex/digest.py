@@ -17,6 +17,9 @@ from inrun.trace.extras import extra
 # Of the limits' readings in each such span, only the newest are kept.
 _SPAN_SECONDS = 300
 _UUID_CHARS = 36
+_NAME = re.compile(r"rollout-[\dT-]{20}[\da-f-]{36}\.jsonl(?:\.zst)?")
+# A fifth of all lines.
+_ONLY_FOR_DISPLAY = frozenset({"AgentMessage", "exec_command_end", "patch_apply_end", "CommandExecution"})
 _CALLED_BY_A_SCRIPT = re.compile(rb"tools\.(\w+)")
 # An agent uses a skill by reading this file.
 _SKILL_FILE = b"/SKILL.md"
@@ -50,6 +53,7 @@ def _extra_of(tool: str, namespace: str) -> str:
 
 class Skimmer:
     def __init__(self, path: Path, digest: Digest | None = None) -> None:
+        self._name = path.name
         # The name ends in the thread's id, which stands in if the first line is damaged.
         self.digest = digest or Digest(NAME, session=path.name.partition(".jsonl")[0][-_UUID_CHARS:])
         self.state = (
@@ -58,6 +62,8 @@ class Skimmer:
 
     def add(self, record: Record) -> None:
         digest, state, kind = self.digest, self.state, record.kind
+        if kind in _ONLY_FOR_DISPLAY:
+            return
         if kind == "session_meta" and not state.counter.has_meta:
             self._begin(record.payload(Meta), record.at)
         for request in state.counter.add(record):
@@ -68,7 +74,9 @@ class Skimmer:
         if state.counter.is_replaying:
             return
         if record.is_from_the_model or kind in ("message", "token_usage_record") or kind.endswith("_output"):
-            digest.started, digest.ended = digest.started or record.at, max(digest.ended, record.at)
+            digest.started = digest.started or record.at
+            if record.at > digest.ended:
+                digest.ended = record.at
         if record.is_call:
             self._add_call(record)
         elif kind == "token_count":
@@ -89,6 +97,9 @@ class Skimmer:
 
     def _begin(self, meta: Meta, at: float) -> None:
         digest = self.digest
+        if _NAME.fullmatch(self._name) and meta.id not in self._name:
+            # Its own first line is lost. This is the next, with which a copy of its parent's history begins.
+            meta = structs.replace(meta, id=digest.session, forked_from_id=meta.id, history_base=None)
         self.state.counter.begin(meta, at)
         digest.session, digest.project, digest.opened = meta.id, meta.cwd, at
         digest.parent, digest.subagent = meta.parent, meta.parent is not None

@@ -18,6 +18,9 @@ from inrun.limits import RECORD_BYTES, YEARS, UnfitFileError, open_regular
 
 T = TypeVar("T")
 
+_CALLS = frozenset({"function_call", "custom_tool_call", "local_shell_call", "tool_search_call"})
+_FROM_THE_MODEL = _CALLS | {"reasoning", "web_search_call"}
+
 
 class _Item(Struct, gc=False):
     type: Any = None
@@ -56,6 +59,8 @@ class Record(Struct, gc=False):
     at: float
     head: _Head
     text: bytes
+    is_call: bool
+    is_from_the_model: bool
 
     def payload(self, shape: type[T]) -> T:
         """Raises DecodeError."""
@@ -72,14 +77,6 @@ class Record(Struct, gc=False):
         """To which an output is cut in each request, if the line tells."""
         metadata: _Metadata | None = decode_json(_ANNOTATED, self.text).metadata
         return metadata.fallback_token_limit_override if metadata else None
-
-    @property
-    def is_call(self) -> bool:
-        return self.kind in ("function_call", "custom_tool_call", "local_shell_call", "tool_search_call")
-
-    @property
-    def is_from_the_model(self) -> bool:
-        return self.is_call or self.kind in ("reasoning", "web_search_call") or self.head.role == "assistant"
 
 
 class Meta(Struct):
@@ -160,7 +157,8 @@ class Rollout:
             kind = str(head.item.type)
         elif kind == "agent_message" and line.type == "event_msg":
             kind = "AgentMessage"  # A copy of an answer. The response item of this name is another agent's.
-        return Record(kind, self._at, head, text)
+        is_from_the_model = kind in _FROM_THE_MODEL or head.role == "assistant"
+        return Record(kind, self._at, head, text, kind in _CALLS, is_from_the_model)
 
 
 def _unpacked(path: Path) -> Iterator[bytes]:

@@ -84,6 +84,15 @@ def test_an_old_fork_is_not_billed_for_its_replay_even_without_its_parent():
     assert [request.inherited for request in load(listed()[0]).each(Request)] == [True, False]
 
 
+def test_a_fork_whose_first_line_is_damaged_does_not_pass_for_its_parent():
+    original = [meta(), *turn(), count(10, 10)]
+    write(*original)
+    fork = write(meta(5, forked_from_id=uuid(1)), *original, *turn(5), count(50, 40), at=START + 9)
+    fork.write_text(fork.read_text()[5:])
+
+    assert prompts() == [[10], [40]]
+
+
 def test_a_new_fork_is_not_billed_for_the_total_that_it_starts_at():
     fork = meta(5, forked_from_id=uuid(1), history_base={"thread_id": uuid(1)})
     write(fork, *turn(5), count(30, 20), recorded("r3", 40), count(70, 40))
