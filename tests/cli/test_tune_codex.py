@@ -9,6 +9,7 @@ from inrun.errors import InrunError
 from inrun.hosts.codex import config as layers
 from inrun.hosts.codex import measuring
 from inrun.hosts.codex.tuning import CodexTuning
+from inrun.trace import ToolCall
 from tests.cli.test_tune import inrun, suggested, tune
 from tests.support.server import inrun as run_inrun
 
@@ -82,6 +83,21 @@ def test_what_is_named_is_written_once_and_reverted(sandbox, config):
 def test_short_results_get_no_limit(sandbox):
     rollout(sandbox, result_tokens=2000)
     assert OUTPUT not in suggested()
+
+
+@pytest.mark.parametrize(
+    ("headers", "outputs"),
+    [
+        (["", ""], [(100, 1), (100, 1)]),
+        (["", "Script completed"], [(200, 1.2)]),
+        (["Script completed"] * 2, [(100, 1.2), (100, 1.2)]),
+    ],
+)
+def test_the_commands_of_one_script_are_cut_as_one(headers, outputs):
+    calls = [
+        ToolCall(id="c", tool="exec_command", kind="command", result=each.ljust(400)) for each in headers
+    ]
+    assert CodexTuning().output().outputs_of(calls) == outputs
 
 
 def test_what_a_script_used_is_not_offered(sandbox):

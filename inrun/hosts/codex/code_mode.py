@@ -11,6 +11,7 @@ from inrun.trace import CHARS_PER_TOKEN, ToolCall
 
 # `wait` asks for more of a script that is still running.
 SCRIPT_TOOLS = ("exec", "wait")
+COMPLETED = "Script completed"
 USUAL_OUTPUT_TOKENS = 10_000
 # The tools whose calls from a script are in the rollout.
 _RECORDED_TOOLS = frozenset({"exec_command", "apply_patch"})
@@ -54,7 +55,7 @@ def dissolve(script: ToolCall, inner: list[ToolCall], unprinted: list[ToolCall])
     Kept, it would count each call twice, and seem to change something between any two of them.
     """
     tools = set(_TOOL.findall(string(script.input, "input")))
-    if not (inner and tools and tools <= _RECORDED_TOOLS and script.result.startswith("Script completed")):
+    if not (inner and tools and tools <= _RECORDED_TOOLS and script.result.startswith(COMPLETED)):
         return False
     heir = max(unprinted, key=lambda call: call.kind != "edit") if unprinted else inner[-1]
     heir.result = script.result + heir.result

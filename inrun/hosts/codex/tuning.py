@@ -8,7 +8,7 @@ from inrun.analysis.tuning import Output
 from inrun.edits import ListItem, Setting, TomlSetting
 from inrun.errors import UnreadableSettingsError
 from inrun.hosts.codex import HOST, NAME
-from inrun.hosts.codex.code_mode import SCRIPT_TOOLS, USUAL_OUTPUT_TOKENS
+from inrun.hosts.codex.code_mode import COMPLETED, SCRIPT_TOOLS, USUAL_OUTPUT_TOKENS
 from inrun.hosts.codex.config import Config, config_file, profile_files, read_config_file, value_in
 from inrun.hosts.codex.measuring import FEATURES, bundled_model
 from inrun.hosts.tuning import LifetimeDial, OutputDial, WarmingDial, WindowDial, settings_at
@@ -126,7 +126,8 @@ def _outputs_of(calls: Sequence[ToolCall]) -> list[Output]:
 
     Of several scripts at once, it does not say which made a call. Each then counts alone, and less is cut.
     """
-    scripts = sum(call.tool in SCRIPT_TOOLS for call in calls)
+    # A script may have left only its header, with one of its calls.
+    scripts = sum(call.tool in SCRIPT_TOOLS or call.result.startswith(COMPLETED) for call in calls)
     outputs, printed = [], 0.0
     for call in calls:
         tokens = len(call.result) / CHARS_PER_TOKEN
