@@ -18,6 +18,8 @@ RULES = "rules"
 # larger the other. What happened only once may never come again, so it has to have cost more.
 _WORTH_A_HABIT = ((0.02, 0.30), (0.10, 0.10))
 _WORTH_A_ONE_OFF = ((0.02, 1.00), (0.05, 0.30), (0.20, 0.10))
+# Some reading around an edit is needed to make it, so a little too much is no habit to change.
+_LEAST_AMPLIFICATION = 1.5
 # For a model without a price: a billed token at the input price of a mid-range one.
 _USD_PER_TOKEN = 3e-6
 
@@ -37,6 +39,11 @@ class Advice(Struct, frozen=True):
 def advice_for(score: Score) -> list[Advice]:
     """The dearest first. Only a metric that warns gets any, and only what is worth the user's while."""
     total = score.total
+    slight = {
+        metric.name
+        for metric in score.metrics.values()
+        if metric.name == "read_amplification" and metric.value < _LEAST_AMPLIFICATION
+    }
     advice = [
         Advice(
             each.metric,
@@ -47,7 +54,7 @@ def advice_for(score: Score) -> list[Advice]:
             each.named,
         )
         for each in remedies_for(score)
-        if _is_worth_attention(each, total)
+        if each.metric not in slight and _is_worth_attention(each, total)
     ]
     return sorted(advice, key=lambda item: -share_of(item.win_back, total))
 

@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Sequence
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from inrun.analysis.commands import Kind, classify, runs_tasks, unwrapped
 from inrun.analysis.outcomes import (
@@ -23,6 +23,7 @@ _FILTER = re.compile(r"-(?:k|t|run|-filter|-grep|-only)(?:=|$)|.*(?:::|\.\w+:\d)
 _STRICTER = re.compile(r"-\S*(?:strict|warn|[Ee]rror|race|(?<!disable-)all|cov|tags)")
 _WIDE_TASK = re.compile(r"[:_-](?:ci|all|integration)$")
 _SKIPS_HOOKS = re.compile(r"--no-verify|-[aqs]*n[aqsm]*|(?:HUSKY|LEFTHOOK)=0|core\.hooksPath=/dev/null")
+_GO_CANNOT_LOAD = re.compile(r"^vet: |no required module", re.MULTILINE)
 _PATH = re.compile(r"(?!-)(?:.*/|.*\.[a-z]+$)")
 
 
@@ -65,6 +66,13 @@ class CheckRun(Struct, frozen=True):
             return False
         folders = tuple(f"{path}/" for path in self.paths)
         return not folders or all(f"{path}/".startswith(folders) for path in other.paths or ["."])
+
+    def compiles(self, other: "CheckRun", cause: str) -> bool:
+        """Whether this is a `go test` of all that a `go build` or `go vet` could not compile."""
+        tool = other.operands[:2]
+        did_not_compile = tool == ("go", "build") or (tool == ("go", "vet") and _GO_CANNOT_LOAD.search(cause))
+        as_test = structs.replace(other, kind="test", operands=("go", "test", *other.operands[2:]))
+        return bool(did_not_compile) and self.operands[:2] == ("go", "test") and self.covers(as_test)
 
 
 def check_runs(call: ToolCall) -> list[CheckRun]:

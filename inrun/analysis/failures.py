@@ -15,8 +15,10 @@ from inrun.analysis.checks.saved_work import used_files
 from inrun.analysis.next_tries import (
     NEXT_TRY_WITHIN,
     files_written,
+    installs_what_failed,
     is_another_way,
     is_same_change,
+    is_same_elsewhere,
     may_mend,
     same_call,
     sort_of,
@@ -107,6 +109,8 @@ class _Account:
         self._by_sort: defaultdict[tuple[str, ...], list[Setback]] = defaultdict(list)
         self._unanswered: defaultdict[str, list[Setback]] = defaultdict(list)
         self._outage: dict[str, Setback] = {}
+        # Each agent's setbacks since its last prompt. After a new one, a like call is about something else.
+        self._of_this_turn: defaultdict[str, set[Setback]] = defaultdict(set)
         self._written_by: dict[str, tuple[str, ...]] = {}
 
     def add(self, agent: str, moment: Moment, run: Delegation | None) -> None:
@@ -122,6 +126,8 @@ class _Account:
                 self._outage[agent] = self._note(agent, moment)
                 self._unanswered[agent].append(self._outage[agent])
             case Prompt():
+                if moment.typed:
+                    self._of_this_turn.pop(agent, None)
                 self._outage.pop(agent, None)
             case Request() if moment.usage.output or moment.text:
                 self._outage.pop(agent, None)
@@ -133,6 +139,7 @@ class _Account:
         for run in runs:
             if run.outcome == "passed":
                 self._clear(filter(run.covers, self._latest_failing()), run.command, call)
+                self._clear(self._compiled_by(run), run.command, call)
         if self._failing and is_commit(call):
             self._clear(self._passed_in_hook(call), COMMIT_HOOK, call)
         same, sort = same_call(agent, call), (agent, *sort_of(call))
@@ -155,9 +162,10 @@ class _Account:
             self._bypass(same, call)
         else:
             self._same_again(same, call)
+            for path in call.changed_paths:
+                self._same_again(("change", path), call)
             self._next_try(sort, call)
-            if call.kind == "command":
-                self._another_way(agent, call)
+            self._another_way(agent, call)
         self._written_by |= files_written(call)
         if may_mend(call):
             self._changes.append(call)
@@ -182,22 +190,40 @@ class _Account:
             else:
                 self._close(setback, "redone", commit)
 
-    def _another_way(self, agent: str, command: ToolCall) -> None:
+    def _another_way(self, agent: str, call: ToolCall) -> None:
         for setback in self.setbacks[-_MOST_CALLS_TRIED:]:
             failed = setback.moment
             if setback.outcome != "open" or setback.checks or not isinstance(failed, ToolCall):
                 continue
             may_take_over = setback.agent == agent or failed.kind in ("write", "edit")
-            if may_take_over and not is_commit(failed) and is_another_way(failed, command, self._written_by):
-                self._close(setback, "redone", command)
+            is_next_try = self._is_of_this_turn(setback) and (
+                is_same_elsewhere(failed, call)
+                or (call.kind == "command" and is_another_way(failed, call, self._written_by))
+            )
+            if (
+                may_take_over
+                and not is_commit(failed)
+                and (is_next_try or installs_what_failed(failed, call))
+            ):
+                self._close(setback, "redone", call)
+
+    def _is_of_this_turn(self, setback: Setback) -> bool:
+        return setback in self._of_this_turn[setback.agent]
 
     def _note(self, agent: str, moment: ToolCall | Failure) -> Setback:
         self.setbacks.append(setback := Setback(agent, moment))
         self._changes_before[setback] = len(self._changes)
+        self._of_this_turn[agent].add(setback)
         return setback
 
     def _latest_failing(self) -> list[CheckRun]:
         return list(islice(reversed(self._failing), _MOST_CHECKS_TRIED))
+
+    def _compiled_by(self, passed: CheckRun) -> list[CheckRun]:
+        failing = ((run, self._failing[run][-1].moment) for run in self._latest_failing())
+        return [
+            run for run, call in failing if isinstance(call, ToolCall) and passed.compiles(run, call.result)
+        ]
 
     def _passed_in_hook(self, commit: ToolCall) -> list[CheckRun]:
         """A linter is known by the command that its task announced, then and now."""
@@ -226,7 +252,7 @@ class _Account:
             return
         self._by_sort[sort] = [each for each in waiting if _step_of(each) == call.step]
         for setback in waiting:
-            if 0 < call.step - _step_of(setback) <= NEXT_TRY_WITHIN:
+            if 0 < call.step - _step_of(setback) <= NEXT_TRY_WITHIN and self._is_of_this_turn(setback):
                 self._close(setback, "redone", call)
 
     def _close(self, setback: Setback, outcome: Fate, passed: Moment) -> None:

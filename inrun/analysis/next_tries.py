@@ -8,6 +8,7 @@ from itertools import islice
 from inrun.analysis.check_runs import is_commit
 from inrun.analysis.outcomes import SELDOM_FAILS, classified_steps, only_looks, own_words
 from inrun.analysis.shell import ShellCommand
+from inrun.analysis.verdicts import cause_in
 from inrun.trace import ToolCall
 
 # In requests. A later call that is merely of the same sort is about something else.
@@ -16,6 +17,10 @@ _SAME_CHANGE_SECONDS = 900
 _SUBCOMMAND = re.compile(r"[a-z][\w:-]*")
 _SHELLS = frozenset({"bash", "sh", "zsh"})
 _FILTERS = frozenset({"grep", "rg", "head", "tail", "sed", "awk", "jq"})
+_SITE = re.compile(r"\w++://(?:www\.)?([^/?#]*+)([^?#]*+)")
+_ON_ANY_SITE = frozenset({"api", "docs", "en", "index.html", "latest", "main", "master", "README.md"})
+_INSTALLS = frozenset({"add", "install", "i"})
+_INSTALLED = re.compile(r"^ ?\+ (@?[\w./-]++)", re.MULTILINE)
 _EXITS_OF_NO_PROGRAM = (126, 127)
 
 
@@ -34,6 +39,8 @@ def sort_of(call: ToolCall) -> tuple[str, ...]:
         return ("look",)
     if call.kind in ("write", "edit", "delegate"):
         return call.kind, call.target
+    if call.kind == "fetch" and (url := _SITE.match(call.target)):
+        return call.tool, url[1]
     if call.kind != "command":
         return (call.tool,)
     return (_acts(call) or [("look",)])[-1]
@@ -51,6 +58,19 @@ def files_written(call: ToolCall) -> dict[str, tuple[str, ...]]:
     return dict.fromkeys(paths, acts[0]) if paths and (acts := _acts(call)) else {}
 
 
+def is_same_elsewhere(failed: ToolCall, later: ToolCall) -> bool:
+    """Whether it is the same change in another folder, or a page on the same thing at another site."""
+    if failed.kind != later.kind or not 0 < later.step - failed.step <= NEXT_TRY_WITHIN:
+        return False
+    if failed.kind == "fetch":
+        return not _ON_ANY_SITE.issuperset(set(_url_parts(failed)) & set(_url_parts(later)[-1:]))
+    return (
+        failed.kind in ("write", "edit")
+        and posixpath.basename(failed.target) == posixpath.basename(later.target)
+        and _texts(failed) == _texts(later) != set()
+    )
+
+
 def is_another_way(failed: ToolCall, command: ToolCall, written_by: Mapping[str, tuple[str, ...]]) -> bool:
     """Whether a command that went well did the work of a failed call, though it is of another sort."""
     steps = _steps(command)
@@ -59,6 +79,8 @@ def is_another_way(failed: ToolCall, command: ToolCall, written_by: Mapping[str,
         # Git stages, moves and restores a file. It does not put the agent's text there.
         edits = any(own_words(step)[:1] != ("git",) for step in _changing_steps(command))
         return bool(name) and name in command.target and edits and is_same_change(failed, command)
+    if failed.kind == "instructions":
+        return any(failed.target in act for act in _acts(command))
     if not 0 < command.step - failed.step <= NEXT_TRY_WITHIN:
         return False
     if failed.kind == "read":
@@ -66,6 +88,8 @@ def is_another_way(failed: ToolCall, command: ToolCall, written_by: Mapping[str,
         return any(step.program in _FILTERS and (has_source or failed.target in step.words) for step in steps)
     if not (acts := _acts(failed)):
         return False
+    if set(acts) <= set(_acts(command)):
+        return True
     if failed.exit_code in _EXITS_OF_NO_PROGRAM and acts[:1] == _acts(command)[:1]:
         return True
     scripts = (step.words[-1] for step in steps if step.program in _SHELLS and "-c" in step.words)
@@ -76,6 +100,19 @@ def may_mend(call: ToolCall) -> bool:
     if call.kind != "command":
         return call.kind in ("write", "edit") and call.state == "ok"
     return any(_changing_steps(call))
+
+
+def installs_what_failed(failed: ToolCall, command: ToolCall) -> bool:
+    """An install that passes shows nothing, unless it lists a package that the failure named."""
+    if not all(any(_INSTALLS.intersection(act[1:]) for act in _acts(call)) for call in (failed, command)):
+        return False
+    named = re.findall(r"@?[\w./-]++", cause_in(failed.result))
+    return not set(named).isdisjoint(_INSTALLED.findall(command.result))
+
+
+def _url_parts(call: ToolCall) -> list[str]:
+    url = _SITE.match(call.target)
+    return list(filter(None, url[2].split("/"))) if url else []
 
 
 def _changing_steps(command: ToolCall) -> Iterator[ShellCommand]:

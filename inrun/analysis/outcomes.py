@@ -1,5 +1,6 @@
 """What a command's outcome really was. `pytest | tail` exits with 0 however the tests went."""
 
+import posixpath
 import re
 from collections.abc import Sequence
 from functools import lru_cache
@@ -11,6 +12,7 @@ from inrun.analysis.verdicts import (
     is_serving,
     lint_verdict_in,
     never_ran,
+    reports_compile_error,
     reports_failed_task,
     says_nothing,
     verdict_in,
@@ -27,6 +29,7 @@ _LOOKS = SELDOM_FAILS - SETS_ENVIRONMENT - {"tee"} | frozenset(
 )
 _GIT_LOOKS = frozenset({"blame", "check-ignore", "diff", "log", "ls-files", "rev-parse", "show", "status"})
 _ACTING_FLAG = re.compile(r"-exec(?:dir)?$|-delete$")
+_SEARCHES = frozenset({"grep", "egrep", "fgrep", "rg", "pgrep"})
 _MOST_CHECKS = 50
 _SHORT_TIMEOUT_MS = 60_000
 _TIMED_OUT = re.compile(r"timed out|exceeding timeout")
@@ -54,15 +57,24 @@ def outcome_of(call: ToolCall) -> Outcome:
     if served_until_timeout(call):
         return "passed"
     if call.exit_code != 0:
-        return "failed" if call.exit_code else "unknown"
+        return "failed" if call.exit_code and not _found_no_match(call) else "unknown"
     return _together(list(outcomes_of_checks(call).values()))
 
 
 def has_failed(call: ToolCall) -> bool:
     """A call that the user refused or stopped has not."""
     if call.state != "ok" or call.kind != "command":
-        return call.state == "failed" and not served_until_timeout(call)
+        return call.state == "failed" and not served_until_timeout(call) and not _found_no_match(call)
     return outcome_of(call) == "failed"
+
+
+def _found_no_match(call: ToolCall) -> bool:
+    """A search says so with exit 1 and no words."""
+    if call.exit_code != 1 or not says_nothing(call.result.removeprefix("Exit code 1")):
+        return False
+    steps = [step for step, _ in classified_steps(call.target)]
+    programs = {posixpath.basename("".join(own_words(steps[at])[:1])) for at in _steps_in_status(steps)}
+    return bool(programs & _SEARCHES) and programs <= _SEARCHES | SELDOM_FAILS
 
 
 def served_until_timeout(call: ToolCall) -> bool:
@@ -156,6 +168,8 @@ class _Line:
             return self._as_suspect(at, said)
         if said != "unknown":
             return said
+        if self._did_not_compile():
+            return "failed"
         if (
             len(self.kinds) == 1
             and not self.exit_code
@@ -178,6 +192,13 @@ class _Line:
                 said = lint_verdict_in(self.output, linters)
                 self._said[kind] = "unknown" if (kind, said) == ("build", "passed") else said
         return self._said[kind]
+
+    def _did_not_compile(self) -> bool:
+        """Whether a compiler's error shows, which no check that is known to have failed accounts for."""
+        return reports_compile_error(self.output) and not any(
+            self.said(kind) == "failed" or (self.exit_code and at in self.suspects)
+            for at, kind in self.kinds.items()
+        )
 
     def _slipped(self, at: int) -> bool:
         """Whether it could not start, and no other step can have been the one to say so."""

@@ -44,6 +44,15 @@ _LINT_PASSED = re.compile(
     r"|All matched files use Prettier|\d++ files? inspected, no offenses|done \(passed successfully\))",
     re.MULTILINE,
 )
+# Go, which has no warnings; gcc, clang and javac; rustc; tsc; linkers.
+_COMPILE_ERROR = re.compile(
+    r"^(?:(?:vet: )?[^\s:]++(?<=\.go):\d++:\d++: (?!warning|note)|[^\s:]++:\d++(?::\d++)?: (?:fatal )?error: "
+    r"|error\[E\d++\]|error: (?:could not compile|aborting due)|(?:\S++ (?:- )?)?error TS\d"
+    r"|(?:collect2|clang|ld): error: )",
+    re.MULTILINE,
+)
+# Go puts this above what the compiler said of a package's tests. A filter may have left nothing else.
+_GO_TEST_BUILD = re.compile(r"^# \S++ \[\S+\.test\]$", re.MULTILINE)
 _TASK_FAILED = re.compile(
     rf'{_LINE}(?:error: (?:script )?"[^"\n]++" exited with code [1-9]|ERROR task failed|ELIFECYCLE'
     r"|npm (?:ERR!|error) Lifecycle script|make(?:\[\d++\])?: \*\*\* |\*\* \((?:Mix|CompileError)\) )",
@@ -70,7 +79,7 @@ _CAUSE_LINES = 3
 _CAUSES = (
     re.compile(r"^[ \t]*+(?:--- FAIL|FAIL|\(fail\)|not ok |\d++\) test ).*+", re.MULTILINE),
     re.compile(
-        rf"{_LINE}(?:[^\s:(]++(?::\d++(?::\d++)?:|\(\d++,\d++\):) \S"
+        rf"{_LINE}(?:(?:vet: )?[^\s:(]++(?::\d++(?::\d++)?:|\(\d++,\d++\):) \S"
         r"|[^\s:(]++:\d++(?::\d++)?:[a-z_]++$|┃ \[[A-Z]\] |\*\* \(Mix\) "
         r"|(?:at )?\S++ \S++ (?: FIXABLE  )?━━|\u00d7 ).*+",
         re.MULTILINE,
@@ -80,6 +89,9 @@ _CAUSES = (
     re.compile(
         r"^.*?(?:(?<!:)\berror\b|[a-z]error: |\bfatal\b|panic:|\b[1-9]\d*+ fail).*+",
         re.MULTILINE | re.IGNORECASE,
+    ),
+    re.compile(
+        r"^.*?\b(?:failed|cannot|could not|unable to|not found|denied)\b.*+", re.MULTILINE | re.IGNORECASE
     ),
     re.compile(r"^[ \t]*+\S.*+", re.MULTILINE),
 )
@@ -99,6 +111,11 @@ def lint_verdict_in(output: str, linters: int = 1) -> Outcome:
     if _LINT_FAILED.search(text):
         return "failed"
     return "passed" if len(_LINT_PASSED.findall(text)) >= max(linters, 1) else "unknown"
+
+
+def reports_compile_error(output: str) -> bool:
+    text = _judged(output)
+    return bool(_COMPILE_ERROR.search(text) or ("warning" not in text and _GO_TEST_BUILD.search(text)))
 
 
 def reports_failed_task(output: str) -> bool:

@@ -35,6 +35,8 @@ class FileChange(Struct, frozen=True):
 
     path: str
     hunks: tuple[PatchHunk, ...] = ()
+    # Or moved away.
+    deleted: bool = False
 
     def count(self, sign: Literal["+", "-"]) -> int:
         return sum(line.startswith(sign) for hunk in self.hunks for line in hunk.lines)

@@ -148,7 +148,7 @@ def test_every_report_has_the_same_counts_and_an_earlier_moment_has_its_own():
     assert (
         graph_of(session, listed)["failures"] == structs.asdict(facts_of(session).observed.failures) == counts
     )
-    assert "3 failures (1 fixed, 1 redone, 1 open)" in handoff_of(session)
+    assert "3 failures" not in handoff_of(session)
     [run] = audit_of(session, in_order(session), listed, {}, talk.now)["runs"]
     assert run["failures"] == {"fixed": 0, "redone": 0, "open": 1}
     assert graph_of(session, listed[:6])["failures"] == {"fixed": 0, "redone": 1, "open": 1}

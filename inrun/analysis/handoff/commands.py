@@ -17,6 +17,7 @@ from inrun.trace import ToolCall
 
 _MOST_OTHERS = 3
 _PROSE = (".md", ".mdx", ".rst", ".txt")
+_DEPENDENCIES = frozenset({"node_modules", "site-packages", "vendor"})
 _ONLY_LOOKS = re.compile(
     r"(?:cd \S+ *(?:&&|;|\n) *)?(?:rtk )?(?:ls|cat|head|tail|grep|rg|find|wc|sed -n|echo|pwd|which|tree|sleep"
     r"|git (?:-C \S+ )?(?:status|diff|log|show|branch|rev-parse|ls-files|check-ignore|tag --)"
@@ -30,6 +31,7 @@ class LatestRun(Struct, frozen=True, kw_only=True):
     A failed one has a `fate`, and `passed_later` names a check that covers it, or `COMMIT_HOOK`.
     `changed_since` counts files. The tests of a commit hook have `COMMIT_HOOK` as their command.
     `was_retried`: a failed check was later part of a run that did not show it pass.
+    `of_dependency`: it ran in an installed package's folder, so it does not check the project.
     """
 
     command: str
@@ -47,6 +49,8 @@ class LatestRun(Struct, frozen=True, kw_only=True):
     passed_earlier: bool = False
     was_bypassed: bool = False
     served_until_timeout: bool = False
+    was_stopped: bool = False
+    of_dependency: bool = False
 
 
 class _Seen(Struct):
@@ -55,6 +59,7 @@ class _Seen(Struct):
     failures: int
     setback: Setback | None
     passed_earlier: bool = False
+    was_stopped: bool = False
 
     @property
     def fate(self) -> Fate | None:
@@ -92,7 +97,7 @@ def latest_runs(
                 continue
             failures = earlier.failures + (earlier.run.outcome == "failed") if earlier else 0
             checks[run.folder, run.command] = _Seen(
-                run, position, failures, setback_of.get(id(call)), had_passed
+                run, position, failures, setback_of.get(id(call)), had_passed, call.state == "stopped"
             )
         if call.kind == "command" and not runs:
             others.pop(call.target, None)
@@ -158,10 +163,12 @@ def _check_row(seen: _Seen, project: str, changed_since: int, was_retried: bool)
         error=_error_of(setback),
         failures=seen.failures,
         passed_later=excerpt(setback.cleared_by.get(run, ""), 60) if setback else "",
-        changed_since=0 if was_retried else changed_since,
+        changed_since=0 if was_retried or seen.was_stopped else changed_since,
         fate=seen.fate,
         was_retried=was_retried,
         passed_earlier=seen.passed_earlier,
+        was_stopped=seen.was_stopped,
+        of_dependency=not _DEPENDENCIES.isdisjoint(run.folder.removeprefix(project).split("/")),
     )
 
 
@@ -178,6 +185,7 @@ def _other_row(call: ToolCall, setback: Setback | None) -> LatestRun:
         fate=setback.outcome if setback else None,
         was_bypassed=setback is not None and setback.was_bypassed,
         served_until_timeout=served_until_timeout(call),
+        was_stopped=call.state == "stopped",
     )
 
 

@@ -63,7 +63,9 @@ def next_action_of(
     if todos:
         return Note("See whether the agent's first open to-do is still to be done: {}", (todos[0],))
     if repository.edited:
-        return _before_a_commit([run for run in runs if run.rerun])
+        return _before_a_commit(
+            [run for run in runs if run.rerun and not (run.of_dependency or run.was_stopped)]
+        )
     if repository.diverged:
         return _before_a_push(repository.diverged)
     if loose_end:
@@ -158,7 +160,8 @@ def _is_a_move(moment: Moment) -> bool:
 
 def _failing_checks(runs: Sequence[LatestRun], outdated: Sequence[str]) -> Iterator[Blocker]:
     for run in runs:
-        if run.kind and run.fate == "open":
+        was_abandoned = run.of_dependency and run.changed_since
+        if run.kind and run.fate == "open" and not was_abandoned:
             since = ", and was not run again after later edits" if run.changed_since else ""
             since = f", {BEFORE_UNRECORDED}" if run.command in outdated else since
             what = "A command line with {}" if run.among_others else "{}"

@@ -36,6 +36,7 @@ class Observed(Struct, frozen=True):
     commit_count: int
     pull_requests: list[str]
     failures: FailureCounts
+    pull_request_count: int
 
 
 class Facts(Struct, frozen=True, kw_only=True):
@@ -62,6 +63,9 @@ class Facts(Struct, frozen=True, kw_only=True):
     repository: Repository
     earlier_claim: str
     before_unrecorded: list[str]
+    decision_count: int
+    blocker_count: int
+    open_todo_count: int
 
 
 def facts_of(session: Session) -> Facts:
@@ -69,8 +73,8 @@ def facts_of(session: Session) -> Facts:
     calls = sorted(session.each(ToolCall), key=lambda call: call.at)
     setbacks = failures_of(session)
     runs, command_count = latest_runs(calls, setbacks, session.project, _MOST_COMMANDS)
-    todos = open_todos(main)[:_MOST_OF_OTHER_LISTS]
-    choices = [choice for call in calls for choice in call.choices][-_MOST_OF_OTHER_LISTS:]
+    todos = open_todos(main)
+    choices = [choice for call in calls for choice in call.choices]
     words = words_of(main)
     unrecorded = unrecorded_runs(session)
     outdated = _checks_before(unrecorded[-1], runs, calls, setbacks, session.project) if unrecorded else []
@@ -92,16 +96,22 @@ def facts_of(session: Session) -> Facts:
         objective=objective_of(session),
         observed=observed,
         files=files_of(calls, session.project),
-        decisions=[Choice(mostly_the_end(each.question, 150), excerpt(each.answer, 130)) for each in choices],
+        decisions=[
+            Choice(mostly_the_end(each.question, 150), excerpt(each.answer, 130))
+            for each in choices[-_MOST_OF_OTHER_LISTS:]
+        ],
         commands=[run for run in runs if not _says_nothing_new(run)],
         command_count=command_count,
         blockers=[blocker.note for blocker in blockers[:_MOST_OF_OTHER_LISTS]],
         claim=words.last,
-        open_todos=todos,
+        open_todos=todos[:_MOST_OF_OTHER_LISTS],
         next_action=next_action,
         repository=repository,
         earlier_claim=words.earlier,
         before_unrecorded=outdated,
+        decision_count=len(choices),
+        blocker_count=len(blockers),
+        open_todo_count=len(todos),
     )
 
 
@@ -140,5 +150,6 @@ def _observed(
         compactions=sum(removal.cause == "compaction" for removal in session.each(Removal)),
         commits=commits[-3:],
         commit_count=len(commits),
+        pull_request_count=len(set(opened)),
         pull_requests=[excerpt(url, 120) for url in list(dict.fromkeys(opened))[-3:]],
     )

@@ -20,6 +20,7 @@ class ChangedFile(Struct):
     edits: int = 0
     added: int = 0
     removed: int = 0
+    deleted: bool = False
 
 
 class Files(Struct, frozen=True):
@@ -42,6 +43,7 @@ def files_of(calls: Sequence[ToolCall], project: str) -> Files:
             changes = [change for change in call.changes if change.path == path and change.hunks]
             written = len(call.lines.lines) if call.lines and not changes else 0
             file.edits += 1
+            file.deleted = any(change.deleted for change in call.changes if change.path == path)
             file.added += written + sum(change.count("+") for change in changes)
             file.removed += sum(change.count("-") for change in changes)
     latest = list(reversed(changed.values()))

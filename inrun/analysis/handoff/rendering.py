@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 
-from msgspec import structs
-
 from inrun.analysis.failures import COMMIT_HOOK
 from inrun.analysis.handoff.commands import LatestRun
 from inrun.analysis.handoff.ending import BEFORE_UNRECORDED, Note
@@ -33,10 +31,13 @@ def page_of(facts: Facts) -> str:
         "Files in play": _bullets(_files(facts.files)),
         "Decisions by the user": _bullets(
             f"{code(choice.question)} → {code(choice.answer)}" for choice in facts.decisions
-        ),
+        )
+        + _rest(facts.decision_count - len(facts.decisions), "earlier"),
         "Commands, with their latest outcome": _bullets(_commands(facts)),
-        "Claimed by the agent, not verified": _bullets(_claims(facts)),
-        "Blockers": _bullets(map(_note, facts.blockers)),
+        "Claimed by the agent, not verified": _bullets(_claims(facts))
+        + _rest(facts.open_todo_count - len(facts.open_todos), "more on its to-do list"),
+        "Blockers": _bullets(map(_note, facts.blockers))
+        + _rest(facts.blocker_count - len(facts.blockers), "more"),
         "Next safe action": _note(facts.next_action),
     }
     parts = [_head(facts), *(f"## {heading}\n\n{body or 'None seen.'}" for heading, body in sections.items())]
@@ -81,11 +82,13 @@ def _repository(repository: Repository, observed: Observed) -> Iterator[str]:
         yield f"Last commit that git showed: {code(repository.last_commit)}"
     if others := [commit for commit in observed.commits if commit != repository.last_commit]:
         which = "Earlier commits" if repository.last_commit else "Commits"
-        yield f"{which} of this session include {', '.join(map(code, others))}"
+        more = observed.commit_count - len(observed.commits)
+        yield f"{which} of this session include {_some(others, more)}"
     if repository.reported_commits:
+        more = repository.reported_count - len(repository.reported_commits)
         yield (
             "A subagent whose actions were not recorded reports a commit, and names "
-            f"{_some(repository.reported_commits, 0)}: check `git log`"
+            f"{_some(repository.reported_commits, more)}: check `git log`"
         )
     elif repository.unrecorded:
         yield "A subagent whose actions were not recorded may have edited or committed: check `git log`"
@@ -102,21 +105,19 @@ def _repository(repository: Repository, observed: Observed) -> Iterator[str]:
         more = repository.edited_count - len(repository.edited)
         yield f"Edited, with no commit seen since: {_some(repository.edited, more)}"
     if observed.pull_requests:
-        yield f"Opened {', '.join(map(code, observed.pull_requests))}"
+        more = observed.pull_request_count - len(observed.pull_requests)
+        yield f"Opened {_some(observed.pull_requests, more)}"
 
 
 def _observed(observed: Observed) -> Iterator[str]:
     counts = [_counted(observed.requests, "request"), _counted(observed.calls, "tool call")]
-    if fates := {fate: count for fate, count in structs.asdict(observed.failures).items() if count}:
-        each = ", ".join(f"{count:,} {fate}" for fate, count in fates.items())
-        counts.append(f"{_counted(sum(fates.values()), 'failure')} ({each})")
     rare = {"subagent": observed.subagents, "compaction": observed.compactions}
     yield ", ".join([*counts, *(_counted(count, noun) for noun, count in rare.items() if count)])
 
 
 def _files(files: Files) -> Iterator[str]:
     for file in files.changed:
-        yield f"{code(file.path)}: {_counted(file.edits, 'edit')}"
+        yield f"{code(file.path)}: {'deleted' if file.deleted else _counted(file.edits, 'edit')}"
     if more := files.changed_count - len(files.changed):
         yield f"{more} more changed"
     if files.read:
@@ -141,6 +142,8 @@ def _command(run: LatestRun, is_outdated: bool) -> str:
             else "on the final files"
         )
         return f"Passed: the tests of a commit hook ({BEFORE_UNRECORDED if is_outdated else since})"
+    if run.was_stopped:
+        return f"Refused or stopped, so it has no outcome: {code(run.command)}"
     if run.served_until_timeout:
         return f"Started: {code(run.command)} (it ran until the agent's own time limit)"
     remarks = ["or another step of its command line"] if run.among_others else []
@@ -182,6 +185,11 @@ def _note(note: Note) -> str:
 
 def _some(texts: Iterable[str], more: int) -> str:
     return ", ".join(map(code, texts)) + (f" and {more} more" if more else "")
+
+
+def _rest(count: int, words: str) -> str:
+    """The last bullet of a list that was cut."""
+    return f"\n- {count} {words}" if count else ""
 
 
 def _bullets(lines: Iterable[str]) -> str:

@@ -18,6 +18,7 @@ from inrun.trace import Agent, Request, ToolCall
 Push = Literal["seen", "none", "unknown"]
 
 _MOST_EDITED = 4
+_MOST_REPORTED = 3
 _MOVES_HEAD = frozenset({"merge", "rebase", "pull", "cherry-pick", "revert", "am", "switch", "bisect"})
 _SYNCS = frozenset({"push", "pull", "merge", "reset", "rebase"})
 _PRINTS_HASHES = frozenset({"log", "show", "reflog", "rev-list", "blame"})
@@ -40,6 +41,10 @@ _BRANCH = re.compile(
     r"|HEAD detached |\[detached HEAD )",
     re.MULTILINE,
 )
+_STATUS = re.compile(r"^(?:On branch |[ MADRU?]{2} \S)", re.MULTILINE)
+_WHOLE_STATUS_FLAGS = frozenset({"-s", "-b", "-sb", "-u", "-uall", "--short", "--branch", "--porcelain"})
+# The listing may be cut, or of another work tree.
+_MAY_HIDE_FILES = re.compile(r"\||>(?!&)|\b(?:rtk|cd) | -C ")
 
 
 class Commit(Struct):
@@ -70,6 +75,7 @@ class Repository(Struct, frozen=True, kw_only=True):
     diverged: list[Diverged]
     unrecorded: bool
     reported_commits: list[str]
+    reported_count: int
 
 
 def repository_of(
@@ -85,7 +91,10 @@ def repository_of(
             if is_inside(path, project):
                 history.edited.pop(path, None)
                 history.edited[path] = None
-        history.take(call, list(_git_steps(call, project)))
+        steps = list(_git_steps(call, project))
+        history.take(call, steps)
+        if (call.workdir or project) == project and _lists_all_changes(call, steps):
+            history.keep_listed(call.result)
     for run in runs:
         history.lose_sight(run)
     repository = Repository(
@@ -98,7 +107,8 @@ def repository_of(
         pushes=history.remote.pushes,
         diverged=history.remote.diverged,
         unrecorded=history.unrecorded,
-        reported_commits=history.reported,
+        reported_commits=history.reported[-_MOST_REPORTED:],
+        reported_count=len(history.reported),
     )
     return repository, list(map(str, history.made))
 
@@ -112,6 +122,7 @@ class _History:
         self.edited: dict[str, None] = {}
         # The subject of a commit that may have been refused. A later log can show that it was not.
         self._tried = ""
+        self._is_stashed = False
         self.remote = Remote()
         self.unrecorded = False
         self.reported: list[str] = []
@@ -136,6 +147,8 @@ class _History:
                 self._log(call.result)
             elif _may_move_head(name, arguments):
                 self.head, self.push = None, "unknown"
+            if name == "stash" and arguments[:1] not in (["list"], ["show"], ["drop"]):
+                self._is_stashed = arguments[:1] not in (["pop"], ["apply"])
             if name == "rebase":
                 self.remote.take_rebase(call.result)
             elif name in ("pull", "merge", "reset"):
@@ -146,6 +159,21 @@ class _History:
             self.unrecorded, self.reported = False, []
         if names[-1:] == ["status"] and "nothing to commit, working tree clean" in call.result:
             self.edited.clear()
+
+    def keep_listed(self, status: str) -> None:
+        """What git no longer lists was committed out of sight, or put back."""
+        if self._is_stashed:
+            return
+        names = {posixpath.basename(word.strip('"').rstrip("/")) for word in status.split()}
+        folders = {word.rstrip("/").rpartition("/")[2] for word in status.split() if word.endswith("/")}
+        self.edited = {
+            path: None
+            for path in self.edited
+            # Git escapes odd names, and lists a new folder without its files.
+            if posixpath.basename(path) in names
+            or not re.fullmatch(r"[!-~]+", posixpath.basename(path))
+            or not folders.isdisjoint(path.split("/"))
+        }
 
     def _commit(self, call: ToolCall, *, amends: bool) -> None:
         commits = [Commit(*found) for found in _COMMITTED.findall(call.result)]
@@ -190,6 +218,17 @@ class _History:
         if went and self.head:
             self.head.hash = head or went[-1]
         self.push = "seen" if went or self.push == "seen" else "unknown"
+
+
+def _lists_all_changes(call: ToolCall, steps: Sequence[Sequence[str]]) -> bool:
+    return (
+        any(name == "status" and _WHOLE_STATUS_FLAGS.issuperset(flags) for name, *flags in steps)
+        and all(step[0] != "stash" for step in steps)
+        and call.exit_code == 0
+        and not _MAY_HIDE_FILES.search(call.target)
+        and "truncated" not in call.result
+        and bool(_STATUS.search(call.result))
+    )
 
 
 def _is_logged_as(commit: Commit, logged: Commit) -> bool:

@@ -7,7 +7,6 @@ from msgspec import Struct
 from inrun.redact import redact
 from inrun.trace import Delegation, Session, ToolCall
 
-_MOST_HASHES = 3
 _HASH = re.compile(r"(?<![\w/.-])(?:(?=[a-f]*\d)(?=\d*[a-f])|(?<=`))[0-9a-f]{7,40}(?![\w/-])")
 _ASKED_TO_COMMIT = re.compile(
     r"\Acommit\b(?! (?:history|log|message))|\b(?:create|make) (?:\w+ ){0,2}commits?\b", re.IGNORECASE
@@ -39,4 +38,4 @@ def unrecorded_runs(session: Session) -> list[UnrecordedRun]:
 def _reported_commits(run: Delegation) -> list[str]:
     if not (_ASKED_TO_COMMIT.search(run.description) or _SAYS_COMMITTED.search(run.result)):
         return []
-    return list(dict.fromkeys(found[:7] for found in _HASH.findall(redact(run.result))))[-_MOST_HASHES:]
+    return list(dict.fromkeys(found[:7] for found in _HASH.findall(redact(run.result))))

@@ -61,6 +61,8 @@ class Timeline:
         self._only_delegating = only_delegating
         self._open: dict[str, ToolCall] = {}
         self._ids: set[str] = set()
+        # The host may write a quick call's result before the call.
+        self._early_results: dict[str, Record] = {}
         self._step = 0
         # The step to which each record belongs.
         self._step_at: dict[str, int] = {}
@@ -146,6 +148,8 @@ class Timeline:
             self._open[use.id] = call
             self._context.append(call)
             self.agent.moments.append(call)
+            if (early := self._early_results.pop(use.id, None)) and early.message:
+                self._finish_calls(early, early.message)
 
     def _copy(self, record: Record) -> None:
         """Takes a row that a trim may have written again."""
@@ -220,6 +224,8 @@ class Timeline:
                 call.ended = record.time
                 if call.kind in _ABOUT_SUBAGENTS:
                     self.details[call.id] = record.tool_use_result
+            elif block.tool_use_id not in self._ids:
+                self._early_results[block.tool_use_id] = record
 
     def _user(self, record: Record, message: TranscriptMessage) -> None:
         self._finish_calls(record, message)

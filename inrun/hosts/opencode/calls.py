@@ -43,6 +43,7 @@ _STOPPED = (
     "Subagent cancelled",
 )
 _MOVE = re.compile(r"^\*\*\* Update File:(.+)\n\*\*\* Move to:(.+)", re.MULTILINE)
+_PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File:(.+)", re.MULTILINE)
 
 
 def tool_call(call_id: str, tool: str, state: Any, directory: str, step: int) -> ToolCall:
@@ -124,9 +125,16 @@ def _finish_patch(call: ToolCall, metadata: Any, directory: str) -> None:
             continue
         path = _absolute(directory, name)
         origin = string(file, "filePath") if string(file, "movePath") else origins.get(path)
-        if origin or string(file, "type") == "delete" or string(file, "status") == "deleted":
-            changes += [FileChange(each) for each in (path, origin) if each]
+        if origin:
+            changes += [FileChange(path), FileChange(origin, deleted=origin != path)]
+        elif string(file, "type") == "delete" or string(file, "status") == "deleted":
+            changes.append(FileChange(path, deleted=True))
         else:
             changes.append(FileChange(path, hunks_of(string(file, "patch") or string(file, "diff"))))
     call.changes = tuple(changes)
     call.target = changes[0].path if changes else ""
+    if not changes and call.state == "failed":
+        paths = [
+            _absolute(directory, name.strip()) for name in _PATCHED.findall(string(call.input, "patchText"))
+        ]
+        call.target = next((path for path in paths if path in call.result), "".join(paths[:1]))

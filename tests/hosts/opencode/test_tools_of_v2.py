@@ -38,7 +38,8 @@ def test_a_patch_names_what_it_changed_deleted_and_moved():
     statuses = {"b.py": "modified", "gone": "deleted", "new": "modified"}
     files = [{"file": name, "status": status, "patch": PATCH} for name, status in statuses.items()]
     call = completed("patch", {"patchText": "*** Update File: old\n*** Move to: new\n"}, files=files)
-    assert call.changes == (FileChange("/p/b.py", HUNKS), *map(FileChange, ["/p/gone", "/p/new", "/p/old"]))
+    gone, old = (FileChange(path, deleted=True) for path in ("/p/gone", "/p/old"))
+    assert call.changes == (FileChange("/p/b.py", HUNKS), gone, FileChange("/p/new"), old)
 
 
 @pytest.mark.parametrize(
