@@ -24,9 +24,17 @@ from tests.support.synced import synced_files
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="The sample has Linux's folders")
 
 
+on_the_second = pytest.mark.parametrize("version", [2])
+
+
+@pytest.fixture
+def version():
+    return 1
+
+
 @pytest.fixture(autouse=True)
-def sample(sandbox):
-    with tarfile.open(CHECKOUT / "fixtures/stored/1.tar.gz") as archive:
+def sample(sandbox, version):
+    with tarfile.open(CHECKOUT / f"fixtures/stored/{version}.tar.gz") as archive:
         archive.extractall(sandbox.root, filter="tar")
     # Only the names of files move. Paths inside their text stay, since it is kept with its hash.
     edits = Folders.of_user().data / "edits.json"
@@ -64,6 +72,7 @@ def test_folds_keep_their_notes():
     assert fold.path.endswith("a.py") and fold.cuts[0].note.startswith(f"[inrun view {fold.fold.label}")
 
 
+@pytest.mark.parametrize("version", [1, 2])
 def test_posted_events_are_served_with_the_same_token(sandbox):
     Server(sandbox)
     assert api.token() == "sample" * 8
@@ -91,3 +100,26 @@ def test_uninstall_gives_every_file_back(sandbox, upgrade):
 
     assert {path: (sandbox.root / path).read_bytes() for path in originals} == originals
     assert synced_files(sandbox.home) == synced_files(before / "home")
+
+
+@on_the_second
+def test_pings_limits_and_three_hosts_totals_outlive_the_transcripts(sandbox):
+    saved = inrun_json(sandbox, "savings")["totals"]
+    assert (saved["folds"], saved["pings"]) == (2, 1)
+    kept = inrun_json(sandbox, "sessions", "--all-folders")
+    assert {each["host"] for each in kept["sessions"]} == {"opencode", "claude-code", "codex"}
+    assert [kept["totals"][name] for name in ("output", "cache_read", "cache_write")] == [
+        1735,
+        31_296_700,
+        555_746,
+    ]
+    with closing(Store(Folders.of_user().database)) as store:
+        assert [each.percent_used for each in store.limit_readings.all()] == [23.5]
+
+
+@on_the_second
+def test_uninstall_takes_the_mod_and_the_notice_out_too(sandbox):
+    before = synced_files(sandbox.root / "before/home")
+    assert synced_files(sandbox.home).keys() > {*before, ".claude/skills/inrun/hooks/register.js"}
+    assert inrun(sandbox, "uninstall").exit_code == 0
+    assert synced_files(sandbox.home) == before

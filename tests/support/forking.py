@@ -18,6 +18,7 @@ import inrun
 from inrun.probe import Process
 
 _READ_AT_START = ("PYTHON", "LC_")
+tempfile.gettempdir()  # Settled now, or the socket for forks could lie in a sandbox that closes.
 _forks = multiprocessing.get_context("forkserver")
 _modules = [module.name for module in pkgutil.walk_packages(inrun.__path__, "inrun.")]
 _forks.set_forkserver_preload([__name__, "genai_prices.data", *(m for m in _modules if "__main__" not in m)])
