@@ -7,7 +7,6 @@ from typing import TypeVar
 from inrun.errors import InrunError
 from inrun.history.entries import Entry
 from inrun.history.parallel import spread
-from inrun.history.stored_trims import add_stored_trims
 from inrun.hosts import host_named
 from inrun.hosts.sources import history_of
 from inrun.settings import Folders
@@ -43,6 +42,8 @@ def load(entry: Entry, *, for_subagents: bool = False) -> Session:
             request.at = listed.at if request.untimed else request.at
             request.calls_tools, request.headless = listed.calls_tools, listed.headless
     if not for_subagents and host_named(entry.host).keeps_originals:
+        from inrun.history.stored_trims import add_stored_trims  # Slow, and no listing needs it.
+
         add_stored_trims(Folders.of_user(), session, history)
     return session
 

@@ -4,6 +4,7 @@ import os
 import re
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -31,7 +32,7 @@ class Folders:
 
     @classmethod
     def of_user(cls) -> "Folders":
-        return cls(platformdirs.user_data_path("inrun"), platformdirs.user_config_path("inrun"))
+        return _folders_under(*map(os.environ.get, ("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME")))
 
     @property
     def fixed(self) -> Path:
@@ -131,6 +132,12 @@ class Folders:
         # Not TMPDIR: it differs between the shells of one user.
         digest = xxhash.xxh3_64_hexdigest(os.fsencode(self.data))
         return Path("/tmp") / f"inrun-{os.getuid()}-{digest}" / "hooks.sock"
+
+
+@lru_cache(maxsize=1)
+def _folders_under(*variables: str | None) -> Folders:
+    """The variables are only the cache's key. Each hook and each price asks for the folders."""
+    return Folders(platformdirs.user_data_path("inrun"), platformdirs.user_config_path("inrun"))
 
 
 def make_private(folder: Path) -> None:
