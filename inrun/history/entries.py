@@ -194,7 +194,7 @@ class _Claims:
             started=max(started, main.opened) if inherited else started,
             ended=max(digest.ended for digest in digests),
             first_prompt=main.first_prompt,
-            agents=count_agents(digests),
+            agents=count_agents(digests, inherited),
             has_delegations=any(digest.delegates for digest in digests),
             requests=sorted(own.values(), key=lambda request: request.at),
             compactions=sorted(set(compactions), key=lambda compaction: compaction.at),

@@ -1,16 +1,16 @@
 """Which subagents a listed session has, and whose usage the host did not keep."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 
 from inrun.trace import MAIN
 from inrun.trace.digest import Billed, Digest
 
 
-def count_agents(digests: Sequence[Digest]) -> int:
+def count_agents(digests: Sequence[Digest], inherited: Container[str]) -> int:
     """As `Session.agent_count` does. The main agent's digest comes first."""
     agents = {MAIN}
     for digest in digests:
-        agents.update(run.agent for run in digest.runs if run.agent)
+        agents.update(run.agent for run in digest.runs if run.agent and run.request not in inherited)
         agents.update(
             digest.turns.keys() - digest.chores if digest.session == digests[0].session else [digest.session]
         )

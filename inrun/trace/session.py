@@ -153,8 +153,9 @@ class Session(Struct, kw_only=True):
 
     @property
     def agent_count(self) -> int:
-        """The main agent and each subagent that was started, with a transcript or without."""
-        started = (run.agent for run in self.delegations if run.agent)
+        """The main agent and each subagent, with a transcript or without, but none from a fork's past."""
+        copied = {call.id for call in self.calls(copied=True)}
+        started = (run.agent for run in self.delegations if run.agent and run.id not in copied)
         return len({MAIN, *(agent.id for agent in self.agents), *started})
 
     @property

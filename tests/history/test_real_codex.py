@@ -109,7 +109,9 @@ def test_every_report_shows_a_run_in_code_mode(sandbox, model, codex_binary):
 
     handoff = inrun_json(sandbox, "handoff", run.session)
     assert handoff["objective"]["text"] == script.prompt
-    assert handoff["files"]["changed"] == [{"path": "a.py", "edits": 1, "added": 1, "removed": 1}]
+    assert handoff["files"]["changed"] == [
+        {"path": "a.py", "edits": 1, "added": 1, "removed": 1, "deleted": False}
+    ]
     assert "notes.txt" in str(handoff["files"]["read"])
     assert handoff["observed"]["failed_calls"] == 2
     assert handoff["claim"] == "Finished."

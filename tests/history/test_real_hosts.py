@@ -123,7 +123,7 @@ def test_opencode_2_is_counted_as_billed_and_every_report_reads_it(sandbox, mode
     for_the_title = report["parts"]["host_only"]["cost_usd"] - price.cost(billed(reverted))
     assert 1e-6 < for_the_title <= price.cost(billed(beside=model.requests_of("title")))
     assert inrun_json(sandbox, "handoff", session.id)["files"]["changed"] == [
-        {"path": "a.py", "edits": 1, "added": 1, "removed": 1}
+        {"path": "a.py", "edits": 1, "added": 1, "removed": 1, "deleted": False}
     ]
     assert inrun_json(sandbox, "replay")["totals"]["read_chars"] == len(first.requests[1].prompt.results[0])
 

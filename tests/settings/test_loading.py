@@ -50,7 +50,7 @@ def test_a_file_saved_on_windows_reads_like_a_clean_one():
         ("optimise = true", 'unknown key "optimise". The keys are optimize, working_set'),
         ('optimize = "yes"', "optimize cannot be 'yes'. Use true or false"),
         ('working_set = "on"', "working_set cannot be 'on'. Use one of stable, live, off"),
-        ('host = "vim"', "host cannot be 'vim'. Use one of opencode, claude-code, all"),
+        ('host = "vim"', "host cannot be 'vim'. Use one of opencode, codex, claude-code, all"),
         ('exclude = "/work"', "exclude cannot be '/work'. Use a list"),
         ('exclude = ["work"]', "exclude cannot hold 'work'. Start each folder with /"),
     ],
