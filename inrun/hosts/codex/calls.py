@@ -116,7 +116,9 @@ def note_changes(call: ToolCall, event: Any, folder: str) -> None:
     for name, change in recorded.items() if isinstance(recorded, dict) else ():
         path = _absolute(folder, name)
         if moved_to := string(change, "move_path"):
-            changes += [FileChange(_absolute(folder, moved_to)), FileChange(path)]
+            changes += [FileChange(_absolute(folder, moved_to)), FileChange(path, deleted=True)]
+        elif string(change, "type") == "delete":
+            changes.append(FileChange(path, deleted=True))
         elif string(change, "type") == "add":
             lines = string(change, "content").removesuffix("\n").split("\n")
             changes.append(FileChange(path, (PatchHunk(0, ["+" + line for line in lines]),)))
@@ -134,6 +136,7 @@ def _changes_in_patch(call: ToolCall) -> tuple[FileChange, ...]:
         FileChange(
             _absolute(call.workdir or "", name.strip()),
             (PatchHunk(0, added.split("\n")[:-1]),) if action == "Add File" else (),
+            deleted=action == "Delete File",
         )
         for action, name, added in _PATCHED.findall(string(call.input, "input"))
     )

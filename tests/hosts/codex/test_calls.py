@@ -96,6 +96,16 @@ def test_a_slow_command_is_one_command_with_its_final_exit_code():
     assert [(c.target, c.exit_code) for c in calls if c.kind == "command"] == [("pytest", 1)]
 
 
+def test_a_patch_says_which_files_it_deleted():
+    patch = f"*** Begin Patch\n*** Delete File: {CART}\n*** End Patch"
+    calls = calls_of(
+        *[custom_call(name, "apply_patch", patch) for name in "ab"],
+        event("patch_apply_end", call_id="a", success=True, changes={CART: {"type": "delete"}}),
+        *[output(name, "Exit code: 0\nOutput:\nSuccess.") for name in "ab"],
+    )
+    assert [[(each.path, each.deleted) for each in call.changes] for call in calls] == 2 * [[(CART, True)]]
+
+
 def test_a_patch_is_an_edit_unless_it_failed():
     recorded_edit, bare, failed = calls_of(
         *[custom_call(name, "apply_patch", PATCH) for name in "abc"],
