@@ -12,6 +12,7 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
+from xdist.scheduler import LoadFileScheduling
 
 from inrun.probe import Sandbox, ScriptedModel
 from tests.support.forking import QuickProcess
@@ -51,6 +52,17 @@ def pytest_collection_modifyitems(config, items):
     on_hosts = Counter(item.path for item in items if item.get_closest_marker("host"))
     in_all = Counter(item.path for item in items)
     items.sort(key=lambda item: (-on_hosts[item.path], -in_all[item.path], item.path))
+
+
+class _ByHostServer(LoadFileScheduling):
+    """Each worker that gets one of OpenCode's files has to start their shared servers."""
+
+    def _split_scope(self, nodeid):
+        return "opencode" if nodeid.startswith("tests/real/opencode/") else super()._split_scope(nodeid)
+
+
+def pytest_xdist_make_scheduler(config, log):
+    return _ByHostServer(config, log)
 
 
 def installed_host(host):

@@ -26,6 +26,9 @@ _forks.set_forkserver_preload([__name__, "genai_prices.data", *(m for m in _modu
 
 class QuickProcess(Process):
     def _spawn(self, command, cwd, env):
+        if Path(command[0]).name == "opencode":
+            # Bun's last compiler costs more here than it saves. In a single run, so does the one before.
+            env = {"BUN_JSC_useFTLJIT" if "serve" in command else "BUN_JSC_useDFGJIT": "0", **env}
         is_usual = env["LANG"].endswith("UTF-8") and not any(name.startswith(_READ_AT_START) for name in env)
         if command[0] != "inrun" or not is_usual:
             return super()._spawn(command, cwd, env)

@@ -21,14 +21,12 @@ _STRICT_THINKING = {
     2: {"type": "adaptive", "block_binding": {"prefix_mismatch_behavior": "error"}},
 }
 CLEARED = "[Old tool result content cleared]"
-# Bun's last compiler costs a test's host more time than it saves. In a single run, so does the one before.
-_SERVER_ENV, _RUN_ENV = {"BUN_JSC_useFTLJIT": "0"}, {"BUN_JSC_useDFGJIT": "0"}
 
 
 class Rig:
     def __init__(self, binary, sandbox, model, api, **host_options):
         self.sandbox, self.model, self.api = sandbox, model, api
-        self.host = OpenCode(binary, sandbox, model, api=api, env=_SERVER_ENV, **host_options)
+        self.host = OpenCode(binary, sandbox, model, api=api, **host_options)
         self.version = self.host.major_version
         self.plugin = self.host.config_folder / "plugins/inrun.js"
         if self.version == 1:
@@ -70,7 +68,7 @@ class Rig:
     def run(self, *steps, resume=None, name=None, env=None, **options):
         """Plays a script in an `opencode run` of its own."""
         script = self.model.script(*steps, name=name)
-        run = self.host.run(script, resume=resume, env=_RUN_ENV | (env or {}), **options)
+        run = self.host.run(script, resume=resume, env=env, **options)
         self.check(script.requests)
         assert script.finished
         return script, run
