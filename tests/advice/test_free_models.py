@@ -12,7 +12,7 @@ from inrun.errors import InrunError
 from inrun.hosts.opencode.free_models import FreeModels
 from inrun.settings import Options, SuggestMode
 from tests.support.chat_server import Ended, ScriptedChat
-from tests.support.sessions import Conversation, priced
+from tests.support.sessions import Conversation, dearly_priced
 
 ACTION = "Send the output of `make` to a file and search it for errors."
 
@@ -22,7 +22,7 @@ ACTION = "Send the output of `make` to a file and search it for errors."
 def test_free_moves_past_a_rate_limit_and_gives_opencode_only_the_digest(
     sandbox, opencode_binary, monkeypatch
 ):
-    score = score_of(Conversation().user().run("make", 30_000).answer().session(), priced)
+    score = score_of(Conversation().user().run("make", 30_000).answer().session(), dearly_priced)
     told = []
     with (
         ScriptedChat({"local": 500}) as local,
