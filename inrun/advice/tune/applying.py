@@ -3,32 +3,24 @@
 import json
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from inrun.advice.tune.proposal import Proposal
-from inrun.advice.tune.suggestions import Suggestion, key_of
-from inrun.edits import Editor, ListItem, Outcome, Setting, TomlSetting, disk
+from inrun.advice.tune.record import Written, not_taken_back, record, record_the_end
+from inrun.advice.tune.suggestions import Suggestion
+from inrun.advice.tune.trials import Choice
+from inrun.edits import Editor, ListItem, Outcome, Setting, TomlSetting
 from inrun.edits.journal import Journal
 from inrun.errors import InrunError
 from inrun.hosts.tuning import FEATURE
 from inrun.install.leftovers import doubtful_settings
 from inrun.redact import redact
 from inrun.settings import Folders
-from inrun.trace.extras import name_of
+from inrun.trace.extras import kind_of, name_of
 
 _Changes = Sequence[Setting | ListItem]
-
-
-class LastChange(msgspec.Struct):
-    at: float
-    settings: list[str]
-    # They were sized for `--keep-warm`.
-    with_pings: bool = False
 
 
 @dataclass
@@ -42,50 +34,57 @@ class Applied:
 
 def apply(folders: Folders, proposal: Proposal, turn_off: Sequence[str], only: Sequence[str] = ()) -> Applied:
     """The suggestions that `only` names, or else the windows and lifetimes; and the extras to `turn_off`."""
-    editor, applied, history = Editor(folders.journal), Applied(), last_changes(folders)
-    writable: dict[str, list[Setting | ListItem]] = {}
-    for host, changes in list(_wanted(proposal, turn_off, only)):
-        if obstacle := _obstacle_to(editor, changes):
-            applied.by_hand.append(f"{obstacle} {_by_hand(changes)}")
+    editor, applied = Editor(folders.journal), Applied()
+    hosts = {each.host.tuning.name: each for each in proposal.hosts}
+    writable = []
+    for wanted in list(_wanted(proposal, turn_off, only)):
+        if obstacle := _obstacle_to(editor, wanted.changes):
+            applied.by_hand.append(f"{obstacle} {_by_hand(wanted.changes)}")
         else:
-            writable.setdefault(host, []).extend(changes)
-    if everything := [change for changes in writable.values() for change in changes]:
+            writable.append(wanted)
+    if everything := [change for each in writable for change in each.changes]:
         applied.diffs = [redact(preview.diff()) for preview in editor.plan(FEATURE, everything)]
         applied.files = editor.apply(FEATURE, everything)
-        pinged = {each.host.tuning.name for each in proposal.hosts if each.trials.served.pings}
-        for host, written in writable.items():
-            history[host] = LastChange(time.time(), list(dict.fromkeys(map(key_of, written))), host in pinged)
-        disk.write_own(_record(folders), msgspec.json.encode(history))
+        pinged = {name for name, each in hosts.items() if each.trials.served.pings}
+        record(folders, [as_written(each, hosts[each.host].trials.now) for each in writable], pinged)
     return applied
+
+
+def as_written(suggestion: Suggestion, now: Choice, by_setup: bool = False) -> Written:
+    changes, choice = suggestion.changes, suggestion.choice
+    before = Choice(
+        {scope: now.windows[scope] for scope in choice.windows},
+        {scope: now.lifetimes[scope] for scope in choice.lifetimes},
+        warming=None if choice.warming is None else now.warming or False,
+        output_limit=choice.output_limit and now.output_limit,
+    )
+    return Written(
+        suggestion.host,
+        suggestion.kind,
+        suggestion.setting,
+        str(changes[0].path),
+        [change.slot for change in changes],
+        before.as_dials(),
+        choice.as_dials(),
+        suggestion.saving.low_pct,
+        time.time(),
+        by_setup,
+    )
 
 
 def revert(folders: Folders) -> list[Outcome]:
     """With no journal at all, it can only list what may be its own."""
     if not Journal.path_in(folders.journal).exists():
         return doubtful_settings()
-    return Editor(folders.journal).undo(FEATURE)
+    outcomes = Editor(folders.journal).undo(FEATURE)
+    standing = not_taken_back(folders)
+    record_the_end(folders, lambda each: each not in standing)
+    return outcomes
 
 
-def last_changes(folders: Folders) -> dict[str, LastChange]:
-    """By host. Empty once they are undone."""
-    if FEATURE in Editor(folders.journal).features():
-        with suppress(FileNotFoundError, msgspec.DecodeError):
-            return msgspec.json.decode(_record(folders).read_bytes(), type=dict[str, LastChange])
-    return {}
-
-
-def _record(folders: Folders) -> Path:
-    return folders.data / "tuned.json"
-
-
-def _wanted(
-    proposal: Proposal, turn_off: Sequence[str], only: Sequence[str]
-) -> Iterator[tuple[str, _Changes]]:
-    """In groups that only work whole."""
+def _wanted(proposal: Proposal, turn_off: Sequence[str], only: Sequence[str]) -> Iterator[Suggestion]:
     hosts = {each.host.tuning.name: each for each in proposal.hosts if each.host.version}
-    for suggestion in _chosen(proposal.suggestions, only):
-        if suggestion.host in hosts:
-            yield suggestion.host, suggestion.changes
+    yield from (each for each in _chosen(proposal.suggestions, only) if each.host in hosts)
     for name in dict.fromkeys(turn_off):
         named = [
             (host, extra)
@@ -104,7 +103,11 @@ def _wanted(
             raise InrunError(
                 f"Turning off {name!r} in your settings would have no effect: {files} keeps it on."
             )
-        yield host, [extra.switch]
+        choice = Choice(off=[extra])
+        saving = hosts[host].trials.saving(choice)
+        yield Suggestion(
+            host, kind_of(extra.name), extra.name, "on", "off", saving, "", choice, [extra.switch]
+        )
 
 
 def _chosen(suggestions: Sequence[Suggestion], only: Sequence[str]) -> list[Suggestion]:

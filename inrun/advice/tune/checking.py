@@ -5,8 +5,8 @@ from typing import Any
 
 from msgspec import structs
 
-from inrun.advice.tune.applying import last_changes
 from inrun.advice.tune.installed import installed
+from inrun.advice.tune.record import last_changes
 from inrun.advice.tune.trials import is_priced
 from inrun.analysis.tuning import HOUR
 from inrun.billing import Cost, request_cost

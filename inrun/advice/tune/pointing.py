@@ -42,8 +42,8 @@ def _kept_or_new(folders: Folders, index: Index) -> str | None:
         if kept.basis == basis and 0 <= time.time() - kept.at < _SECONDS_KEPT:
             return kept.line
 
-    from inrun.advice.tune.applying import last_changes
     from inrun.advice.tune.proposal import propose
+    from inrun.advice.tune.record import last_changes
     from inrun.edits import disk
 
     # It must not point away from a cache life that was chosen for pings.

@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import astuple, dataclass, field
 from functools import partial
 from statistics import median
 from typing import Literal
 
 from inrun.advice.tune.extras import Extra
+from inrun.advice.tune.record import Dials
 from inrun.advice.tune.serving import Served
 from inrun.analysis.tuning import (
     FIVE_MINUTES,
@@ -71,6 +73,17 @@ class Choice:
             self.cautious or other.cautious,
             other.output_limit or self.output_limit,
         )
+
+    def as_dials(self) -> Dials:
+        warming = None if self.warming is None else list(astuple(self.warming)) if self.warming else []
+        off = [extra.name for extra in self.off]
+        return Dials(dict(self.windows), dict(self.lifetimes), self.output_limit, warming, off)
+
+    @classmethod
+    def of_dials(cls, dials: Dials) -> "Choice":
+        """Without the extras, whose sizes are not stored."""
+        warming = None if dials.warming is None else Warming(*dials.warming) if dials.warming else False
+        return cls(dials.windows, dials.lifetimes, warming=warming, output_limit=dials.output_limit)
 
 
 @dataclass(frozen=True)
@@ -218,6 +231,13 @@ class Trials:
             for life in (HOUR, FIVE_MINUTES)
         )
         return hour / short - 1 if short else 0
+
+    def given(self, choice: Choice) -> "Trials":
+        """The same history, as if that choice were in force."""
+        other = copy(self)
+        other.now = self.now | choice
+        other._bills_now = self._bills_in_both_cases(other.now)
+        return other
 
     def cases(self, choice: Choice) -> list[Case]:
         return list(map(Case, self._bills_now, self._bills_in_both_cases(self.now | choice)))
