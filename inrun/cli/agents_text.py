@@ -4,7 +4,7 @@ from collections import Counter
 from datetime import datetime
 from typing import Any
 
-from inrun.cli.output import print_columns, say, total_dollars
+from inrun.cli.output import print_table, say, total_dollars
 
 Json = dict[str, Any]
 
@@ -49,7 +49,8 @@ def print_runs(report: Json) -> None:
         "Finding",
         "Description",
     ]
-    print_columns(headings, rows, numbers=range(4, 8))
+    minor = ["Result", "Tokens", "Time", "Started", "State", "Description"]
+    print_table(headings, rows, numbers=range(4, 8), minor=minor, cut=["Description"])
     say("\nResult is in characters. A dash: not recorded. `inrun agents show RUN` has one run in full.")
 
 
@@ -68,8 +69,11 @@ def print_stats(report: Json) -> None:
         ]
         for row in (*report["types"], {**report, "type": "In all"})
     ]
-    print_columns(
-        ["Type", "Runs", "Flagged", "Not checked", "Median time", "Tokens", "Cost"], rows, numbers=range(1, 7)
+    print_table(
+        ["Type", "Runs", "Flagged", "Not checked", "Median time", "Tokens", "Cost"],
+        rows,
+        1,
+        minor=["Median time", "Tokens"],
     )
     say()
     _print_counts(report)
@@ -102,7 +106,7 @@ def print_run(run: Json) -> None:
     say("\nWhat it did", "bold")
     if run["actions"]:
         rows = [[action["tool"], _outcome(action), action["target"]] for action in run["actions"]]
-        print_columns(["Tool", "Outcome", "Target"], rows, numbers=())
+        print_table(["Tool", "Outcome", "Target"], rows, cut=["Target"])
     if not run["checkable"]:
         say("Its transcript, or that of an agent that it started, is missing or partial.")
     elif not run["actions"]:

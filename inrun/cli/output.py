@@ -7,15 +7,14 @@ import sys
 from collections.abc import Container, Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from rich.cells import cell_len, set_cell_size
+from inrun.cli.table_layout import Column, Kind, table_lines, without_minor
 
 if TYPE_CHECKING:
     from rich.console import Console
 
 # Terminal controls, the marks that reorder a line, and what cannot be encoded.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_WIDTH_OF_A_PIPE = 200
-_NARROWEST_CUT = 12
+_LINE_BREAKS = re.compile("[\t\n\u2028\u2029]+ *")
 PINGS_ON_A_PLAN = (
     "On a subscription, pings count against the plan's limits, and their worth there is unknown."
 )
@@ -29,9 +28,7 @@ def _console() -> "Console":
     # Plain lines do without it, which saves a short command a tenth of its time.
     from rich.console import Console
 
-    return Console(
-        markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else _WIDTH_OF_A_PIPE
-    )
+    return Console(markup=False, highlight=False, emoji=False)
 
 
 def say(text: str = "", style: str = "") -> None:
@@ -54,50 +51,43 @@ def print_json(value: object) -> None:
     print(json.dumps(value, indent=2), flush=True)
 
 
+def table_width() -> int:
+    """COLUMNS, or else the terminal's width, or else 80."""
+    return shutil.get_terminal_size((80, 24)).columns
+
+
 def print_table(
-    headings: Sequence[str], rows: Iterable[Sequence[str]], numbers_from: int | None = None
-) -> None:
-    """Columns from index `numbers_from` on are set to the right and never wrapped."""
-    from rich import box
-    from rich.table import Table
-    from rich.text import Text
-
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for index, heading in enumerate(headings):
-        is_number = numbers_from is not None and index >= numbers_from
-        table.add_column(
-            heading, justify="right" if is_number else "left", no_wrap=is_number, overflow="fold"
-        )
-    for row in rows:
-        table.add_row(*(Text(printable(cell)) for cell in row))
-    _console().print(table)
-
-
-def print_columns(
     headings: Sequence[str],
     rows: Iterable[Sequence[str]],
-    numbers: Container[int],
-    most_columns: int = sys.maxsize,
-) -> None:
-    """One line a row, for long lists, where `print_table` takes a millisecond for each.
+    numbers_from: int | None = None,
+    *,
+    numbers: Container[int | str] = (),
+    minor: Sequence[int | str] = (),
+    wrap: Container[int | str] = (),
+    cut: Container[int | str] = (),
+) -> list[str]:
+    """Fits the table to `table_width`, and returns the headings of the columns that it left out.
 
-    Columns at the indexes `numbers` are set to the right. A last column of text is cut to fit, or left out.
+    The keywords name columns, by heading or index. `numbers`, and all from `numbers_from` on, are set to
+    the right. `minor` ones are dropped, first to last, until the rest fit. Prose is either in `wrap`, or
+    `cut` to one line. Any other cell stays whole, and its row takes more lines if need be.
     """
-    table = [[" ".join(printable(cell).split()) for cell in row] for row in (headings, *rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*table, strict=True)]
-    if len(widths) - 1 not in numbers:
-        line = shutil.get_terminal_size().columns if sys.stdout.isatty() else _WIDTH_OF_A_PIPE
-        room = min(line, most_columns) - sum(width + 2 for width in widths[:-1])
-        widths[-1:] = [min(room, widths[-1])] if room >= _NARROWEST_CUT else []
 
-    def fitted(index: int, cell: str) -> str:
-        spare = widths[index] - cell_len(cell)
-        if spare < 0:
-            return set_cell_size(cell, widths[index] - 1) + "…"
-        return " " * spare + cell if index in numbers else cell + " " * spare
+    def kind_of(index: int, heading: str) -> Kind:
+        marked: dict[Kind, Container[int | str]] = {"wrapped": wrap, "cut": cut, "number": numbers}
+        unmarked: Kind = "number" if numbers_from is not None and index >= numbers_from else "name"
+        return next((kind for kind, named in marked.items() if index in named or heading in named), unmarked)
 
-    head, *lines = ("  ".join(map(fitted, range(len(widths)), row)).rstrip() for row in table)
-    print(head, "─" * (sum(widths) + 2 * len(widths) - 2), *lines, sep="\n", flush=True)
+    table = [[_LINE_BREAKS.sub(" ", printable(cell)).rstrip() for cell in row] for row in (headings, *rows)]
+    columns = [
+        Column(heading, cells, kind_of(index, heading))
+        for index, (heading, *cells) in enumerate(zip(*table, strict=True))
+    ]
+    droppable = [columns[each if isinstance(each, int) else headings.index(each)] for each in minor]
+    width = table_width()
+    kept = without_minor(columns, droppable, width)
+    print("\n".join(table_lines(kept, width)), flush=True)
+    return [column.heading for column in columns if column not in kept]
 
 
 def dollars(amount: float) -> str:

@@ -6,11 +6,10 @@ from pathlib import PurePath
 from typing import Any
 
 from inrun.billing.gaps import marked
-from inrun.cli.output import print_columns, say
+from inrun.cli.output import print_table, say
 from inrun.cli.sessions import short_ids
 from inrun.hosts import host_named
 
-_COLUMNS = 80
 _NAME_CHARS = 14
 _HOUR, _DAY = 3600, 86_400
 _OUTLOOKS = {
@@ -26,7 +25,7 @@ def print_limits(report: dict[str, Any]) -> None:
     for host, of_the_host in groupby(windows, key=lambda window: window["host"]):
         say(f"Your plan's limits, as {host_named(host).title} last reported them:\n")
         headings = ["Limit", "Used", "As of", "Resets", "Pace", "At that pace"]
-        print_columns(headings, map(_window_row, of_the_host), numbers={1}, most_columns=_COLUMNS)
+        print_table(headings, map(_window_row, of_the_host), numbers=["Used"], minor=["Pace"])
         say()
     if all(window["outlook"] == "reset" for window in windows):
         say("How near your plan's limit you are is unknown: there is no current reading.")
@@ -112,5 +111,5 @@ def _print_sessions(spent: dict[str, Any]) -> None:
         for session in spent["sessions"]
     ]
     headings = ["Session", "Project", "Cost", "Share", "First prompt"]
-    print_columns(headings, rows, numbers={2, 3}, most_columns=_COLUMNS)
+    print_table(headings, rows, numbers=["Cost", "Share"], minor=["First prompt"], cut=["First prompt"])
     say()

@@ -7,7 +7,7 @@ from inrun.analysis.score import Metric, Score
 from inrun.analysis.score.model import SCALES, is_in_dollars
 from inrun.analysis.score.words import cost_words, good_words, name_words, share_words, value_words
 from inrun.billing.gaps import marked
-from inrun.cli.output import print_columns, say
+from inrun.cli.output import print_table, say
 
 
 def print_score(score: Score, advice: Sequence[Advice]) -> None:
@@ -24,7 +24,12 @@ def print_score(score: Score, advice: Sequence[Advice]) -> None:
     bill = marked(cost_words(total, total), score.lower_bound)
     say(f"Score {score.value} of 100. Of {bill}, {waste}.\n", "bold")
     headings = ["Metric", "Value", "Good", "Points", "Billed tokens", "Money", "Worst"]
-    print_columns(headings, [_row(metric, score) for metric in score.metrics.values()], range(1, 6))
+    print_table(
+        headings,
+        [_row(metric, score) for metric in score.metrics.values()],
+        numbers=range(1, 6),
+        cut=["Worst"],
+    )
     say()
     for metric in score.metrics.values():
         say(f"{metric.scale.title}: {metric.scale.measures[0].lower()}{metric.scale.measures[1:]}")

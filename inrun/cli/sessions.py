@@ -66,18 +66,24 @@ def sessions(
 
 
 def _print(report: dict[str, Any], by: Grouping) -> None:
-    from inrun.cli.output import print_columns, say
+    from inrun.cli.output import print_table, say
 
     listed, totals = report["sessions"], report["totals"]
     if by is Grouping.SESSION:
         short = short_ids([session["id"] for session in listed])
         headings = ["Session", "Project", "Started", "Agents", *_FIGURES, "First prompt"]
         rows = [_session_row(session, short[session["id"]]) for session in listed]
-        print_columns(headings, [*rows, ["In all", "", "", "", *_figures(totals), ""]], numbers=range(3, 9))
+        print_table(
+            headings,
+            [*rows, ["In all", "", "", "", *_figures(totals), ""]],
+            3,
+            minor=["Cache write", "Input", "Cache read", "Agents", "Output", "First prompt"],
+            cut=["First prompt"],
+        )
     else:
         rows = [[group[by], f"{group['sessions']:,}", *_figures(group)] for group in report["groups"]]
         in_all = ["In all", f"{len(listed):,}", *_figures(totals)]
-        print_columns([by.title(), "Sessions", *_FIGURES], [*rows, in_all], numbers=range(1, 7))
+        print_table([by.title(), "Sessions", *_FIGURES], [*rows, in_all], 1)
     say(
         f"\n{len(listed):,} session(s), {totals['requests']:,} requests. "
         "Cost is an estimate at API prices; a subscription is billed differently."

@@ -124,7 +124,7 @@ def _print(report: dict[str, Any]) -> None:
         return
     columns = ("pid", "host", "role", "version", "folder", "summaries", "hooks", "evidence")
     cells = [["unknown" if row[name] is None else str(row[name]) for name in columns] for row in rows]
-    print_table([name.capitalize() for name in columns], cells)
+    print_table([name.capitalize() for name in columns], cells, wrap=["Evidence"])
     for fix in dict.fromkeys(row["fix"] for row in rows if row["fix"]):
         say(f"{', '.join(str(row['pid']) for row in rows if row['fix'] == fix)}: {fix}")
 

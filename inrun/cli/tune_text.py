@@ -64,7 +64,7 @@ def print_check(report: _Json) -> None:
 
 def _print_suggestions(report: _Json) -> None:
     headings = ["Host", "Setting", "Now", "Suggested", "Saves", "Worst session", "The price"]
-    print_table(headings, map(_row, report["suggestions"]))
+    print_table(headings, map(_row, report["suggestions"]), wrap=["The price"])
     total, lossless = report["total"], report["lossless_total"]
     money = "" if total["saved_usd"] is None else f", about {dollars(total['saved_usd'])}"
     say(f"\nReplayed together: {_range(total)} of {len(report['sessions']):,} session(s){money}.", "bold")

@@ -74,7 +74,9 @@ def main() -> int:
         print_json([asdict(figure) for figure in figures])
     else:
         rows = [[f.name, f.value, f.target, _VERDICTS[f.met], f.detail] for f in figures]
-        print_table(["Case", "Figure", "Target", "", "Detail"], rows)
+        print_table(
+            ["Case", "Figure", "Target", "", "Detail"], rows, wrap=["Case", "Figure", "Target", "Detail"]
+        )
     return any(figure.met is False for figure in figures)
 
 
