@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 from functools import partial
 from statistics import median
 from typing import Literal
@@ -82,8 +82,10 @@ class Choice:
     @classmethod
     def of_dials(cls, dials: Dials) -> "Choice":
         """Without the extras, whose sizes are not stored."""
-        warming = None if dials.warming is None else Warming(*dials.warming) if dials.warming else False
-        return cls(dials.windows, dials.lifetimes, warming=warming, output_limit=dials.output_limit)
+        choice = cls(dials.windows, dials.lifetimes, output_limit=dials.output_limit)
+        if dials.warming is None:
+            return choice
+        return replace(choice, warming=Warming(*dials.warming) if dials.warming else False)
 
 
 @dataclass(frozen=True)
