@@ -14,7 +14,9 @@ from unittest import mock
 import pytest
 from xdist.scheduler import LoadFileScheduling
 
+from inrun.install.service.script import Script
 from inrun.probe import Sandbox, ScriptedModel
+from inrun.settings import FIXED_FOLDER
 from tests.support.forking import QuickProcess
 
 Sandbox.process_class = QuickProcess
@@ -79,7 +81,13 @@ def entered_sandbox():
     with Sandbox() as sandbox, mock.patch.dict(os.environ, sandbox.env | kept, clear=True):
         for tool in TOOLS:
             sandbox.put_on_path(tool)
-        yield sandbox
+        try:
+            yield sandbox
+        finally:
+            # A server that the start script started is no child of the sandbox.
+            if os.access(sandbox.home / FIXED_FOLDER / "start-server.sh", os.R_OK):
+                with mock.patch.dict(os.environ, sandbox.env, clear=True):
+                    Script().stop()
 
 
 @pytest.fixture(scope="session")

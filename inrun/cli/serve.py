@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 @with_serve_flags
 def serve(
-    flags: Flags, supervised: Annotated[bool, typer.Option("--supervised", hidden=True)] = False
+    flags: Flags,
+    supervised: Annotated[bool, typer.Option("--supervised", hidden=True)] = False,
+    revived: Annotated[bool, typer.Option("--revived", hidden=True)] = False,
 ) -> None:
     """Install the hooks and run the server that they call."""
     import logging
@@ -41,9 +43,12 @@ def serve(
             own_prices()  # Only to tell of a bad one now.
             with naming_another_version(folders):
                 held.enter_context(server_lock(folders))
-            served = _install_hooks(folders, options.host)
-            _upgrade_the_rest(folders)
-            mend_tuned_settings(folders)
+            served = []
+            # The session whose hook started it would reload a hook or a setting that changed.
+            if not revived:
+                served = _install_hooks(folders, options.host)
+                _upgrade_the_rest(folders)
+                mend_tuned_settings(folders)
         except InrunError as error:
             if not supervised:
                 raise

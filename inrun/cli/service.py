@@ -12,9 +12,7 @@ from inrun.settings import Folders
 if TYPE_CHECKING:
     from inrun.install.service.manager import Manager
 
-_SECONDS_TO_START = 20
-
-app = typer.Typer(no_args_is_help=True, help="Keep the server running, under systemd or launchd.")
+app = typer.Typer(no_args_is_help=True, help="Start, stop or look at the server that runs in the background.")
 
 
 @app.command()
@@ -51,7 +49,7 @@ def start() -> None:
 
 @app.command()
 def stop() -> None:
-    """Stop the service until the next start or login."""
+    """Stop the service until the next start, or login under systemd or launchd."""
     from inrun.cli.output import say
 
     _manager().stop()
@@ -89,7 +87,13 @@ def status(as_json: Json = False) -> None:
             }
         )
         return
-    if usable is None:
+    if installed is service.SCRIPT:
+        if service.SCRIPT.is_stopped():
+            say("Stopped until `inrun service start`.")
+        else:
+            state = f"Running (pid {pid})" if pid else "Not running; see `inrun service logs`"
+            say(f"{state}. An agent's next session starts a dead server, with {installed.file}.")
+    elif usable is None:
         say(service.how_to_run_by_hand())
     elif installed is None:
         say("Not installed. Run `inrun service install --optimize`.")
@@ -122,38 +126,24 @@ def logs(
 def _manager() -> "Manager":
     from inrun.install import service
 
-    if service.usable_manager() is None:
-        raise InrunError(service.how_to_run_by_hand())
     manager = service.installed_manager()
+    if manager is not service.SCRIPT and service.usable_manager() is None:
+        raise InrunError(service.how_to_run_by_hand())
     if manager is None:
         raise InrunError("The service is not installed. Run `inrun service install --optimize`.")
     return manager
 
 
 def _start(manager: "Manager") -> None:
-    """Returns once the server answers: to a manager, a process that exits at once has started too."""
-    import time
-
     from inrun.cli.output import say
     from inrun.cli.server_version import another_version
+    from inrun.install import service
     from inrun.server.client import ask
-    from inrun.settings.loading import file_options
 
-    file_options()
     folders = Folders.of_user()
     server = ask(folders, "GET", "/status")
-    if server and server["pid"] != manager.pid():
-        raise InrunError(
-            f"Another inrun server is running (pid {server['pid']}). Stop it, then run `inrun service start`."
-        )
-    if server and (differs := another_version(server)):
+    if server and server["pid"] == manager.pid() and (differs := another_version(server)):
         say(f"{differs} Restarting it.")
-        manager.stop()
-    manager.start()
-    deadline = time.monotonic() + _SECONDS_TO_START
-    while (server := ask(folders, "GET", "/status")) is None:
-        if time.monotonic() > deadline:
-            raise InrunError("The service was started, but no server answers. See `inrun service logs`.")
-        time.sleep(0.1)
+    server = service.start(manager, folders)
     mode = "folding re-reads" if server["optimize"] else "observing only"
     say(f"The service is running (pid {server['pid']}), {mode}.")

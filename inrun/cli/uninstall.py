@@ -13,19 +13,22 @@ def uninstall(
     from inrun.cli.output import say
     from inrun.edits.journal import Journal
     from inrun.errors import InrunError
+    from inrun.install import service
     from inrun.install.uninstall import uninstall as undo_all
     from inrun.server.client import stop_server
     from inrun.settings import Folders
 
     folders = Folders.of_user()
     stuck_server, had_journal = None, Journal.path_in(folders.journal).exists()
+    was_revivable = service.SCRIPT.file.exists() and service.SCRIPT.pid() is not None
+    outcomes = service.end_revival(folders)
     try:
-        if stop_server(folders):
+        if stop_server(folders) or was_revivable:
             say("Stopped the server.")
     except InrunError as error:
         stuck_server = error
     # The data folder holds that server's pid and lock.
-    outcomes = undo_all(folders, purge and not stuck_server)
+    outcomes += undo_all(folders, purge and not stuck_server)
     print_outcomes(outcomes)
     if any(outcome.action != "kept" for outcome in outcomes):
         say("Restart any agent that is running.")

@@ -93,7 +93,7 @@ class Folders:
 
     @property
     def service_errors(self) -> Path:
-        """The server's stderr under launchd, which has no journal."""
+        """The server's stderr under launchd or the start script, which have no journal."""
         return self.data / "service.stderr"
 
     @property

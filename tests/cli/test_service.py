@@ -206,6 +206,7 @@ def test_with_no_manager_it_says_how_to_run_the_server_by_hand(sandbox, fakes):
 
     assert process.exit_code == 1
     assert "Run `inrun serve --optimize`" in process.stderr
+    assert "`inrun setup`" in process.stderr
     assert [status(sandbox)[name] for name in ("manager", "installed")] == [None, False]
 
 

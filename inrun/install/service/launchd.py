@@ -14,6 +14,8 @@ from inrun.settings import Folders
 
 _LABEL = "inrun.server"
 _SECONDS_TO_UNLOAD = 10
+# launchd holds back a start that comes soon after the last.
+_SECONDS_TO_SPAWN = RESTART_SECONDS + 2
 
 
 class Launchd:
@@ -63,6 +65,10 @@ class Launchd:
             call("launchctl", "bootstrap", self._domain, str(self.file))
         else:
             call("launchctl", "kickstart", self._service)
+        # Both can return before the process is there.
+        deadline = time.monotonic() + _SECONDS_TO_SPAWN
+        while self.pid() is None and time.monotonic() < deadline:
+            time.sleep(0.1)
 
     def stop(self) -> None:
         """Unloads it, so that the next start reads the file again."""

@@ -1,4 +1,4 @@
-"""What systemd and launchd have in common."""
+"""What systemd, launchd and the start script have in common."""
 
 import shlex
 import subprocess
