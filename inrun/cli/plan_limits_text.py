@@ -2,15 +2,14 @@
 
 from datetime import date, datetime
 from itertools import groupby
-from pathlib import PurePath
 from typing import Any
 
 from inrun.billing.gaps import marked
 from inrun.cli.output import print_table, say
 from inrun.cli.sessions import short_ids
+from inrun.history import repository_names
 from inrun.hosts import host_named
 
-_NAME_CHARS = 14
 _HOUR, _DAY = 3600, 86_400
 _OUTLOOKS = {
     "reset": "reset since",
@@ -67,7 +66,7 @@ def _name(window: dict[str, Any]) -> str:
     if seconds == 7 * _DAY:
         return "weekly"
     if not seconds:
-        return str(window["window"]).removesuffix("_limit").replace("_", " ")[:_NAME_CHARS]
+        return str(window["window"]).removesuffix("_limit").replace("_", " ")
     return f"{seconds / _DAY:.3g}-day" if seconds >= _DAY else f"{seconds / _HOUR:.3g}-hour"
 
 
@@ -100,10 +99,11 @@ def _cost(row: dict[str, Any]) -> str:
 
 def _print_sessions(spent: dict[str, Any]) -> None:
     short = short_ids([session["id"] for session in spent["sessions"]])
+    names = repository_names(session["repository"] for session in spent["sessions"])
     rows = [
         [
             short[session["id"]],
-            PurePath(session["project"]).name[:_NAME_CHARS],
+            names[session["repository"]],
             _cost(session),
             "" if session["cost_pct"] is None else f"{session['cost_pct']:.0f}%",
             session["first_prompt"],

@@ -37,12 +37,12 @@ class Column:
 
 
 def without_minor(columns: Sequence[Column], minor: Sequence[Column], width: int) -> list[Column]:
-    """Drops the `minor` columns, in their order, until the rest fit."""
-    kept = list(columns)
-    for column in minor:
-        if _total(kept) > width:
-            kept.remove(column)
-    return kept
+    """Keeps the `minor` columns for which there is room, and offers it to the last of them first."""
+    kept = set(columns).difference(minor)
+    for column in reversed(minor):
+        if _total([*kept, column]) <= width:
+            kept.add(column)
+    return [column for column in columns if column in kept]
 
 
 def table_lines(columns: Sequence[Column], width: int) -> Iterator[str]:
@@ -126,6 +126,6 @@ def _wrapped(text: str, width: int) -> list[str]:
 
 
 def _cut(text: str, width: int) -> str:
-    """After a whole word, unless the first is too long already."""
-    words, space, _ = set_cell_size(text, max(width, 1)).rstrip().rpartition(" ")
-    return (words if space else set_cell_size(text, max(width - 1, 0)).rstrip()) + "…"
+    """After a whole word, unless that would leave less than half."""
+    words = set_cell_size(text, max(width, 1)).rpartition(" ")[0]
+    return (words if 2 * cell_len(words) >= width else set_cell_size(text, max(width - 1, 0))).rstrip() + "…"

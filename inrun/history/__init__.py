@@ -5,6 +5,7 @@ from inrun.history.filters import Filters
 from inrun.history.listing import catalog, find_session
 from inrun.history.loading import GoneError, load, map_sessions
 from inrun.history.pricing import PriceList, price_of_request
+from inrun.history.repositories import repository_names
 from inrun.trace.digest import Billed, Compaction
 
 __all__ = [
@@ -20,4 +21,5 @@ __all__ = [
     "load",
     "map_sessions",
     "price_of_request",
+    "repository_names",
 ]

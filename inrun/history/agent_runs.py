@@ -48,7 +48,7 @@ def runs_of(
         entry
         for entry in entries
         if entry.has_delegations
-        and filters.holds_project(entry.project)
+        and filters.holds_project(entry.project, entry.repository)
         and entry.ended >= (filters.since or 0)
         and (filters.until is None or entry.started < filters.until)
     ]
@@ -95,6 +95,7 @@ def run_json(run: SubagentRun, levels: Levels) -> dict[str, Any]:
         "session": run.entry.id,
         "host": run.entry.host,
         "project": run.entry.project,
+        "repository": run.entry.repository,
         "parent": review.parent,
         "agent": review.agent,
         "description": review.description,

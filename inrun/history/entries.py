@@ -9,6 +9,7 @@ from msgspec import Struct, structs
 from inrun.billing.gaps import is_lower_bound
 from inrun.history.index import Reading
 from inrun.history.pricing import PriceList
+from inrun.history.repositories import repositories_of
 from inrun.history.subagents import bill_chores_to_main, count_agents, mark_unkept_runs, only_noted
 from inrun.hosts.sources import Source
 from inrun.trace import Usage
@@ -55,11 +56,13 @@ class Entry(Struct, kw_only=True):
     `requests` are those billed to this session, in order of time; `inherited` names those that it
     copied from another. `agents` counts the main one too. The main agent's source comes first.
     `unknown` are types of record whose usage could not be read, and is missing from `requests`.
+    `project` is the folder that it ran in, and `repository` the one that its worktrees have in common.
     """
 
     id: str
     host: str
     project: str
+    repository: str
     started: float
     ended: float
     first_prompt: str
@@ -96,7 +99,18 @@ def entries_of(readings: Iterable[Reading]) -> list[Entry]:
     # An original comes before its forks, so what they share is billed to it.
     families = sorted(_families(readings), key=lambda family: _seniority(family[0].digest))
     claims = _Claims(request.id for family in families for each in family for request in each.digest.requests)
-    return sorted(map(claims.entry, families), key=lambda entry: (entry.started, entry.id))
+    repositories = _repositories([family[0].digest for family in families])
+    entries = (claims.entry(family, repositories[family[0].digest.project]) for family in families)
+    return sorted(entries, key=lambda entry: (entry.started, entry.id))
+
+
+def _repositories(digests: Sequence[Digest]) -> dict[str, str]:
+    projects: dict[str, dict[str, set[str]]] = {digest.project: {} for digest in digests}
+    for digest in digests:
+        if digest.repository_id:
+            for folder in (digest.project, digest.main_checkout or digest.project):
+                projects.setdefault(folder, {}).setdefault(digest.host, set()).add(digest.repository_id)
+    return repositories_of(projects)
 
 
 def _seniority(digest: Digest) -> tuple[float, float, str]:
@@ -148,7 +162,7 @@ class _Claims:
         self._compactions: set[float] = set()
         self._prices = PriceList()
 
-    def entry(self, family: Sequence[Reading]) -> Entry:
+    def entry(self, family: Sequence[Reading], repository: str) -> Entry:
         digests = [reading.digest for reading in family]
         main = digests[0]
         own: dict[str, Billed] = {}
@@ -191,6 +205,7 @@ class _Claims:
             id=main.session,
             host=main.host,
             project=main.project,
+            repository=repository,
             started=max(started, main.opened) if inherited else started,
             ended=max(digest.ended for digest in digests),
             first_prompt=main.first_prompt,

@@ -79,7 +79,8 @@ def _narrow(entry: Entry, filters: Filters) -> bool:
     if filters.since is not None or filters.until is not None:
         entry.requests = [request for request in entry.requests if filters.holds_time(request.at)]
         entry.compactions = [each for each in entry.compactions if filters.holds_time(each.at)]
-    return filters.holds_project(entry.project) and bool(entry.requests or filters.holds_time(entry.started))
+    is_in_the_period = bool(entry.requests or filters.holds_time(entry.started))
+    return is_in_the_period and filters.holds_project(entry.project, entry.repository)
 
 
 def _report_bad_lines(readings: Sequence[Reading], tell: Warn) -> None:

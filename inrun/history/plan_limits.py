@@ -74,6 +74,7 @@ def _session(entry: Entry, totals: Totals, in_all: Totals) -> dict[str, Any]:
         "id": entry.id,
         "host": entry.host,
         "project": entry.project,
+        "repository": entry.repository,
         "first_prompt": entry.first_prompt,
         **_figures(totals),
         "cost_pct": round(100 * cost / whole, 1) if cost is not None and whole else None,

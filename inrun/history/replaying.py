@@ -68,6 +68,7 @@ def replay_report(
             "id": each.entry.id,
             "host": each.entry.host,
             "project": redact(each.entry.project),
+            "repository": redact(each.entry.repository),
             **_summary([each]),
         }
         for each in everything

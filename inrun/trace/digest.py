@@ -89,3 +89,7 @@ class Digest(Struct):
     skim_state: bytes = b""
     # Where the host records what the provider said of the plan's limits.
     limits: list[LimitReading] = []
+    # Where the host records them: an id that a repository's worktrees share, which may end in `/NAME`,
+    # and the folder of its main checkout.
+    repository_id: str = ""
+    main_checkout: str = ""

@@ -103,6 +103,7 @@ class Skimmer:
         self.state.counter.begin(meta, at)
         digest.session, digest.project, digest.opened = meta.id, meta.cwd, at
         digest.parent, digest.subagent = meta.parent, meta.parent is not None
+        digest.repository_id = meta.repository_id
 
     def _add_request(self, request: Billed) -> None:
         self.digest.requests.append(request)

@@ -99,6 +99,12 @@ class Meta(Struct):
         spawn = field(field(self.source, "subagent"), "thread_spawn")
         return self.parent_thread_id or string(spawn, "parent_thread_id") or None
 
+    @property
+    def repository_id(self) -> str:
+        """From the remote's address, by SSH or HTTPS alike. A password in the address is left out."""
+        address = string(self.git, "repository_url").partition("?")[0].rpartition("://")[2].rpartition("@")[2]
+        return address.replace(":", "/").rstrip("/").removesuffix(".git")
+
 
 _LINE, _ANNOTATED, _RAW = json.Decoder(_Line), json.Decoder(_Annotated), json.Decoder(Raw)
 

@@ -1,5 +1,6 @@
 """Skims an OpenCode session for its usage, leaving out the tool calls."""
 
+import re
 from collections.abc import Iterator
 
 from inrun.hosts import fields
@@ -10,16 +11,22 @@ from inrun.trace import MAIN, Prompt, Removal, Request, Usage
 from inrun.trace.digest import Billed, Compaction, Digest, Run
 from inrun.trace.extras import extra
 
+# Folders outside git share the project `global`.
+_REPOSITORY_ID = re.compile("[0-9a-f]{40,64}")
+
 
 def skim(stored: StoredSession) -> Digest:
     info = stored.info
     session = read_session([StoredSession(info, [_without_calls(message) for message in stored.messages])])
+    project = info.project if isinstance(info.project, str) else ""
     return Digest(
         NAME,
         session=info.id,
         parent=info.parent,
         subagent=info.parent is not None,
         project=info.directory,
+        repository_id=project if _REPOSITORY_ID.fullmatch(project) else "",
+        main_checkout=info.main_checkout if isinstance(info.main_checkout, str) else "",
         opened=info.time.created / 1000,
         started=session.started,
         ended=session.ended,

@@ -52,6 +52,7 @@ _V2_SESSION = """
     SELECT directory, title, version, parent_id, time_created, time_updated, cost, fork_session_id,
         CAST(revert AS BLOB)
     FROM session_v2 WHERE id = ?"""
+_PROJECT = "SELECT p.id, p.worktree FROM {sessions} s JOIN project p ON p.id = s.project_id WHERE s.id = ?"
 # By time, since a prompt with an attachment is copied as two rows, and only one keeps its id.
 _NO_COPIES = "AND time_created NOT IN (SELECT time_created FROM message WHERE session_id = ?1)"
 _NAME_OF_HISTORY = re.compile(r"message|(?:^|_)parts?(?:_|$)|^sessions?(?:_?v?\d+)?$")
@@ -158,6 +159,7 @@ class OpenCodeDatabase:
 
     def _load(self, session_id: str, with_calls: bool, left_out: list[str]) -> StoredSession:
         info, v2_record = self._records(session_id)
+        info.project, info.main_checkout = self._project_of(session_id)
         stored = StoredSession(info, [], bad_rows=len(left_out))
         where, values = "session_id = ?1" + " AND id != ?" * len(left_out), (session_id, *left_out)
         if self._has_v1:
@@ -179,6 +181,15 @@ class OpenCodeDatabase:
             if v2_record and with_calls:
                 name_subagents(stored, self._children(session_id))
         return stored
+
+    def _project_of(self, session_id: str) -> tuple[Any, Any]:
+        """Its id and main checkout. The session is whole without them."""
+        for table in self._session_tables:
+            query = _PROJECT.format(sessions=table)
+            with suppress(sqlite3.OperationalError):
+                for project, checkout in self._db.execute(query, (session_id,)):
+                    return project, checkout
+        return None, None
 
     def _add_v1_messages(
         self, stored: StoredSession, with_calls: bool, where: str, values: Sequence[str]

@@ -54,6 +54,9 @@ class SessionInfo(Struct):
     version: str = ""
     parent: str | None = field(default=None, name="parentID")
     time: Times = Times(0)
+    project: Any = field(default=None, name="projectID")
+    # Only a database has it.
+    main_checkout: Any = None
 
 
 class Part(Struct):

@@ -101,11 +101,14 @@ class SessionRecord(Struct):
     cost: Dollars | None = None
     fork: Any = None
     revert: Any = None
+    project: Any = field(default=None, name="projectID")
 
     @property
     def info(self) -> SessionInfo:
         directory, times = self.location.directory, Times(self.time.created)
-        return SessionInfo(self.id, directory, self.title or "", self.version, self.parent, times)
+        return SessionInfo(
+            self.id, directory, self.title or "", self.version, self.parent, times, self.project
+        )
 
 
 class _Export(Struct):

@@ -30,6 +30,7 @@ def listed_entry(entry: Entry) -> Listed:
         "id": entry.id,
         "host": entry.host,
         "project": excerpt(entry.project),
+        "repository": excerpt(entry.repository),
         "first_prompt": entry.first_prompt,
         "started": entry.started,
         "ended": entry.ended,

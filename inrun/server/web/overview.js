@@ -74,7 +74,7 @@ function SessionTable({ rows }) {
           (row) => html`
           <tr key=${row.id}>
             <td class="wide cut"><a href=${addressOf({ session: row.id })}>${row.first_prompt || row.id}</a></td>
-            <td>${baseName(row.project)}</td>
+            <td>${baseName(row.repository ?? row.project)}</td>
             <td>${hostName(row.host)}</td>
             <td>${date(row.ended)}</td>
             <td class="number">${row.agents}</td>

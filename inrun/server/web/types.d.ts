@@ -69,6 +69,7 @@ export type SessionRow = {
   id: string;
   host: string;
   project: string;
+  repository?: string;
   title?: string;
   first_prompt: string;
   started: number;
