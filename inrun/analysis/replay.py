@@ -8,7 +8,7 @@ from operator import attrgetter
 from msgspec import structs
 
 from inrun.analysis.text_sizes import chars_per_token_of
-from inrun.analysis.tuning import Change, Left, PingSpending, kept_warm
+from inrun.analysis.tuning import LONG_CHARS, Change, Left, PingSpending, Shortened, kept_warm
 from inrun.billing import PriceOf, PromptCache, Rates
 from inrun.billing.pings import SHORTEST_PAUSE, PingPolicy
 from inrun.fold import Arrival, Conversation, Fold, FoldStyle, TrimBatch, TrimPolicy, thinking_tokens
@@ -90,6 +90,7 @@ class AgentReplay:
         self.folds: dict[str, Fold] = {}
         self.trims: dict[str, TrimBatch] = {}
         self.changes: dict[str, Change] = {}
+        self.shortened = Shortened()
         self._left: Left | None = None
         self._spent: PingSpending = {}
         self._start_epoch()
@@ -199,6 +200,9 @@ class AgentReplay:
             held.whole_at = "" if conversation.can_be_read_again(held) else conversation.style.usual_path
         conversation.trim(batch)
         self.trims[request.id] = batch
+        self.shortened.trimmed.update(
+            (h.key, request.id) for h in batch.results if h.whole_chars > LONG_CHARS
+        )
         self._result.trims += len(batch.parts)
         return batch
 
@@ -259,6 +263,7 @@ class AgentReplay:
         if fold and arrival.shown:
             saved = self._conversation.style.chars_saved(arrival.shown, fold) + _padding(call, fold)
             self.folds[call.id] = fold
+            self.shortened.folded[call.id] = saved
         self._conversation.add(arrival, fold, saved)
         self._position[call.id] = self._prompt
         self._answer_chars += len(json.dumps(call.input, ensure_ascii=False))

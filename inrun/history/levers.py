@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from inrun.analysis.deferring import Deferring, deferring_in, tokens_left_out
 from inrun.analysis.replay import AgentReplay, Levers, Replay, cache_lives
-from inrun.analysis.tuning import Change, Changes
+from inrun.analysis.tuning import Change, Changes, Shortened
 from inrun.billing.gaps import unkept_runs
 from inrun.billing.pings import PingPolicy
 from inrun.fold import TrimPolicy
@@ -54,6 +54,7 @@ class EngineRun:
     counts: Replay
     changes: Changes
     deferring: Changes
+    shortened: Shortened
 
 
 # By session. One that its host has deleted is missing.
@@ -121,9 +122,9 @@ def _run_variants(
 ) -> dict[Variant, EngineRun]:
     own = deferred.get(session.id)
     deferring = deferring_in(session, own.left_out, own.host, price_of) if own else Deferring()
-    replays: dict[tuple[int, Variant], tuple[Replay, Changes]] = {}
+    replays: dict[tuple[int, Variant], tuple[Replay, Changes, Shortened]] = {}
 
-    def replayed(agent: Agent, variant: Variant) -> tuple[Replay, Changes]:
+    def replayed(agent: Agent, variant: Variant) -> tuple[Replay, Changes, Shortened]:
         variant = _as_it_matters(variant, agent, levers)
         if variant.cautious and not (plain := replayed(agent, variant._replace(cautious=False)))[0].trims:
             return plain
@@ -133,18 +134,19 @@ def _run_variants(
             replay = AgentReplay(
                 replace(levers, lifetime=variant.lifetime, pings=pings, refetched_share=share), price_of
             )
-            replays[key] = replay.run(agent), replay.changes
+            replays[key] = replay.run(agent), replay.changes, replay.shortened
         return replays[key]
 
     runs = {}
     for variant in variants:
         counts = Replay(unkept_runs=len(unkept_runs(session)), tool_searches=deferring.searches)
-        changes = dict(deferring.changes)
+        changes, shortened = dict(deferring.changes), Shortened()
         for agent in session.agents:
-            more_counts, more_changes = replayed(agent, variant)
+            more_counts, more_changes, more_shortened = replayed(agent, variant)
+            shortened |= more_shortened
             counts += more_counts
             changes |= {key: changes.get(key, Change()) + change for key, change in more_changes.items()}
-        runs[variant] = EngineRun(counts, changes, deferring.changes)
+        runs[variant] = EngineRun(counts, changes, deferring.changes, shortened)
     return runs
 
 

@@ -59,11 +59,16 @@ class WarmingDial:
 
 @dataclass(frozen=True)
 class OutputDial:
-    """The most tokens of one tool result. `outputs_of` must pickle."""
+    """The most of one tool result, in the setting's own unit. `outputs_of` is a module's own function.
+
+    `tried` are the limits worth a replay, and `loss` follows the number of results that one would cut.
+    """
 
     now: int
     changes: Callable[[int], list[Setting]]
     outputs_of: OutputsOf
+    tried: tuple[int, ...]
+    loss: str
 
 
 class Tuning(Protocol):

@@ -73,6 +73,11 @@ class Folders:
         return self.data / "reviews.db"
 
     @property
+    def output_sizes(self) -> Path:
+        """The sizes of sessions' long tool results, kept until a session changes."""
+        return self.data / "outputs.db"
+
+    @property
     def recordings(self) -> Path:
         """The order of events, posted events and cached scores."""
         return self.data / "recordings.db"

@@ -11,6 +11,7 @@ _LOSSES = {
     "history.db": "Keep the old one: only it has the totals of sessions whose transcripts are gone",
     "recordings.db": "Events that were posted to the API are lost",
     "reviews.db": "Nothing is lost",
+    "outputs.db": "Nothing is lost",
 }
 _CHECK_THE_DISK = "Check that the file and its folder are writable, and that the disk has free space"
 

@@ -97,7 +97,7 @@ def test_the_commands_of_one_script_are_cut_as_one(headers, outputs):
     calls = [
         ToolCall(id="c", tool="exec_command", kind="command", result=each.ljust(400)) for each in headers
     ]
-    assert CodexTuning().output().outputs_of(calls) == outputs
+    assert [(each.size, each.allowance) for each in CodexTuning().output().outputs_of(calls)] == outputs
 
 
 def test_what_a_script_used_is_not_offered(sandbox):

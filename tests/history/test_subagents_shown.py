@@ -7,7 +7,7 @@ import pytest
 from msgspec import msgpack
 
 from inrun.analysis.handoff import handoff_of
-from inrun.history import load, reviews
+from inrun.history import kept, load, reviews
 from inrun.server.view import view_of
 from inrun.settings import Folders
 from inrun.trace import MAIN, Removal, Request
@@ -170,7 +170,7 @@ def test_findings_that_other_code_stored_are_worked_out_again(monkeypatch):
     failed_after_saving()
     folders = Folders.of_user()
     with monkeypatch.context() as earlier:
-        earlier.setattr(reviews, "_edition_of_the_code", lambda: "earlier")
+        earlier.setattr(kept, "_edition_of_the_code", lambda: "earlier")
         list(reviews.reviews_of(folders, listed()))
         with closing(sqlite3.connect(folders.reviews)) as db, db:
             db.execute("UPDATE reviews SET runs = ?", (msgpack.encode([]),))

@@ -12,7 +12,6 @@ from inrun.trace.extras import kind_of, name_of
 
 LEAST_GAIN_PCT = 2
 _WINDOWS = (100_000, 120_000, 150_000, 200_000, 250_000, 300_000, 400_000, 600_000)
-_OUTPUT_LIMITS = (2_500, 4_000, 6_000, 8_000)
 # Each leaves a minute of a five-minute cache's life.
 _WARMINGS = [Warming(240, minutes * 60) for minutes in (5, 10, 15, 20, 30, 45, 60)]
 _NOUNS = {"tool": "tool", "mcp": "MCP server", "skill": "skill"}
@@ -63,10 +62,10 @@ def _largest_that_pays(savings: Mapping[int, Saving]) -> int | None:
 def _output(host: str, trials: Trials) -> Iterator[Suggestion]:
     if not (dial := trials.output):
         return
-    savings = {size: trials.saving(Choice(output_limit=size)) for size in _OUTPUT_LIMITS if size < dial.now}
+    savings = {size: trials.saving(Choice(output_limit=size)) for size in dial.tried if size < dial.now}
     if size := _largest_that_pays(savings):
         changes, choice = dial.changes(size), Choice(output_limit=size)
-        price = f"{trials.results_cut(size):,} tool result(s) lose their middle"
+        price = f"{trials.results_cut(size):,} {dial.loss}"
         yield Suggestion(
             host, "output", key_of(changes[0]), dial.now, size, savings[size], price, choice, changes
         )

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import astuple, dataclass, field, replace
-from functools import partial
 from statistics import median
 from typing import Literal
 
@@ -21,13 +20,13 @@ from inrun.analysis.tuning import (
     Pinger,
     PingSpending,
     Scenario,
+    Shortened,
     Warming,
     Window,
     chains_of,
     changed,
     compaction_costs,
     cut_outputs,
-    outputs_in,
     replay,
     write_rate,
 )
@@ -36,9 +35,10 @@ from inrun.billing.pings import PingPolicy
 from inrun.errors import InrunError
 from inrun.history import Billed, Entry
 from inrun.history.levers import CAUTIOUS_SHARE, EngineRun, EngineRuns, Variant
-from inrun.history.loading import map_sessions
+from inrun.history.output_sizes import output_sizes
 from inrun.hosts.tuning import Tuning, WindowDial
 from inrun.prices import Price
+from inrun.settings import Folders
 from inrun.trace import MAIN
 
 _MOST_UNPRICED = 0.1
@@ -171,7 +171,7 @@ class Trials:
         served: Served = _NOT_SERVED,
         with_outputs: bool = False,
     ) -> None:
-        """Finding a window may start the host. `with_outputs`, it may read the sessions' text."""
+        """Finding a window may start the host. `with_outputs`, it reads those sessions that are new."""
         self._tuning, self._entries, self.served = tuning, entries, served
         self._chains = {
             entry.id: chains_of(entry.requests, entry.compactions, price_of, tuning.records_lifetime)
@@ -193,8 +193,7 @@ class Trials:
         self.output = tuning.output() if with_outputs else None
         self._outputs: dict[str, Outputs] = {}
         if self.output:
-            read = map_sessions(partial(outputs_in, self.output.outputs_of), entries)
-            self._outputs = {entry.id: outputs for entry, outputs in read}
+            self._outputs = output_sizes(Folders.of_user(), entries, self.output.outputs_of)
         # In the dear case, the agent fetches some of the cut results again.
         self._refetched_shares = 0, 0 if reread == 0 else CAUTIOUS_SHARE
         # Where another file beats the user's setting, a chain stays as it was recorded.
@@ -257,8 +256,8 @@ class Trials:
             for s, chains in self._chains.items()
             if any(("output", c) not in self._overridden for c in chains)
         ]
-        outputs = (each for s in obeying for own in self._outputs.get(s, {}).values() for each in own)
-        return sum(each.tokens > each.allowance * limit for each in outputs)
+        outputs = (each for s in obeying for own in self._outputs.get(s, {}).values() for each in own.long)
+        return sum(each.chars_cut(limit) > 0 for each in outputs)
 
     def _find_overrides(self, entry: Entry) -> None:
         for chain in (chain for chain in self._chains[entry.id] if chain.steps):
@@ -299,6 +298,7 @@ class Trials:
         scenario = self._scenario(entry, chain, choice, cost)
         limit = None if ("output", chain) in self._overridden else choice.output_limit
         pings = isinstance(scenario.pinger, PingPolicy)
+        recorded, run = chain, None
         if runs := (choice.runs or {}).get(entry.id):
             # Subagents are the same in all variants of the main agent's cache.
             run = runs[Variant(scenario.lifetime, pings, choice.cautious)]
@@ -307,7 +307,8 @@ class Trials:
             chain = self._changed[chain, run]
         if limit and (outputs := self._outputs.get(entry.id)):
             if (key := (chain, limit, refetched)) not in self._cut:
-                self._cut[key] = changed(chain, cut_outputs(chain, outputs, limit, refetched))
+                engine = (run.changes, run.shortened) if run else ({}, Shortened())
+                self._cut[key] = changed(chain, cut_outputs(recorded, outputs, limit, refetched, *engine))
             chain = self._cut[key]
         if pings:  # They depend on what other sessions have spent.
             return replay(chain, scenario, spent)

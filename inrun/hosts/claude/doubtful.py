@@ -3,6 +3,7 @@
 from inrun.edits import Setting
 from inrun.hosts.claude.config import read_settings, settings_file
 from inrun.hosts.claude.summaries import SWITCH
+from inrun.hosts.claude.tuning_output import OUTPUT_LIMIT
 from inrun.hosts.fields import field, items
 from inrun.hosts.tuning import settings_at
 
@@ -12,6 +13,7 @@ def doubtful_settings() -> list[Setting]:
     found = [
         *settings_at(file, settings, "autoCompactWindow"),
         *settings_at(file, settings, "promptCacheTtl"),
+        *settings_at(file, settings, OUTPUT_LIMIT),
         *settings_at(file, settings, "skillOverrides.*", only="off"),
         *settings_at(file, settings, f"env.{SWITCH}", only="1"),
     ]

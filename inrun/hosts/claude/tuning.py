@@ -8,6 +8,7 @@ from inrun.edits import ListItem, Setting
 from inrun.hosts import fields
 from inrun.hosts.claude import HOST, NAME
 from inrun.hosts.claude.config import read_settings, settings_file, stronger_settings
+from inrun.hosts.claude.tuning_output import OUTPUT_LIMIT, output_dial, sets_the_limit
 from inrun.hosts.claude.window import window_in_force
 from inrun.hosts.executables import Version
 from inrun.hosts.tuning import LIFETIME_NAMES, LifetimeDial, OutputDial, WarmingDial, WindowDial
@@ -80,7 +81,7 @@ class ClaudeTuning:
         return None
 
     def output(self) -> OutputDial | None:
-        return None
+        return output_dial(self._settings)
 
     def profiles_over(self, change: Setting | ListItem) -> list[str]:
         return []
@@ -117,6 +118,8 @@ def _overrides(settings: dict[str, object], change: Setting | ListItem) -> bool:
             return key in settings or _beats_the_window(settings)
         case ("promptCacheTtl" as key,):
             return key in settings or _has_any(_LIFETIME_VARIABLES, settings)
+        case (key,) if key == OUTPUT_LIMIT:
+            return sets_the_limit(settings)
         case ("skillOverrides" as key, name):
             return fields.string(settings.get(key), name) not in ("", "off")
     # Otherwise the rules of all files add up.

@@ -22,6 +22,7 @@ _WINDOW, _OUTPUT = "model_auto_compact_token_limit", "tool_output_token_limit"
 _FULLEST = 0.9
 # A command's result is cut to the limit, and any other to this much of it.
 _ALLOWANCE, _COMMANDS = 1.2, ("exec_command", "write_stdin", "shell_command", "shell")
+_TRIED = (2_500, 4_000, 6_000, 8_000)
 # The tools whose use shows that of a feature.
 _SIGNS = {"agents": ("spawn_agent",), "web_search": ("web_search", "web__run"), "skills": ("skills",)}
 
@@ -58,7 +59,13 @@ class CodexTuning:
 
     def output(self) -> OutputDial | None:
         now = self._config.tokens(_OUTPUT) or USUAL_OUTPUT_TOKENS
-        return OutputDial(now, lambda limit: [_setting((_OUTPUT,), limit)], _outputs_of)
+        return OutputDial(
+            now,
+            lambda limit: [_setting((_OUTPUT,), limit)],
+            _outputs_of,
+            _TRIED,
+            "tool result(s) lose their middle",
+        )
 
     def overridden_by(self, change: Setting | ListItem, project: str) -> str | None:
         return next(iter(self._that_set(change, self._config.stronger_files(project))), None)
@@ -128,11 +135,11 @@ def _outputs_of(calls: Sequence[ToolCall]) -> list[Output]:
     """
     # A script may have left only its header, with one of its calls.
     scripts = sum(call.tool in SCRIPT_TOOLS or call.result.startswith(COMPLETED) for call in calls)
-    outputs, printed = [], 0.0
+    outputs, printed = [], 0
     for call in calls:
-        tokens = len(call.result) / CHARS_PER_TOKEN
         if scripts == 1 and call.tool in (*SCRIPT_TOOLS, "exec_command", "apply_patch"):
-            printed += tokens
+            printed += len(call.result)
         else:
-            outputs.append(Output(tokens, 1 if call.tool in _COMMANDS and not scripts else _ALLOWANCE))
-    return [*outputs, Output(printed, _ALLOWANCE)] if printed else outputs
+            allowance = 1 if call.tool in _COMMANDS and not scripts else _ALLOWANCE
+            outputs.append(Output(call.id, len(call.result), len(call.result) / CHARS_PER_TOKEN, allowance))
+    return [*outputs, Output("", printed, printed / CHARS_PER_TOKEN, _ALLOWANCE)] if printed else outputs

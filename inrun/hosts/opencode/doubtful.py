@@ -12,6 +12,7 @@ _WRITTEN = {
     "provider.anthropic.models.*.options.cache.ttl": None,
     "providers.anthropic.models.*.settings.cache.ttl": None,
     "warming": None,
+    "tool_output.max_bytes": None,
     "permission.*": "deny",
     "permission.skill.*": "deny",
     "mcp.*.enabled": False,

@@ -12,6 +12,7 @@ from inrun.hosts import fields
 from inrun.hosts.executables import installed_version, parse_version
 from inrun.hosts.opencode import HOST, NAME
 from inrun.hosts.opencode.overrides import loses_to_a_later_rule, overrides, stronger_configs
+from inrun.hosts.opencode.tuning_output import OUTPUT_SECTION, output_dial
 from inrun.hosts.opencode.user_config import (
     config_files,
     file_to_change,
@@ -40,6 +41,7 @@ class OpenCodeTuning:
     lifetime_reaches_subagents = True
     records_lifetime = False
     _reads_above_repository = False
+    _merges_output_limits = True
 
     def __init__(self, file: Path | None = None) -> None:
         self._config, self._file = read_config(), file or file_to_change()
@@ -87,7 +89,7 @@ class OpenCodeTuning:
         return None
 
     def output(self) -> OutputDial | None:
-        return None
+        return output_dial(self._file, self._merges_output_limits)
 
     def profiles_over(self, change: Setting | ListItem) -> list[str]:
         return []
@@ -98,7 +100,7 @@ class OpenCodeTuning:
         if project not in self._stronger:
             self._stronger[project] = dict(stronger_configs(project, self._reads_above_repository))
         return next(
-            (source for source, own in self._stronger[project].items() if overrides(own, change)), None
+            (source for source, own in self._stronger[project].items() if self._overrides(own, change)), None
         )
 
     def configured_extras(self) -> dict[str, int | None]:
@@ -134,6 +136,12 @@ class OpenCodeTuning:
                 # An object in a later file would hide it, and with it the rule for everything else.
                 return None if shorthand == off else setting(_last_file_with(above), keys, off)
         return setting(self._file, keys, off)
+
+    def _overrides(self, config: Any, change: Setting | ListItem) -> bool:
+        if change.keys[0] != OUTPUT_SECTION:
+            return overrides(config, change)
+        keys = change.keys if self._merges_output_limits else change.keys[:1]
+        return reduce(fields.field, keys, config) is not None
 
     @cached_property
     def _has_version_2(self) -> bool:

@@ -39,6 +39,7 @@ class OpenCode2Tuning(OpenCodeTuning):
     counts_new_results = True
     results_cut_to = None
     _reads_above_repository = True
+    _merges_output_limits = False
 
     def window(self, scope: str) -> WindowDial | None:
         if self._at("compaction", "auto") is False:
