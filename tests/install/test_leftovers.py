@@ -136,19 +136,24 @@ def test_telemetry_off_needs_no_journal_but_leaves_another_exporter(sandbox, set
 
 @pytest.mark.parametrize("command", [("uninstall",), ("tune", "--revert")])
 def test_tuned_values_are_listed_and_left(sandbox, settings, command):
-    sandbox.write(settings, '{"promptCacheTtl": "1h", "permissions": {"deny": ["Workflow", "Read(.env)"]}}')
+    denied = {"deny": ["Workflow", "Read(.env)"]}
+    own = {"promptCacheTtl": "1h", "bashOutputMaxChars": 8000, "permissions": denied}
+    sandbox.write(settings, json.dumps(own))
     config = {
         "provider": {"p": {"options": {"apiKey": "k"}, "models": {"m": {"limit": {"input": 9}}}}},
         "mcp": {"off": {"enabled": False}, "on": {"enabled": True}},
+        "tool_output": {"max_bytes": 9000, "max_lines": 90},
     }
     sandbox.write(sandbox.home / ".config/opencode/opencode.jsonc", f"// mine\n{json.dumps(config)}")
     before = synced_files(sandbox.home)
     lines = run(*command).splitlines()
     assert sorted(line.split(": ")[1].split(", which")[0] for line in lines if line.startswith("Kept")) == [
+        "bashOutputMaxChars = 8000",
         "mcp.off.enabled = false",
         'permissions.deny = ["Workflow"]',
         'promptCacheTtl = "1h"',
         "provider.p.models.m.limit.input = 9",
+        "tool_output.max_bytes = 9000",
     ]
     assert synced_files(sandbox.home) == before
 
