@@ -11,7 +11,7 @@ from inrun.history.levers import Variant, levers_on, run_engine
 from inrun.hosts.claude.tuning import ClaudeTuning
 from inrun.hosts.opencode.tuning import OpenCodeTuning
 from inrun.hosts.opencode.tuning_v2 import OpenCode2Tuning
-from inrun.settings import Folders, Options
+from inrun.settings import Folders, Options, TrimWhen
 from tests.cli.test_tune import OLD_SETTINGS, OPUS, settings, suggested, tune  # noqa: F401
 from tests.support.histories import answer, listed, transcript, user
 
@@ -28,7 +28,7 @@ def session(results, tool="Bash", pause_before=None):
     for step, text in enumerate([*results, *["ok"] * 30]):
         if step == pause_before:
             read, at = 0, at + 7200
-        call = {"type": "tool_use", "id": f"c{step}", "name": tool, "input": {"command": "make"}}
+        call = {"type": "tool_use", "id": f"c{step}", "name": tool, "input": {"command": f"make {text[0]}"}}
         usage = {
             "input_tokens": 0,
             "cache_read_input_tokens": read,
@@ -88,7 +88,7 @@ def test_a_session_is_read_again_only_when_it_has_changed(monkeypatch):
 
 def test_a_trimmed_result_saves_only_until_its_trim():
     session([log(name) for name in "abcdef"], pause_before=20)
-    alone, on_top = tokens_saved_by_a_limit(trim_all=True, trim_when="cold")
+    alone, on_top = tokens_saved_by_a_limit(trim_all=True, trim_when=TrimWhen.COLD)
     cut = (len(log("a")) - 2250) / 4
     # Each is written once, and read until the pause.
     assert on_top == pytest.approx(sum(cut * (1.25 + 0.1 * (18 - step)) for step in range(6)), rel=0.01)
@@ -96,12 +96,12 @@ def test_a_trimmed_result_saves_only_until_its_trim():
 
 
 def test_a_folded_result_is_not_saved_again_and_its_preview_costs_more():
-    session([log("a")])
+    session([log("a"), *["ok"] * 3])
     one, _ = tokens_saved_by_a_limit()
     session([log("a"), *["ok"] * 2, log("a")])
     alone, on_top = tokens_saved_by_a_limit()
-    assert alone > 2 * one
-    assert 0.8 * one < on_top < one
+    assert alone > 1.8 * one
+    assert 0.9 * one < on_top < 0.97 * one
 
 
 @pytest.mark.parametrize(
