@@ -2,13 +2,16 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from inrun.cli.options import HistoryPath, Json, Project, Since, Until
 from inrun.errors import InrunError
 from inrun.settings import Folders, Options, TrimWhen
+
+if TYPE_CHECKING:
+    from inrun.advice.tune.proposal import Proposal
 
 
 def tune(
@@ -19,6 +22,10 @@ def tune(
     min_window: Annotated[
         int, typer.Option(min=100_000, metavar="TOKENS", help="The smallest compaction window to suggest.")
     ] = 200_000,
+    window: Annotated[
+        int | None,
+        typer.Option(min=100_000, metavar="TOKENS", help="Take this window in place of the one suggested."),
+    ] = None,
     reread: Annotated[
         int | None,
         typer.Option(min=0, metavar="TOKENS", help="What an agent reads again after each compaction."),
@@ -30,7 +37,10 @@ def tune(
     ] = None,
     only: Annotated[
         list[str] | None,
-        typer.Option(metavar="SETTING", help="With --apply: write this suggestion alone. Can be repeated."),
+        typer.Option(
+            metavar="SETTING",
+            help="With --apply: this suggestion, or this tool off, and nothing else. Can be repeated.",
+        ),
     ] = None,
     keep_warm: Annotated[
         bool, typer.Option("--keep-warm", help="Size the settings as if `inrun serve --keep-warm` were on.")
@@ -39,7 +49,7 @@ def tune(
     check: Annotated[bool, typer.Option("--check", help="Compare real costs before and after.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Size the host's own settings on your history: compaction, cache, tool output, unused tools."""
+    """Size your agent's own settings on your history: compaction, cache, tool output, unused tools."""
     from inrun.advice.tune import applying, checking
     from inrun.advice.tune.as_json import proposal_json
     from inrun.advice.tune.proposal import propose
@@ -80,6 +90,8 @@ def tune(
         tell=tell,
         options=replace(options, keep_warm=keep_warm or options.keep_warm),
     )
+    if window:
+        _take_window(proposal, window)
     report = proposal_json(proposal)
     if apply:
         done = applying.apply(folders, proposal, turn_off or [], only or [])
@@ -87,10 +99,33 @@ def tune(
             "files": list(map(str, done.files)),
             "diffs": done.diffs,
             "by_hand": done.by_hand,
+            "beside_turn_off": _written_unasked(folders, proposal) if turn_off and not only else [],
         }
     (print_json if as_json else tune_text.print_proposal)(report)
     if apply and (failures := [*proposal.unreadable, *done.by_hand]):
         raise InrunError(" ".join(failures))
+
+
+def _take_window(proposal: "Proposal", size: int) -> None:
+    from inrun.advice.tune.suggestions import with_window
+
+    for host in proposal.hosts:
+        host.suggestions[:] = with_window(host.suggestions, host.trials, size)
+    if not any(each.kind == "window" for each in proposal.suggestions):
+        raise InrunError(
+            f"--window {size} replaces no suggested window, or is no smaller than the one in force. "
+            "`inrun tune` shows what pays; try --min-window for smaller ones."
+        )
+
+
+def _written_unasked(folders: Folders, proposal: "Proposal") -> list[str]:
+    from inrun.edits import Editor
+    from inrun.hosts.tuning import FEATURE
+
+    written = Editor(folders.journal).patches(FEATURE)
+    return [
+        each.setting for each in proposal.suggestions if not each.needs_naming and each.changes[0] in written
+    ]
 
 
 def _options_in_force(folders: Folders) -> Options:

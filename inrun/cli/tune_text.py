@@ -7,9 +7,12 @@ from inrun.advice.tune.suggestions import LEAST_GAIN_PCT
 from inrun.cli.edit_outcomes import outcomes_json, print_outcomes
 from inrun.cli.output import dollars, print_json, print_table, say
 from inrun.edits import Outcome
+from inrun.hosts import host_named
 
 _Json = dict[str, Any]
 _MOST_UNUSED = 12
+# What fits in 80 columns beside the figures.
+_LONGEST_SETTING = 32
 _CHECKED: dict[str, tuple[str, Callable[[Any], str]]] = {
     "sessions": ("Sessions", "{:,}".format),
     "requests": ("Requests", "{:,}".format),
@@ -35,7 +38,7 @@ def print_proposal(report: _Json) -> None:
     if "applied" in report:
         _print_applied(report["applied"])
     elif report["suggestions"]:
-        say("\nNothing was changed. --apply writes the window and the lifetime; --revert undoes that.")
+        say("\nNothing was changed. --apply writes the window and the cache's life; --revert undoes that.")
 
 
 def print_reverted(outcomes: Sequence[Outcome], as_json: bool) -> None:
@@ -51,7 +54,7 @@ def print_reverted(outcomes: Sequence[Outcome], as_json: bool) -> None:
 
 def print_check(report: _Json) -> None:
     for host in report["hosts"]:
-        say(f"{host['host']}: {', '.join(host['settings'])}, changed {host['changed']}", "bold")
+        say(f"{_title(host)}: {', '.join(host['settings'])}, changed {host['changed']}", "bold")
         sides = host["before"], host["after"]
         rows = [
             [title, *("" if side[key] is None else words(side[key]) for side in sides)]
@@ -63,16 +66,18 @@ def print_check(report: _Json) -> None:
 
 
 def _print_suggestions(report: _Json) -> None:
-    headings = ["Host", "Setting", "Now", "Suggested", "Saves", "Worst session", "The price"]
-    print_table(headings, map(_row, report["suggestions"]), wrap=["The price"])
+    for host in report["hosts"]:
+        if own := [each for each in report["suggestions"] if each["host"] == host["host"]]:
+            say(_title(host), "bold")
+            _print_settings(own)
     total, lossless = report["total"], report["lossless_total"]
     money = "" if total["saved_usd"] is None else f", about {dollars(total['saved_usd'])}"
-    say(f"\nReplayed together: {_range(total)} of {len(report['sessions']):,} session(s){money}.", "bold")
+    say(f"Replayed together: {_range(total)} of {len(report['sessions']):,} session(s){money}.", "bold")
     if lossless and lossless != total:
         say(f"Without losing any context: {_range(lossless)}.")
     in_dollars = all(each["unit"] == "usd" for each in (total, *report["suggestions"]))
     basis = "at API prices" if in_dollars else "in billed tokens where prices are missing"
-    say(f"These are estimates {basis}. A row is a share of its host's bill under today's settings.")
+    say(f"These are estimates {basis}. A row is a share of that agent's bill under today's settings.")
     compacting = {each["host"] for each in report["suggestions"] if each["kind"] == "window"}
     for host in report["hosts"]:
         if host["host"] in compacting:
@@ -80,23 +85,48 @@ def _print_suggestions(report: _Json) -> None:
             basis = f"{cost['learned_from']} of yours" if cost["learned_from"] else "defaults"
             reread = " to ".join(dict.fromkeys(f"{tokens:,}" for tokens in cost["reread_tokens"]))
             say(
-                f"A compaction on {host['host']} is charged a summary of {cost['summary_tokens']:,} tokens, "
+                f"A compaction, in which {_title(host)} sums up a full context, is charged a summary of {cost['summary_tokens']:,} tokens, "
                 f"a cache rebuild and {reread} tokens of re-reading (from {basis})."
             )
 
 
-def _row(suggestion: _Json) -> list[str]:
-    worst = suggestion["worst_session"]
-    verb = "loses" if worst["saved_pct"] < 0 else "saves"
-    return [
-        suggestion["host"],
-        suggestion["setting"],
-        _value(suggestion["now"]),
-        _value(suggestion["value"]),
-        _range(suggestion),
-        f"{verb} {abs(worst['saved_pct']):.1f}% ({worst['id'][:12]})",
-        suggestion["price"],
+def _title(row: _Json) -> str:
+    return host_named(row["host"]).title
+
+
+def _print_settings(suggestions: list[_Json]) -> None:
+    rows, notes = [], []
+    for number, each in enumerate(suggestions, 1):
+        name = each["setting"] if len(each["setting"]) <= _LONGEST_SETTING else each["kind"]
+        rows.append([f"{number}. {name}", _value(each["now"]), _value(each["value"]), _range(each)])
+        notes.append(f"{number}. {each['setting']}: {each['price']}.")
+        if worst := each["worst_session"]:
+            notes.append(f"   The worst session, {worst['id'][:12]}, {_outcome(worst)}.")
+    print_table(["Setting", "Now", "Suggested", "Saves"], rows, 1)
+    say("\n" + "\n".join(notes) + "\n")
+    for number, each in enumerate(suggestions, 1):
+        if each["gentler"]:
+            say(f"Gentler windows for {number}, which lose less detail:")
+            _print_windows(each)
+
+
+def _print_windows(suggestion: _Json) -> None:
+    rows = [
+        [
+            _value(each["value"]) + " (suggested)" * (each is suggestion),
+            _range(each),
+            f"{each['more_compactions']:,}",
+            _outcome(each["worst_session"]) if each["worst_session"] else "",
+        ]
+        for each in (suggestion, *suggestion["gentler"])
     ]
+    print_table(["Window, in tokens", "Saves", "More compactions", "Worst session"], rows, 1)
+    example = suggestion["gentler"][0]["value"]
+    say(f"To take one: inrun tune --apply --only {suggestion['host']}:window --window {example}\n")
+
+
+def _outcome(session: _Json) -> str:
+    return f"{'loses' if session['saved_pct'] < 0 else 'saves'} {abs(session['saved_pct']):.1f}%"
 
 
 def _value(value: object) -> str:
@@ -116,16 +146,16 @@ def _range(saving: _Json) -> str:
 def _print_unused(unused: list[_Json]) -> None:
     if not unused:
         return
-    say("\nNever used, and still sent. To turn one off: --apply --turn-off NAME")
+    say("\nNever used, and still sent. To turn one off: inrun tune --apply --only NAME")
     # One of unknown size comes first: it is an MCP server, and those are often the largest.
     largest = sorted(unused, key=lambda each: (each["tokens"] is not None, -(each["saved_pct"] or 0)))
     rows = [
-        [each["host"], each["name"], "unknown", ""]
+        [_title(each), each["name"], "unknown", ""]
         if each["tokens"] is None
-        else [each["host"], each["name"], f"{each['tokens']:,}", f"{each['saved_pct']:.2f}%"]
+        else [_title(each), each["name"], f"{each['tokens']:,}", f"{each['saved_pct']:.2f}%"]
         for each in largest[:_MOST_UNUSED]
     ]
-    print_table(["Host", "Name", "Tokens", "Saves"], rows, 2)
+    print_table(["Agent", "Name", "Tokens", "Saves"], rows, 2)
     say(
         f"And {len(unused) - len(rows):,} smaller ones, which --json lists.\n"
         if len(unused) > len(rows)
@@ -136,6 +166,12 @@ def _print_unused(unused: list[_Json]) -> None:
 def _print_applied(applied: _Json) -> None:
     for text in applied["diffs"]:
         say(f"\n{text.rstrip()}")
+    if others := applied["beside_turn_off"]:
+        say(
+            f"\nBeside what you turned off, --apply also wrote {', '.join(others)}. "
+            "To go without: `inrun tune --revert`, then `inrun tune --apply --only NAME`.",
+            "yellow",
+        )
     if applied["files"]:
         say("\nWritten. Restart any agent that is running. Later, --check compares and --revert undoes.")
     else:

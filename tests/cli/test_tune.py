@@ -207,6 +207,41 @@ def test_an_unused_tool_is_turned_off_only_when_named(settings):
     assert json.loads(settings.read_text())["permissions"]["deny"] == ["Read(.env)", "Workflow"]
 
 
+@pytest.mark.parametrize(
+    ("flags", "written"),
+    [
+        (["--only", "Workflow"], set()),
+        (["--only", "Workflow", "--turn-off", "Workflow"], set()),
+        (["--only", "lifetime", "--turn-off", "Workflow"], {"promptCacheTtl"}),
+        (["--only", "window", "--only", "tool:Workflow"], {"autoCompactWindow"}),
+        (["--turn-off", "Workflow"], {"autoCompactWindow", "promptCacheTtl"}),
+    ],
+)
+def test_a_tool_can_be_turned_off_with_nothing_but_what_is_named(settings, flags, written):
+    session_with_extras()
+    session("b", gap=600)
+    said = inrun("tune", "--apply", *flags)
+    now = json.loads(settings.read_text())
+    assert now.keys() - {"model", "permissions"} == written
+    assert now["permissions"]["deny"] == ["Read(.env)", "Workflow"]
+    assert ("also wrote promptCacheTtl, autoCompactWindow" in said) == ("--only" not in flags)
+
+
+def test_gentler_windows_are_shown_and_one_can_be_taken(settings):
+    session(requests=240)
+    (window,) = tune()["suggestions"]
+    gentler = {each["value"]: each for each in window["gentler"]}
+    assert min(gentler) > window["value"]
+    assert 0 < gentler[400_000]["saved_pct"] < window["saved_pct"]
+    assert 0 < gentler[400_000]["more_compactions"] < window["more_compactions"]
+    assert f"--only claude-code:window --window {min(gentler)}" in inrun("tune")
+    with pytest.raises(InrunError, match="no smaller than the one in force"):
+        tune("--apply", "--window", 2_000_000)
+    taken = tune("--apply", "--only", "claude-code:window", "--window", 400_000)
+    assert taken["total"]["saved_pct"] == gentler[400_000]["saved_pct"]
+    assert json.loads(settings.read_text())["autoCompactWindow"] == 400_000
+
+
 @pytest.mark.parametrize("undo", [("tune", "--revert"), ("uninstall",)])
 def test_apply_shows_the_diff_and_an_undo_gives_the_old_bytes(settings, undo):
     session(gap=600)

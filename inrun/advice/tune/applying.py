@@ -2,12 +2,13 @@
 
 import json
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from inrun.advice.tune.proposal import Proposal
+from inrun.advice.tune.extras import Extra
+from inrun.advice.tune.proposal import HostProposal, Proposal
 from inrun.advice.tune.record import Written, not_taken_back, record, record_the_end
 from inrun.advice.tune.suggestions import Suggestion
 from inrun.advice.tune.trials import Choice
@@ -84,15 +85,11 @@ def revert(folders: Folders) -> list[Outcome]:
 
 def _wanted(proposal: Proposal, turn_off: Sequence[str], only: Sequence[str]) -> Iterator[Suggestion]:
     hosts = {each.host.tuning.name: each for each in proposal.hosts if each.host.version}
-    yield from (each for each in _chosen(proposal.suggestions, only) if each.host in hosts)
-    for name in dict.fromkeys(turn_off):
-        named = [
-            (host, extra)
-            for host, each in hosts.items()
-            for extra in each.extras
-            if {name, f"{host}:{name}"} & {f"{host}:{extra.name}", f"{host}:{name_of(extra.name)}"}
-        ]
-        if not named:
+    suggested = set[str]().union(*map(_names_of, proposal.suggestions))
+    extras = [name for name in only if name not in suggested and _extras_called(name, hosts)]
+    yield from (each for each in _chosen(proposal.suggestions, only, extras) if each.host in hosts)
+    for name in dict.fromkeys([*turn_off, *extras]):
+        if not (named := _extras_called(name, hosts)):
             raise InrunError(f"Nothing called {name!r} can be turned off. `inrun tune` lists what can.")
         if len(named) > 1:
             choices = " or ".join(f"{host}:{extra.name}" for host, extra in named)
@@ -110,19 +107,30 @@ def _wanted(proposal: Proposal, turn_off: Sequence[str], only: Sequence[str]) ->
         )
 
 
-def _chosen(suggestions: Sequence[Suggestion], only: Sequence[str]) -> list[Suggestion]:
-    """A name is a setting or a kind, with or without its host before it."""
+def _extras_called(name: str, hosts: Mapping[str, HostProposal]) -> list[tuple[str, Extra]]:
+    return [
+        (host, extra)
+        for host, each in hosts.items()
+        for extra in each.extras
+        if {name, f"{host}:{name}"} & {f"{host}:{extra.name}", f"{host}:{name_of(extra.name)}"}
+    ]
 
-    def names_of(each: Suggestion) -> set[str]:
-        return {start + name for start in ("", f"{each.host}:") for name in (each.setting, each.kind)}
 
+def _names_of(each: Suggestion) -> set[str]:
+    """Its setting or its kind, with or without its host before it."""
+    return {start + name for start in ("", f"{each.host}:") for name in (each.setting, each.kind)}
+
+
+def _chosen(
+    suggestions: Sequence[Suggestion], only: Sequence[str], extras: Sequence[str]
+) -> list[Suggestion]:
     for name in only:
-        if not any(name in names_of(each) for each in suggestions):
+        if name not in extras and not any(name in _names_of(each) for each in suggestions):
             suggested = ", ".join(dict.fromkeys(each.setting for each in suggestions)) or "nothing"
             raise InrunError(
                 f"--only {name!r} names no suggestion, so nothing was written. Suggested: {suggested}."
             )
-    return [s for s in suggestions if (names_of(s).intersection(only) if only else not s.needs_naming)]
+    return [s for s in suggestions if (_names_of(s).intersection(only) if only else not s.needs_naming)]
 
 
 def _obstacle_to(editor: Editor, changes: _Changes) -> str | None:

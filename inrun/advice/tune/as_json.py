@@ -4,15 +4,17 @@ from collections.abc import Iterator
 from typing import Any
 
 from inrun.advice.tune.proposal import HostProposal, Proposal
-from inrun.advice.tune.suggestions import Suggestion
-from inrun.advice.tune.trials import Choice, Saving
+from inrun.advice.tune.suggestions import Suggestion, gentler_windows
+from inrun.advice.tune.trials import Choice, Saving, Trials
 from inrun.trace.extras import kind_of
 
 
 def proposal_json(proposal: Proposal) -> dict[str, Any]:
     total, lossless = proposal.together(), proposal.together(lambda each: each.is_lossless)
     return {
-        "suggestions": list(map(_suggestion, proposal.suggestions)),
+        "suggestions": [
+            _suggestion(each, host.trials) for host in proposal.hosts for each in host.suggestions
+        ],
         "total": total and _saving(total),
         "lossless_total": lossless and _saving(lossless),
         "unused": [extra for host in proposal.hosts for extra in _unused(host)],
@@ -22,7 +24,7 @@ def proposal_json(proposal: Proposal) -> dict[str, Any]:
     }
 
 
-def _suggestion(suggestion: Suggestion) -> dict[str, Any]:
+def _suggestion(suggestion: Suggestion, trials: Trials) -> dict[str, Any]:
     return {
         "host": suggestion.host,
         "kind": suggestion.kind,
@@ -33,6 +35,9 @@ def _suggestion(suggestion: Suggestion) -> dict[str, Any]:
         "lossless": suggestion.is_lossless,
         "price": suggestion.price,
         "needs_naming": suggestion.needs_naming,
+        "gentler": [
+            {"value": each.value, **_saving(each.saving)} for each in gentler_windows(suggestion, trials)
+        ],
     }
 
 

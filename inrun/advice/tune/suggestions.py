@@ -75,15 +75,40 @@ def _windows(host: str, trials: Trials, least: int) -> Iterator[Suggestion]:
     for scope, dial in trials.windows.items():
         sizes = (size for size in {least, *_WINDOWS} if least <= size < dial.now)
         savings = {size: trials.saving(Choice(windows={scope: size})) for size in sizes}
-        if not (size := _largest_that_pays(savings)):
-            continue
-        saving, changes = savings[size], dial.changes(size)
-        price = {0: "Earlier compactions, which lose detail", 1: "1 more compaction, which loses detail"}.get(
-            max(0, saving.more_compactions),
-            f"{saving.more_compactions:,} more compactions, each of which loses detail",
-        )
-        choice = Choice(windows={scope: size})
-        yield Suggestion(host, "window", key_of(changes[0]), dial.now, size, saving, price, choice, changes)
+        if size := _largest_that_pays(savings):
+            yield _window(host, trials, scope, size)
+
+
+def _window(host: str, trials: Trials, scope: str, size: int) -> Suggestion:
+    dial, choice = trials.windows[scope], Choice(windows={scope: size})
+    saving, changes = trials.saving(choice), dial.changes(size)
+    price = {0: "Earlier compactions, which lose detail", 1: "1 more compaction, which loses detail"}.get(
+        max(0, saving.more_compactions),
+        f"{saving.more_compactions:,} more compactions, each of which loses detail",
+    )
+    return Suggestion(host, "window", key_of(changes[0]), dial.now, size, saving, price, choice, changes)
+
+
+def gentler_windows(suggestion: Suggestion, trials: Trials) -> list[Suggestion]:
+    """The larger ones that still change the bill, even for the worse."""
+    larger = (
+        _window(suggestion.host, trials, scope, size)
+        for scope, suggested in suggestion.choice.windows.items()
+        for size in _WINDOWS
+        if suggested < size < trials.windows[scope].now
+    )
+    return [each for each in larger if each.saving.worst]
+
+
+def with_window(suggestions: Sequence[Suggestion], trials: Trials, size: int) -> list[Suggestion]:
+    """With that size for each window, but for one that is no larger already."""
+    windows = (
+        _window(each.host, trials, scope, size)
+        for each in suggestions
+        for scope in each.choice.windows
+        if size < trials.windows[scope].now
+    )
+    return [*(each for each in suggestions if each.kind != "window"), *windows]
 
 
 def _lifetimes(host: str, trials: Trials) -> Iterator[Suggestion]:
