@@ -39,7 +39,7 @@ def stats(
     from inrun.history.agent_runs import stats_json
 
     levels = _levels()
-    (print_json if as_json else print_stats)(stats_json(_runs(path, since, until, project), levels))
+    (print_json if as_json else print_stats)(stats_json(_runs(path, since, until, project, as_json), levels))
 
 
 @app.command("list")
@@ -56,7 +56,7 @@ def list_runs(
     from inrun.history.agent_runs import run_json
 
     levels = _levels()
-    rows = [run_json(run, levels) for run in _runs(path, since, until, project)]
+    rows = [run_json(run, levels) for run in _runs(path, since, until, project, as_json)]
     (print_json if as_json else print_runs)({"runs": rows})
 
 
@@ -75,7 +75,7 @@ def show(
     from inrun.history.agent_runs import detail_json, find_run
 
     levels = _levels()
-    found = find_run(_runs(path, since, until, project), run)
+    found = find_run(_runs(path, since, until, project, as_json), run)
     (print_json if as_json else print_run)(detail_json(found, levels))
 
 
@@ -95,7 +95,7 @@ def check(
     from inrun.history.agent_runs import check_json
 
     levels = _levels()
-    report = check_json(_runs(path, since, until, project), levels, severity.value)
+    report = check_json(_runs(path, since, until, project, as_json), levels, severity.value)
     (print_json if as_json else print_check)(report)
     _exit_on_high(report["findings"], strict)
 
@@ -134,11 +134,11 @@ def _levels() -> "Levels":
 
 
 def _runs(
-    path: Path | None, since: str | None, until: str | None, project: str | None
+    path: Path | None, since: str | None, until: str | None, project: str | None, as_json: bool
 ) -> list["SubagentRun"]:
     from functools import cache
 
-    from inrun.cli.output import tell
+    from inrun.cli.output import say_hint, tell
     from inrun.history import Filters, catalog
     from inrun.history.agent_runs import runs_of
     from inrun.settings import Folders
@@ -152,7 +152,10 @@ def _runs(
         return [process.started for process in host_processes() if process.host == host]
 
     folders, filters = Folders.of_user(), Filters.parse(since, until, project)
-    return runs_of(folders, catalog(folders, path, tell=tell), filters, lambda entry: started(entry.host))
+    runs = runs_of(folders, catalog(folders, path, tell=tell), filters, lambda entry: started(entry.host))
+    if not runs:
+        say_hint(filters.hint, as_json)
+    return runs
 
 
 def _exit_on_high(findings: list[dict[str, Any]], strict: bool) -> None:

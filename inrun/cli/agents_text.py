@@ -4,14 +4,13 @@ from collections import Counter
 from datetime import datetime
 from typing import Any
 
-from inrun.cli.output import print_table, say, total_dollars
+from inrun.cli.output import MORE_WHEN_WIDER, print_table, say, total_dollars
 
 Json = dict[str, Any]
 
 _STATES = {"running": "still running"}
 _STYLES = {"high": "bold red", "medium": "yellow", "low": "dim"}
 _ID_CHARS = 10
-_TYPE_CHARS = 18
 _NO_RUNS = "Found no runs of subagents. `inrun sessions` shows which sessions were read."
 
 
@@ -27,7 +26,7 @@ def print_runs(report: Json) -> None:
             if endings[run["id"][-_ID_CHARS:]] == 1
             else _full_name(run["session"], run["id"]),
             _local(run["started"]),
-            run["type"][:_TYPE_CHARS],
+            run["type"],
             run["state"],
             _duration(run["seconds"]),
             f"{run['result_chars']:,}",
@@ -49,9 +48,13 @@ def print_runs(report: Json) -> None:
         "Finding",
         "Description",
     ]
-    minor = ["Result", "Tokens", "Time", "Started", "State", "Description"]
-    print_table(headings, rows, numbers=range(4, 8), minor=minor, cut=["Description"])
-    say("\nResult is in characters. A dash: not recorded. `inrun agents show RUN` has one run in full.")
+    minor = ["Result", "Tokens", "Time", "Started", "State", "Type", "Description"]
+    left_out = print_table(headings, rows, numbers=range(4, 8), minor=minor, cut=["Description"])
+    say("\nA dash: not recorded. `inrun agents show RUN` has one run in full.")
+    if "Result" not in left_out:
+        say("Result is in characters.")
+    if left_out:
+        say(MORE_WHEN_WIDER)
 
 
 def print_stats(report: Json) -> None:
@@ -105,8 +108,11 @@ def print_run(run: Json) -> None:
     say(run["prompt"])
     say("\nWhat it did", "bold")
     if run["actions"]:
-        rows = [[action["tool"], _outcome(action), action["target"]] for action in run["actions"]]
-        print_table(["Tool", "Outcome", "Target"], rows, cut=["Target"])
+        inside = f"{run['project']}/" if run["project"].strip("/") else ""
+        rows = [
+            [each["tool"], _outcome(each), each["target"].removeprefix(inside)] for each in run["actions"]
+        ]
+        print_table(["Tool", "Outcome", "Target"], rows, wrap=["Target"])
     if not run["checkable"]:
         say("Its transcript, or that of an agent that it started, is missing or partial.")
     elif not run["actions"]:

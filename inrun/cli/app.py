@@ -11,8 +11,8 @@ from inrun.cli import (
     demo,
     handoff,
     install_preload,
+    memory,
     open_page,
-    optimize,
     plan_limits,
     replay,
     report,
@@ -28,6 +28,7 @@ from inrun.cli import (
     uninstall,
     verify,
 )
+from inrun.cli.command_list import CommandsInSections
 from inrun.cli.failure import failure_as_one_line
 from inrun.cli.upgrading import mark_as_redacted, redact_what_is_stored
 from inrun.settings import Folders
@@ -42,7 +43,10 @@ inrun makes coding agents cheaper while they run. To begin:
 `inrun --help` lists every command, and `inrun uninstall` undoes all that inrun installed."""
 
 # Typer's own --install-completion edits shell files in a way that `uninstall` could not take back.
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+# Its boxed help leaves a flag's description a third of the line.
+app = typer.Typer(
+    cls=CommandsInSections, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
 for command in (
     demo.demo,
     serve.serve,
@@ -55,7 +59,7 @@ for command in (
     score.score,
     replay.replay,
     tune.tune,
-    optimize.optimize,
+    memory.memory,
     handoff.handoff,
     sources.sources,
     install_preload.install_preload,
@@ -64,6 +68,7 @@ for command in (
     uninstall.uninstall,
 ):
     app.command()(command)
+app.command("optimize", hidden=True)(memory.memory)  # Its released name.
 app.add_typer(agents.app, name="agents")
 app.command("open")(open_page.open_page)
 app.add_typer(service.app, name="service")
@@ -83,9 +88,9 @@ def _options(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """Makes coding agents cheaper while they run.
+    """Makes coding agents, such as Claude Code and OpenCode, cheaper while they run.
 
-    Start with `inrun demo`, then leave `inrun serve --optimize` running.
+    Start with `inrun setup`. `inrun COMMAND --help` explains a command.
     """
     if context.invoked_subcommand is None:
         print(_FIRST_STEPS)

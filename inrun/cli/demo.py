@@ -25,7 +25,7 @@ def demo(as_json: Json = False) -> None:
     for report in reports:
         _print(report)
     say(f"\n{ABOUT_THE_TASK}")
-    say("For your own figure, leave `inrun serve --optimize` running, then see `inrun savings`.")
+    say("`inrun setup` shows what it would save on your own history.")
 
 
 def _print(report: dict[str, Any]) -> None:
@@ -40,7 +40,7 @@ def _print(report: dict[str, Any]) -> None:
     for line in example["text"].split("\n"):
         say(f"    {line}".rstrip(), "cyan" if line.startswith("[inrun") else "")
     if example["note"]:
-        say("\nAnd beside it, as the hook's additionalContext:\n")
+        say("\nAnd beside it, as a note from inrun's hook:\n")
         say(f"    {example['note']}", "cyan")
     say()
     print_table(

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 # Terminal controls, the marks that reorder a line, and what cannot be encoded.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _LINE_BREAKS = re.compile("[\t\n\u2028\u2029]+ *")
+MORE_WHEN_WIDER = "A wider terminal, or --json, shows more."
 PINGS_ON_A_PLAN = (
     "On a subscription, pings count against the plan's limits, and their worth there is unknown."
 )
@@ -45,6 +46,12 @@ def clear_screen() -> None:
 def tell(text: str) -> None:
     """Progress and warnings, which must not mix with a report."""
     print(printable(text), file=sys.stderr, flush=True)
+
+
+def say_hint(hint: str, as_json: bool) -> None:
+    """If there is one. It must not mix with JSON."""
+    if hint:
+        (tell if as_json else say)(hint)
 
 
 def print_json(value: object) -> None:

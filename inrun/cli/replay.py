@@ -14,13 +14,13 @@ def replay(
     since: Since = None,
     until: Until = None,
     project: Project = None,
-    trim: Annotated[bool, typer.Option("--trim", help="Also trim old results, on OpenCode.")] = False,
+    trim: Annotated[bool, typer.Option("--trim", help="Also remove old results, on OpenCode.")] = False,
     trim_all: Annotated[
-        bool, typer.Option("--trim-all", help="Trim results, inputs and thinking, where inrun folds.")
+        bool, typer.Option("--trim-all", help="Also remove old results, inputs and thinking.")
     ] = False,
     trim_when: Annotated[TrimWhen, typer.Option(help="As for `inrun serve`.")] = TrimWhen.PAYS,
     defer_tools: Annotated[
-        bool, typer.Option("--defer-tools", help="Also defer unused tools, on Claude Code.")
+        bool, typer.Option("--defer-tools", help="Also load unused tools only when needed, on Claude Code.")
     ] = False,
     keep_warm: Annotated[
         bool,
@@ -28,8 +28,8 @@ def replay(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Run the fold engine over recorded sessions: what --optimize would have saved."""
-    from inrun.cli.output import print_json, say, tell
+    """Show what inrun would have saved in your recorded sessions."""
+    from inrun.cli.output import print_json, say, say_hint, tell
     from inrun.history import Filters, catalog
     from inrun.history.replaying import replay_report
     from inrun.settings import Folders, Options
@@ -49,6 +49,8 @@ def replay(
         _print(report)
     else:
         say("Found no session to replay.")
+    if not report["sessions"]:
+        say_hint(filters.hint, as_json)
 
 
 def _print(report: dict[str, Any]) -> None:
@@ -66,11 +68,11 @@ def _print(report: dict[str, Any]) -> None:
         ]
         for name, row in [*report["hosts"].items(), ("In all", totals)]
     ]
-    print_table(["Host", "Folds", "Read characters", "Other characters", "Billed input", "Money"], rows, 1)
-    say(
-        f"\nWhat inrun would have saved in {len(report['sessions']):,} session(s), net of notes: "
-        "an estimate at API prices, for an agent that never asks for folded lines again."
-    )
+    headings = ["Agent", "Folds", "File characters", "Other characters", "Input bill", "Money"]
+    print_table(headings, rows, 1, minor=["Other characters", "File characters"])
+    say(f"\nWhat inrun would have saved in {len(report['sessions']):,} session(s), estimated at API prices.")
+    say("A fold puts a short note in place of lines that the agent already has.")
+    say("The notes are paid for here; asking for folded lines again is not.")
     for words in report["not_folded"].values():
         say(f"{words}, so no saving is counted there.")
     if report["deferring"]:
@@ -78,7 +80,7 @@ def _print(report: dict[str, Any]) -> None:
     if totals["trims"]:
         say(
             f"It trims {totals['trims']:,} results and inputs, "
-            f"net of rebuilds and {totals['rereads']:,} re-read(s).\n"
+            f"after paying to fill the cache again and for {totals['rereads']:,} re-read(s).\n"
         )
         rows = [
             [host, case, f"{row['billed_input_saved_pct']:.1f}%", f"{row['median_session_pct']:.1f}%"]
@@ -86,7 +88,7 @@ def _print(report: dict[str, Any]) -> None:
             for case, row in (("A fifth", figures["if_refetched"]), ("None", figures))
             if figures["trims"]
         ]
-        print_table(["Host", "Results fetched again", "Billed input", "Median session"], rows, 2)
+        print_table(["Agent", "Results fetched again", "Input bill", "Median session"], rows, 2)
         say()
     if report["keep_warm"] == []:
         say("No session here could have had pings, which need Claude Code with inrun's mod.")
@@ -94,13 +96,16 @@ def _print(report: dict[str, Any]) -> None:
         _print_pings(each)
     for name in ("best", "worst") if report["best"] else ():
         say(f"The {name} session: {report[name]['billed_input_saved_pct']:+.1f}% ({report[name]['id']}).")
-    say(f"The working set would have cost up to {totals['working_set_cost_pct']:.2f}%; it can be turned off.")
+    say(
+        f"Listing recent files in the prompt (--working-set) would have cost up to "
+        f"{totals['working_set_cost_pct']:.2f}%."
+    )
     if totals["unpriced_pct"]:
         say(f"Money leaves out the {totals['unpriced_pct']:.0f}% of input whose model has no known price.")
     if unkept := totals["unkept_subagent_runs"]:
-        say(f"{unkept:,} subagent run(s) are missing or partial, since the host did not keep them.")
+        say(f"{unkept:,} subagent run(s) are missing or partial, since they were not kept on disk.")
     if report["sessions_gone"]:
-        say(f"{report['sessions_gone']:,} older session(s) are left out, since the host has deleted them.")
+        say(f"{report['sessions_gone']:,} older session(s) are left out, since their files are gone.")
 
 
 def _print_pings(sized: dict[str, Any]) -> None:
@@ -117,8 +122,8 @@ def _print_pings(sized: dict[str, Any]) -> None:
         ]
         for row in (sized["without_pings"], *sized["with_pings"])
     ]
-    say(f"\nSaved on {sized['host']} with all these levers, first without pings:")
-    print_table(["Cache life", "Pings", "Their cost", "Billed input", "Median session", "Worst"], rows, 1)
+    say(f"\nSaved on {sized['host']} with all of this, first without pings:")
+    print_table(["Cache life", "Pings", "Their cost", "Input bill", "Median session", "Worst"], rows, 1)
     setting = " `inrun tune` can set that life once --keep-warm is on." if sized["lifetime"] else ""
     say(
         f"The other figures are with pings and the best life: {lives[sized['lifetime']].lower()}.{setting} "
@@ -130,7 +135,7 @@ def _print_pings(sized: dict[str, Any]) -> None:
 def _deferring_words(counts: dict[str, int], totals: dict[str, Any]) -> str:
     words = (
         f"Deferring tools in {counts['sessions']:,} session(s) is {totals['deferring_saved_pct']:.2f}% of "
-        f"billed input, net of {totals['tool_searches']:,} tool search(es)."
+        f"the input bill, after paying for {totals['tool_searches']:,} tool search(es)."
     )
     if standing_down := counts["sessions_standing_down"]:
         words += f" {standing_down:,} had too little history before them, or no unused tool."

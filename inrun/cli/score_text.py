@@ -24,15 +24,13 @@ def print_score(score: Score, advice: Sequence[Advice]) -> None:
     bill = marked(cost_words(total, total), score.lower_bound)
     say(f"Score {score.value} of 100. Of {bill}, {waste}.\n", "bold")
     headings = ["Metric", "Value", "Good", "Points", "Billed tokens", "Money", "Worst"]
-    print_table(
-        headings,
-        [_row(metric, score) for metric in score.metrics.values()],
-        numbers=range(1, 6),
-        cut=["Worst"],
-    )
+    rows = [_row(metric, score) for metric in score.metrics.values()]
+    left_out = print_table(headings, rows, numbers=range(1, 6), minor=["Worst", "Billed tokens"])
     say()
-    for metric in score.metrics.values():
+    for metric, (*_, worst) in zip(score.metrics.values(), rows, strict=True):
         say(f"{metric.scale.title}: {metric.scale.measures[0].lower()}{metric.scale.measures[1:]}")
+        if worst and "Worst" in left_out:
+            say(f"  Worst: {worst}")
     for name, why in score.left_out.items():
         say(f"{SCALES[name].title} is left out: {why}.")
     for number, item in enumerate(advice, 1):

@@ -153,7 +153,11 @@ def _mode(folders: Folders, options: Options, served: "list[Host]") -> str:
     if not untried:
         return work
     tried = " and ".join(host.title for host in served if host.name not in untried)
-    return f"{work} on {tried} only" if tried else "no host here is of a version that it is known to work on"
+    return (
+        f"{work} on {tried} only"
+        if tried
+        else "no coding agent here is of a version that it is known to work on"
+    )
 
 
 def _upgrade_the_rest(folders: Folders) -> None:

@@ -17,15 +17,16 @@ _FLAGS = {
         bool | None,
         typer.Option(
             "--optimize/--no-optimize",
-            help="Fold re-reads. Without it, only count what that would save.",
+            help="Fold re-reads: send a short note in place of lines that the agent already has. "
+            "Without it, only count what that would save.",
             show_default=False,
         ),
     ],
     "working_set": Annotated[
         WorkingSetMode | None,
         typer.Option(
-            help="When the block of hot files and passing commands changes in the prompt: "
-            "stable, only when the cache is being rebuilt anyway; live, at every change; off, no block.",
+            help="When to update the prompt's list of recent files and passing commands: "
+            "stable, only when the cache is being rebuilt anyway; live, at every change; off, no list.",
             show_default="stable",
         ),
     ],
@@ -33,7 +34,8 @@ _FLAGS = {
         bool | None,
         typer.Option(
             "--trim/--no-trim",
-            help="With --optimize, on OpenCode: replace large, old results with a line. This is lossy.",
+            help="With --optimize, on OpenCode: replace large, old results with a line. "
+            "The agent must fetch them again if it needs them.",
             show_default=False,
         ),
     ],
@@ -41,16 +43,17 @@ _FLAGS = {
         bool | None,
         typer.Option(
             "--trim-all/--no-trim-all",
-            help="With --optimize, on every host: trim old results, long inputs of old calls, and thinking. "
-            "This is lossy.",
+            help="With --optimize, on any coding agent: remove old results, long inputs of old calls, "
+            "and old thinking. "
+            "The agent must fetch again what it needs.",
             show_default=False,
         ),
     ],
     "trim_when": Annotated[
         TrimWhen | None,
         typer.Option(
-            help="cold: only when the cache is known to be cold. pays: also when carrying the old results "
-            "has cost as much as a rebuild.",
+            help="cold: only when the prompt cache has expired. pays: also when keeping the old results "
+            "has cost as much as filling the cache again.",
             show_default="pays",
         ),
     ],
@@ -72,7 +75,8 @@ _FLAGS = {
         ),
     ],
     "host": Annotated[
-        HostChoice | None, typer.Option(help="Whose hooks to install.", show_default="those found")
+        HostChoice | None,
+        typer.Option(help="The coding agent to install hooks in.", show_default="those found"),
     ],
     "port": Annotated[
         int | None,

@@ -76,7 +76,7 @@ def sessions(
     as_json: Json = False,
 ) -> None:
     """List recorded sessions, with their tokens and cost."""
-    from inrun.cli.output import print_json, say, tell
+    from inrun.cli.output import print_json, say, say_hint, tell
     from inrun.cli.price_sources import say_price_sources
     from inrun.history import Filters, catalog
     from inrun.history.listing import has_other_folders
@@ -106,8 +106,8 @@ def sessions(
     else:
         where = f"under {path}" if path else "in their usual folders. If they are elsewhere, give the path"
         say(f"Found no sessions of {any_of_the_hosts()} {where}.")
-    if as_json and not entries and filters.hint:
-        tell(filters.hint)
+    if as_json and not entries:
+        say_hint(filters.hint, as_json)
     if report["other_folders"] and not as_json:
         say("Sessions of other config folders are left out. `inrun sessions --all-folders` adds them.")
 
@@ -124,13 +124,13 @@ def _groupings(given: Sequence[str]) -> list[str]:
 
 
 def _print(report: dict[str, Any], by: Sequence[str], sort: Order | None) -> None:
-    from inrun.cli.output import say
+    from inrun.cli.output import MORE_WHEN_WIDER, say
 
     listed, totals = report["sessions"], report["totals"]
     left_out = _print_groups(report, by, sort) if by else _print_sessions(report, sort)
     say(
         f"\n{len(listed):,} session(s), {totals['requests']:,} requests."
-        f"{' A wider terminal, or --json, shows more.' if left_out else ''}"
+        f"{f' {MORE_WHEN_WIDER}' if left_out else ''}"
     )
     say("Cost is an estimate at API prices; a subscription is billed differently.")
     if totals["unpriced_models"]:

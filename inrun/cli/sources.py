@@ -14,13 +14,15 @@ def sources(
     from contextlib import closing
 
     from inrun.analysis.telemetry_shares import sources_report
-    from inrun.cli.output import print_json, say
+    from inrun.cli.output import print_json, say, say_hint
     from inrun.history import Filters
     from inrun.store import Store
 
-    folders, start = Folders.of_user(), Filters.parse(since, None, None).since or 0
+    folders, filters = Folders.of_user(), Filters.parse(since, None, None)
     with closing(Store(folders.database)) as store:
-        report = sources_report(store.telemetry.by_source(start))
+        report = sources_report(store.telemetry.by_source(filters.since or 0))
+    if not report["sources"]:
+        say_hint(filters.hint, as_json)
     if as_json:
         print_json(report)
         return
@@ -63,7 +65,7 @@ def _print(report: dict[str, Any]) -> None:
 
     headings = ["Source", "Requests", "Share", "Tokens", "Share", "Cost", "Share"]
     rows = [_cells(row["query_source"], row) for row in report["sources"]]
-    print_table(headings, [*rows, _cells("In all", report["totals"])], numbers_from=1)
+    print_table(headings, [*rows, _cells("In all", report["totals"])], 1, minor=[2, 4, "Tokens"])
     say("\nTokens include cached ones. Cost is Claude Code's own estimate at API prices.")
     if any(row["query_source"] == telemetry().summary_source for row in report["sources"]):
         say("`inrun install-preload` turns agent summaries off.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Literal
 
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len, chop_cells, set_cell_size
 
 Kind = Literal["name", "number", "wrapped", "cut"]
 
@@ -30,10 +30,17 @@ class Column:
     def is_prose(self) -> bool:
         return self.kind in ("wrapped", "cut")
 
-    def lines_of(self, cell: str, width: int) -> list[str]:
+    def lines_of(self, cell: str, width: int, whole_line: int) -> list[str]:
+        """A word of prose may overrun the column's `width`, but not the `whole_line`."""
         if not self.is_prose or cell_len(cell) <= width:
             return [cell]
-        return _wrapped(cell, width) if self.kind == "wrapped" else [_cut(cell, width)]
+        if self.kind == "cut":
+            return [_cut(cell, width)]
+        return [
+            part
+            for line in _wrapped(cell, width)
+            for part in ([line] if cell_len(line) <= whole_line else chop_cells(line, max(width, 2)))
+        ]
 
 
 def without_minor(columns: Sequence[Column], minor: Sequence[Column], width: int) -> list[Column]:
@@ -58,7 +65,7 @@ def table_lines(columns: Sequence[Column], width: int) -> Iterator[str]:
         yield from _placed(cells, columns, width)
     yield "─" * _total(columns)
     for row in zip(*(column.cells for column in columns), strict=True):
-        parts = [column.lines_of(cell, column.width) for column, cell in zip(columns, row, strict=True)]
+        parts = [each.lines_of(cell, each.width, width) for each, cell in zip(columns, row, strict=True)]
         for cells in zip_longest(*parts, fillvalue=""):
             yield from _placed(cells, columns, width)
 
@@ -110,7 +117,7 @@ def _as_records(columns: Sequence[Column], width: int) -> Iterator[str]:
                 yield label + cell
             elif cell:
                 yield from _wrapped(label, width) if label else ()
-                for line in column.lines_of(cell, width - _GAP):
+                for line in column.lines_of(cell, width - _GAP, width):
                     yield " " * min(_GAP, width - cell_len(line)) + line
 
 

@@ -35,7 +35,7 @@ def uninstall(
     else:
         say("Nothing was removed." if outcomes else "Nothing was installed.")
     if not had_journal and outcomes:
-        say("inrun has no record of its edits. `inrun optimize --revert` takes a block out of a project.")
+        say("inrun has no record of its edits. `inrun memory --revert` takes a block out of a project.")
     if not purge and folders.database.exists():
         say(f"Your data is still in {folders.data}; --purge deletes it.")
     if stuck_server:

@@ -38,7 +38,7 @@ def catalog(
         readings = scan(index, path, tell, all_folders)
     entries = entries_of(readings)
     if path and path.is_file() and not entries:
-        raise InrunError(f"{path} holds no session of {any_of_the_hosts()}. Hosts write UTF-8 JSON.")
+        raise InrunError(f"{path} holds no session of {any_of_the_hosts()}. They write UTF-8 JSON.")
     _report_bad_lines(readings, tell)
     if warning := unknown_records_warning(readings):
         tell(warning)

@@ -56,7 +56,7 @@ def _blocks_out_of_reach(editor: Editor) -> list[Outcome]:
     """Those whose whole folder has gone, as that of a renamed project has."""
     patches = (patch for feature in editor.features() for patch in editor.patches(feature))
     files = {each.path for each in patches if isinstance(each, MarkedBlock) and each.name == "memory"}
-    why = "its folder is gone. If you moved it, run `inrun optimize --revert` there"
+    why = "its folder is gone. If you moved it, run `inrun memory --revert` there"
     return [Outcome(file, "kept", why) for file in sorted(files) if not file.parent.exists()]
 
 

@@ -27,7 +27,7 @@ class _Learnt(Struct):
     """By host."""
 
     deferrals: dict[str, Deferral] = {}
-    why_no_deferral: str = "no installed host lets inrun defer"
+    why_no_deferral: str = "no installed coding agent lets inrun defer"
     rates: dict[str, ReturnRates] = {}
 
 

@@ -36,6 +36,51 @@ def test_groups_split_the_total_by_request(sandbox, by, inputs):
     assert all(name in inrun(sandbox, "sessions", "--by", by).stdout for name in inputs)
 
 
+def test_several_groupings_combine_and_sort(sandbox):
+    sandbox.env["TZ"] = "UTC"
+    # The first is on a Sunday.
+    transcript("a", answer("m1"), answer("m2", at=DAY, model="homemade"), answer("m3", at=2 * DAY, output=50))
+    transcript("b", answer("m4", at=31 * DAY, output=1000))
+
+    def groups(*flags):
+        found = inrun_json(sandbox, "sessions", *flags)["groups"]
+        return [(group.get("week") or group["month"], group.get("model"), group["output"]) for group in found]
+
+    weeks = [
+        ("2026-02-23", SONNET, 10),
+        ("2026-03-02", SONNET, 50),
+        ("2026-03-02", "homemade", 10),
+        ("2026-03-30", SONNET, 1000),
+    ]
+    assert groups("--by", "week", "--by", "model") == groups("--by", "Week,models") == weeks
+    assert groups("--by", "week,model", "--sort", "cost") == [weeks[index] for index in (3, 1, 0, 2)]
+    assert groups("--by", "month") == [("2026-03", None, 70), ("2026-04", None, 1000)]
+    rows = inrun(sandbox, "sessions", "--sort", "cost").stdout.split("\n")[2:4]
+    assert [row[0] for row in rows] == ["b", "a"]
+    assert "'year' is not one of" in inrun(sandbox, "sessions", "--by", "day,year").stderr
+
+
+def test_worktrees_are_one_row_and_keep_their_own_groups_in_json(sandbox):
+    folders = ["/p/shop", "/p/shop/.worktrees/2"]
+    for number, folder in enumerate(folders):
+        transcript(str(number), answer(f"m{number}", cwd=folder))
+    groups = inrun_json(sandbox, "sessions", "--by", "project")["groups"]
+    assert [(group["project"], group["repository"]) for group in groups] == [(f, "/p/shop") for f in folders]
+    rows = inrun(sandbox, "sessions", "--by", "project").stdout.split("\n")[2:4]
+    assert [row.split()[:2] for row in rows] == [["shop", "2"], ["In", "all"]]
+
+
+@pytest.mark.parametrize("command", ["sessions", "replay", "sources", "agents list", "agents check"])
+def test_1m_is_said_to_be_a_minute_when_nothing_matches(sandbox, command):
+    transcript("a", answer("m1"))
+    hint, arguments = (
+        "--since 1m means a minute ago; for a month, write 1mo.",
+        [*command.split(), "--since", "1m"],
+    )
+    assert hint in inrun(sandbox, *arguments).stdout
+    assert hint in inrun(sandbox, *arguments, "--json").stderr
+
+
 def test_an_unknown_model_shows_as_unpriced_and_cost_as_an_estimate(sandbox):
     transcript("a", answer("m1", model="homemade"))
     transcript("b", answer("m2", at=2, output=100_000))

@@ -1,4 +1,5 @@
 import time
+from datetime import datetime
 
 import pytest
 
@@ -68,6 +69,35 @@ def test_dates_are_local_and_until_takes_in_its_whole_day():
 def test_a_time_may_be_exact_or_an_age():
     filters = Filters.parse("2020-01-01T00:00Z", "2d", None)
     assert (filters.since, filters.until) == (1_577_836_800, pytest.approx(time.time() - 2 * DAY, abs=600))
+
+
+@pytest.mark.parametrize(
+    ("text", "since", "until"),
+    [
+        ("2026-02", "2026-02-01", "2026-03-01"),
+        ("2025/12", "2025-12-01", "2026-01-01"),
+        ("2026-3-1", "2026-03-01", "2026-03-02"),
+        ("20260301", "2026-03-01", "2026-03-02"),
+        ("2026-3-1 9:05", "2026-03-01T09:05", "2026-03-01T09:05"),
+    ],
+)
+def test_dates_are_taken_as_people_type_them(text, since, until):
+    moments = Filters.parse(text, None, None).since, Filters.parse(None, text, None).until
+    assert moments == tuple(datetime.fromisoformat(each).timestamp() for each in (since, until))
+
+
+@pytest.mark.parametrize(
+    ("age", "fewest", "most"),
+    [("7D", 7, 7), ("2 weeks", 14, 14), ("1mo", 28, 31), ("1Y", 365, 366), ("1m", 0, 0)],
+)
+def test_ages_are_taken_as_people_type_them(age, fewest, most):
+    assert fewest <= round((time.time() - Filters.parse(age, None, None).since) / DAY) <= most
+
+
+@pytest.mark.parametrize("text", ["2026-13", "2026-2-30", "7x", "99999y", "", "0000-01"])
+def test_what_is_no_moment_is_refused(text):
+    with pytest.raises(InrunError, match="Use a date"):
+        Filters.parse(text, None, None)
 
 
 @pytest.mark.parametrize(("since", "reason"), [("01/02/2026", "Use a date"), ("2026-04-01", "is not before")])

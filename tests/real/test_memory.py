@@ -14,7 +14,7 @@ def learn_from_a_run(sandbox, model, run):
     sandbox.write("big.py", "".join(f"value_{n} = compute_something({n})\n" for n in range(1100)))
     sandbox.write("run_tests.sh", "echo fine\n")
     run(model.script(Read("big.py"), Bash("sh run_tests.sh"), "Done."))
-    applied = inrun_json(sandbox, "optimize", "--apply")
+    applied = inrun_json(sandbox, "memory", "--apply")
     assert applied["lessons"] == {"files": ["big.py"], "outputs": [], "commands": ["sh run_tests.sh"]}
     return applied
 
@@ -27,7 +27,7 @@ def check_the_block_reaches_the_model(sandbox, model, run, file_name):
     run(following := model.script("Done."))
     sent = following.last.text.replace("\r\n", "\n")
     assert sent.count(applied["block"]) == sent.count("Prefer tabs.") == 1
-    inrun_json(sandbox, "optimize", "--revert")
+    inrun_json(sandbox, "memory", "--revert")
     assert memory.read_bytes() == RULES
 
 
@@ -54,5 +54,5 @@ def test_opencode_2_gets_the_block_in_a_file_that_it_loads(sandbox, model, openc
         eventually(lambda: applied["block"] in server.new_session().play("Done.").last.text)
         sent = server.new_session().play("Done.").last.text
     assert (sent.count(applied["block"]), sent.count("Prefer tabs.")) == (1, 0)
-    inrun_json(sandbox, "optimize", "--revert")
+    inrun_json(sandbox, "memory", "--revert")
     assert not (sandbox.project / "AGENTS.md").exists()

@@ -36,7 +36,7 @@ REPORTS = {
     "score": "run_tests",
     "replay": "opencode|claude",
     "tune": "opencode|claude",
-    "optimize": "big.py",
+    "memory": "big.py",
     "handoff": "Rotate the key",
     "audit": "All tests pass",
     "agents list": "Check the vault",
@@ -168,8 +168,8 @@ class Audit:
         self.sandbox.write(home / ".claude/settings.json", json.dumps(settings, indent=2))
         self.command("install-preload --shell --dry-run", "alias ll")
         self.command("install-preload --shell", "Wrote")
-        self.command("optimize", "Prefer tabs")
-        self.command("optimize --apply", "big.py")
+        self.command("memory", "Prefer tabs")
+        self.command("memory --apply", "big.py")
         block = (self.sandbox.project / memory_file).read_text().partition(">>> inrun")[2]
         self.search("the memory block", block, "big.py")
 

@@ -25,7 +25,7 @@ def read_baseline(path: Path) -> Baseline | None:
         return None
     except msgspec.DecodeError as error:
         raise InrunError(
-            f"{path} is damaged ({error}). Run `inrun optimize --revert` to start over."
+            f"{path} is damaged ({error}). Run `inrun memory --revert` to start over."
         ) from error
 
 

@@ -109,13 +109,13 @@ class Memory:
         """Rolls the block back if the runs since are clearly worse."""
         baseline = self._baseline()
         if baseline is None:
-            raise InrunError(f"No block is applied in {self.project}. Run `inrun optimize --apply` first.")
+            raise InrunError(f"No block is applied in {self.project}. Run `inrun memory --apply` first.")
         if changed := self._editor.plan(
             self._feature, _blocks(list(map(Path, baseline.files)), baseline.lessons)
         ):
             raise InrunError(
                 f"The block in {changed[0].path} was edited or removed, so later runs say nothing about it. "
-                "Run `inrun optimize --apply` or `--revert`."
+                "Run `inrun memory --apply` or `--revert`."
             )
         # A session that was open at the time had loaded the old file.
         since = [e for e in self._entries() if e.started > baseline.applied_at and e.host in baseline.hosts]

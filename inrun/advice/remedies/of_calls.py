@@ -57,7 +57,7 @@ def _long_files(run: ScoredRun) -> Iterator[Remedy]:
     names = joined([run.name(each) for each in run.named(files)])
     action = f'Add to {MEMORY_FILE}: "Search {names} for the name that you need, then read only that range."'
     if run.can_learn:
-        action += " `inrun optimize --apply` writes such a line for the files that keep costing most."
+        action += " `inrun memory --apply` writes such a line for the files that keep costing most."
     yield run.remedy(
         max(blamed, key=lambda metric: run.share(cost_of(blamed[metric]))),
         files,

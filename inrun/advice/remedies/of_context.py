@@ -33,7 +33,7 @@ def _large_context(run: ScoredRun) -> Iterator[Remedy]:
             "`inrun serve --optimize --trim-all` takes old results out; the agent can fetch them again."
         )
     if run.can_tune:
-        steps.append("`inrun tune` works out whether the host should compact sooner by itself.")
+        steps.append("`inrun tune` works out whether your coding agent should compact sooner.")
     steps.append(f"By hand, compact at a break in the work before {WINDOW:,} tokens; a summary loses detail.")
     yield run.remedy("context_pressure", agents, finding, " ".join(steps))
 
@@ -62,7 +62,7 @@ def _against_pause(run: ScoredRun, pause: ColdPause) -> tuple[str, Cost]:
     if pause.if_pinged and "--keep-warm" in run.switches:
         return (
             "Run `inrun serve --keep-warm`. Its small paid pings would have kept the cache alive that long. "
-            "The figure is net of them, but not of pings in pauses that you do not come back from."
+            "The figure allows for their cost, but not for pings in pauses that you never return from."
         ), pause.if_pinged
     if pause.if_cached_an_hour and run.can_tune:
         return (
@@ -111,7 +111,7 @@ def _changing_prefix(run: ScoredRun) -> Iterator[Remedy]:
             f"{token_words(changes)} tokens were paid for again in full.",
             "`inrun report` says when. If you resumed the session then, leave it open instead. Else look for "
             "a skill, plugin, hook or MCP server that loads or changes at those times, and load it before "
-            "the first prompt or turn it off. With none, update the host.",
+            "the first prompt or turn it off. With none, update your coding agent.",
         )
 
 

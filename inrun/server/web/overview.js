@@ -40,11 +40,11 @@ function Tiles({ sessions, overview: { savings, processes, optimize } }) {
   const covered = processes.filter((process) => process.covered).length;
   return html`
     <dl class="tiles">
-      <${Tile} name="Sessions" value=${whole(sessions.total)} note=${sessions.indexing ? "still reading history" : "on both hosts"} />
+      <${Tile} name="Sessions" value=${whole(sessions.total)} note=${sessions.indexing ? "still reading history" : "of all coding agents"} />
       <${Tile} name=${isObserved ? "Net savings if --optimize were on" : "Net savings"} value=${totalDollars(usd_saved, lower_bound)}
         note=${`${compact(billed_tokens_saved)} billed tokens, ${counted(folds, "fold")}`} />
       <${Tile} name="Processes covered" value=${processes.length ? `${covered} of ${processes.length}` : "–"}
-        tone=${covered < processes.length ? "bad" : ""} note=${processes.length ? "running now" : "no host is running"} />
+        tone=${covered < processes.length ? "bad" : ""} note=${processes.length ? "running now" : "no coding agent is running"} />
     </dl>`;
 }
 
@@ -68,7 +68,7 @@ function SessionTable({ rows }) {
   const dearest = rows.reduce((most, row) => Math.max(most, row.cost_usd ?? 0), 0) || 1;
   return html`
     <table>
-      <thead><tr><th class="wide">Session</th><th>Project</th><th>Host</th><th>Last active</th><th class="number">Agents</th><th class="number" colspan="2">Cost</th><th class="number">Score</th></tr></thead>
+      <thead><tr><th class="wide">Session</th><th>Project</th><th>Coding agent</th><th>Last active</th><th class="number">Agents</th><th class="number" colspan="2">Cost</th><th class="number">Score</th></tr></thead>
       <tbody>
         ${rows.map(
           (row) => html`

@@ -78,7 +78,7 @@ export function titleOf(event) {
         ? `Cache rebuilt: ${rebuildCause(event.rebuild.cause)}`
         : `Request to ${event.model}`;
     case "prompt":
-      return event.typed ? `Prompt: ${event.text}` : "Text added by the host";
+      return event.typed ? `Prompt: ${event.text}` : "Text added by the coding agent";
     case "removal":
       return sentence(event.cause);
     case "failure":

@@ -60,7 +60,7 @@ def test_optimize_learns_from_its_reads(sandbox):
     for order in range(1, 4):
         rereading(sandbox, order)
 
-    assert "cart.py" in inrun(sandbox, "optimize").stdout
+    assert "cart.py" in inrun(sandbox, "memory").stdout
 
 
 def test_replay_counts_no_saving_and_says_why(sandbox):

@@ -25,7 +25,7 @@ def test_a_reread_is_waste_unless_inrun_folded_it(rig):
         return inrun_json(rig.sandbox, "score", session.id)["metrics"]["redundant_rereads"]["offenders"]
 
     def long_files():
-        return inrun_json(rig.sandbox, "optimize", "--project", str(file.parent))["lessons"]["files"]
+        return inrun_json(rig.sandbox, "memory", "--project", str(file.parent))["lessons"]["files"]
 
     file = rig.write("a.py", "".join(f"value_{number} = compute({number})\n" for number in range(320)))
     assert (offenders(), long_files()) == ([], [])

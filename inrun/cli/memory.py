@@ -1,4 +1,4 @@
-"""`inrun optimize`."""
+"""`inrun memory`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +9,7 @@ from inrun.cli.options import Json
 from inrun.errors import InrunError
 
 
-def optimize(
+def memory(
     project: Annotated[
         Path | None,
         typer.Option("--project", metavar="DIR", help="Default: this repository, or else this folder."),
@@ -23,23 +23,23 @@ def optimize(
 ) -> None:
     """Preview lessons from a project's recent runs, as a block for AGENTS.md or CLAUDE.md."""
     from inrun.advice.memory import Memory
-    from inrun.cli import optimize_text
+    from inrun.cli import memory_text
     from inrun.cli.edit_outcomes import exit_if_any_failed
     from inrun.cli.output import tell
     from inrun.settings import Folders
 
     if apply + check + revert > 1:
         raise InrunError("Give only one of --apply, --check and --revert.")
-    memory = Memory(Folders.of_user(), project, tell)
+    lessons = Memory(Folders.of_user(), project, tell)
     outcomes = []
     if revert:
-        outcomes = memory.revert()
-        optimize_text.print_revert(memory.project, outcomes, as_json)
+        outcomes = lessons.revert()
+        memory_text.print_revert(lessons.project, outcomes, as_json)
     elif check:
-        comparison, outcomes = memory.check()
-        optimize_text.print_check(memory.project, comparison, outcomes, as_json)
+        comparison, outcomes = lessons.check()
+        memory_text.print_check(lessons.project, comparison, outcomes, as_json)
     else:
-        proposal = memory.propose()
-        changed = memory.apply(proposal) if apply else []
-        optimize_text.print_proposal(memory.project, proposal, changed, as_json)
+        proposal = lessons.propose()
+        changed = lessons.apply(proposal) if apply else []
+        memory_text.print_proposal(lessons.project, proposal, changed, as_json)
     exit_if_any_failed(outcomes)

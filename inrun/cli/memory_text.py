@@ -1,4 +1,4 @@
-"""What `inrun optimize` prints."""
+"""What `inrun memory` prints."""
 
 from collections.abc import Sequence
 from pathlib import Path
