@@ -6,10 +6,18 @@ from msgspec import Struct
 
 from inrun.analysis.text_sizes import trim_sizes
 from inrun.billing import Cost, PriceOf, PromptCache, Rates, uncached_rate
-from inrun.trace import Agent, Removal, Request
+from inrun.trace import Agent, Prompt, Removal, Request
 
 Cause = Literal[
-    "model_switch", "compaction", "idle", "trim", "rewind", "clearing", "changed_prefix", "provider_miss"
+    "model_switch",
+    "compaction",
+    "idle",
+    "trim",
+    "rewind",
+    "clearing",
+    "resume",
+    "changed_prefix",
+    "provider_miss",
 ]
 
 
@@ -35,39 +43,43 @@ def rebuilds_of(agent: Agent, price_of: PriceOf) -> list[Rebuild]:
     caching = {r.model for r in requests if r.usage.cache_read or r.usage.cache_write}
     rebuilds = []
     cache, trimmed = PromptCache(), trim_sizes(agent)
-    removals: set[str] = set()
+    events: set[str] = set()
     for moment in agent.moments:
         if isinstance(moment, Removal):
-            removals.add(moment.cause)
+            events.add(moment.cause)
+        elif isinstance(moment, Prompt) and moment.exits:
+            events.add("exit")
         if not isinstance(moment, Request) or not carries_context(moment):
             continue
         usage, before = moment.usage, cache.last
-        cause = _cause(cache, moment, removals)
+        cause = _cause(cache, moment, events)
         gone, has_a_cause = trimmed.get(moment.id, 0), cause != "provider_miss"
-        tokens = int(cache.tokens_rebuilt(usage, -gone, "trim" in removals, has_a_cause=has_a_cause))
+        tokens = int(cache.tokens_rebuilt(usage, -gone, "trim" in events, has_a_cause=has_a_cause))
         if before and tokens and moment.model in caching and not moment.inherited:
             rates = Rates.of(usage, before.usage, price_of(moment))
             cost = Cost.of(tokens * (uncached_rate(usage, rates) - rates.read), rates)
             idle = max(0, moment.at - before.at)
             rebuilds.append(Rebuild(agent.id, moment.id, moment.at, tokens, cost, cause, idle, cache.life))
         cache.add(moment)
-        removals = set()
+        events = set()
     return rebuilds
 
 
-def _cause(cache: PromptCache, request: Request, removals: set[str]) -> Cause:
+def _cause(cache: PromptCache, request: Request, events: set[str]) -> Cause:
     """Of several, the one that loses the most."""
     if cache.last and request.model != cache.last.model:
         return "model_switch"
-    if "compaction" in removals:
+    if "compaction" in events:
         return "compaction"
     if cache.has_expired(request.at):
         return "idle"
-    if "trim" in removals:
+    if "trim" in events:
         return "trim"
-    if "rewind" in removals:
+    if "rewind" in events:
         return "rewind"
-    if "clearing" in removals:
+    if "clearing" in events:
         return "clearing"
     # A cache that charges nothing for writes promises no hit either.
-    return "changed_prefix" if request.usage.cache_write else "provider_miss"
+    if not request.usage.cache_write:
+        return "provider_miss"
+    return "resume" if "exit" in events else "changed_prefix"

@@ -1,16 +1,17 @@
 """Where a session's money went, in parts that sum to the whole."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal
 
 from msgspec import Struct
 
-from inrun.analysis.carrying import CarriedResult, carrying_of
+from inrun.analysis.carrying import CarriedResult, Carrying, carrying_of
 from inrun.analysis.rebuilds import Rebuild, rebuilds_of
 from inrun.analysis.trims import TrimOutcome, trims_of
 from inrun.billing import Cost, PriceOf, fee_cost, output_cost, request_cost
 from inrun.billing.gaps import has_lower_bound
+from inrun.prices import Price
 from inrun.redact import redact
 from inrun.trace import CHARS_PER_TOKEN, MAIN, Agent, Request, Session, ToolCall, Usage
 
@@ -78,20 +79,9 @@ def spending_of(session: Session, price_of: PriceOf) -> Spending:
     subagents = _subagents(session, others, price_of)
     requests = [request for agent in session.agents for request in _billed(agent)]
     recorded = _cost_of(requests, price_of)
-    # Beside an unpriced model, the difference would be mostly that model's bill.
-    host_only = 0 if recorded.unpriced_tokens else max(0, (session.host_cost_usd or 0) - recorded.usd)
-    parts: dict[Part, Cost] = {
-        "prefix": carrying.prefix,
-        "results": _sum(result.cost for result in carrying.results),
-        "conversation": carrying.conversation,
-        "unrecorded": carrying.unrecorded,
-        "rebuilds": _sum(rebuild.cost for rebuild in carrying.rebuilds),
-        "output": _sum(output_cost(r.usage, price_of(r)) for r in _billed(main) if not r.side),
-        "web_searches": _sum(fee_cost(r.usage, price_of(r)) for r in _billed(main) if not r.side),
-        "subagents": _sum(subagent.cost for subagent in subagents),
-        "side_requests": _cost_of((r for r in _billed(main) if r.side), price_of),
-        "host_only": Cost(usd=host_only),
-    }
+    of_main = [(request.usage, price_of(request), request.side) for request in _billed(main)]
+    parts = parts_of(carrying, of_main, _sum(subagent.cost for subagent in subagents))
+    parts["host_only"] = host_only_cost(session, recorded)
     rebuilds = [*carrying.rebuilds, *(r for agent in others for r in rebuilds_of(agent, price_of))]
     trims = [trim for agent in session.agents for trim in trims_of(agent, price_of, rebuilds)]
     known = {agent.id for agent in others if agent.each(Request)}
@@ -115,6 +105,29 @@ def spending_of(session: Session, price_of: PriceOf) -> Spending:
         lower_bound=has_lower_bound(session, price_of),
         trims=sorted(trims, key=lambda trim: trim.removal.at),
     )
+
+
+def parts_of(
+    carrying: Carrying, of_main: Sequence[tuple[Usage, Price | None, bool]], subagents: Cost
+) -> dict[Part, Cost]:
+    """`of_main` has each billed request's usage, its price, and whether it was a side request."""
+    return {
+        "prefix": carrying.prefix,
+        "results": _sum(result.cost for result in carrying.results),
+        "conversation": carrying.conversation,
+        "unrecorded": carrying.unrecorded,
+        "rebuilds": _sum(rebuild.cost for rebuild in carrying.rebuilds),
+        "output": _sum(output_cost(usage, price) for usage, price, side in of_main if not side),
+        "web_searches": _sum(fee_cost(usage, price) for usage, price, side in of_main if not side),
+        "subagents": subagents,
+        "side_requests": _sum(request_cost(usage, price) for usage, price, side in of_main if side),
+        "host_only": Cost(),
+    }
+
+
+def host_only_cost(session: Session, recorded: Cost) -> Cost:
+    # Beside an unpriced model, the difference would be mostly that model's bill.
+    return Cost(usd=0 if recorded.unpriced_tokens else max(0, (session.host_cost_usd or 0) - recorded.usd))
 
 
 def _billed(agent: Agent) -> list[Request]:

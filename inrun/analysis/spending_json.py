@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import structs
 
 from inrun.analysis.rebuilds import Rebuild
-from inrun.analysis.spending import ESTIMATED_PARTS, ResultGroup, Spending, SubagentCost
+from inrun.analysis.spending import ESTIMATED_PARTS, Part, ResultGroup, Spending, SubagentCost
 from inrun.analysis.trims import TrimOutcome
 from inrun.billing import Cost
 from inrun.redact import redact
@@ -28,10 +28,7 @@ def spending_json(session: Session, spending: Spending) -> dict[str, Any]:
         "price_sources": spending.price_sources,
         "output_undercounted": spending.output_undercounted,
         "unrecorded_subagents": spending.unrecorded_subagents,
-        "parts": {
-            name: {**cost_json(cost), "estimated": name in ESTIMATED_PARTS}
-            for name, cost in spending.parts.items()
-        },
+        "parts": parts_json(spending.parts),
         "prefix_tokens": spending.prefix_tokens,
         "tools": [_row(tool) for tool in spending.tools],
         "files": [_row(file) for file in spending.files],
@@ -40,6 +37,10 @@ def spending_json(session: Session, spending: Spending) -> dict[str, Any]:
         "rebuilds": [{**_row(rebuild), "at": iso(rebuild.at)} for rebuild in spending.rebuilds],
         "trims": [{"agent": t.agent, "at": iso(t.removal.at), **trim_json(t)} for t in spending.trims],
     }
+
+
+def parts_json(parts: dict[Part, Cost]) -> dict[str, Any]:
+    return {name: {**cost_json(cost), "estimated": name in ESTIMATED_PARTS} for name, cost in parts.items()}
 
 
 def trim_json(trim: TrimOutcome) -> dict[str, Any]:

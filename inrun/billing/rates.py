@@ -13,6 +13,7 @@ from inrun.trace import Request, Usage
 
 PriceOf = Callable[[Request], Price | None]
 
+_MOST_UNPRICED = 0.1
 UNIT_PRICE = Price(input=1, output=5, cache_read=0.1, cache_write=1.25, cache_write_1h=2)
 
 
@@ -73,6 +74,11 @@ class Cost(Struct, frozen=True):
     @property
     def is_unpriced(self) -> bool:
         return self.unpriced_tokens > 0 and not self.usd
+
+    @property
+    def is_priced(self) -> bool:
+        """Whether its dollars can stand for the whole."""
+        return self.usd > 0 and self.unpriced_tokens <= _MOST_UNPRICED * self.billed_tokens
 
     def __add__(self, other: "Cost") -> "Cost":
         return Cost(

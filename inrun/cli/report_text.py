@@ -5,37 +5,25 @@ from datetime import datetime
 from typing import TypeVar
 
 from inrun.analysis.rebuilds import Cause, Rebuild
-from inrun.analysis.spending import ESTIMATED_PARTS, Part, ResultGroup, Spending, SubagentCost
+from inrun.analysis.spending import ResultGroup, Spending, SubagentCost
 from inrun.analysis.trims import TrimOutcome
-from inrun.billing import Cost
-from inrun.billing.gaps import marked
 from inrun.cli.output import print_table, say
 from inrun.cli.price_sources import say_price_sources
+from inrun.cli.report_parts import Scale, print_parts, say_how_to_read, say_wrapped
 from inrun.redact import redact
 from inrun.trace import MAIN, Session
 
 Row = TypeVar("Row", ResultGroup, SubagentCost, Rebuild)
 
 _MOST_ROWS = 8
-_NAME_WIDTH = 60
-_PARTS: dict[Part, str] = {
-    "prefix": "Fixed prefix: system prompt, tools, memory",
-    "results": "Carrying tool results",
-    "conversation": "Carrying prompts, answers and tool inputs",
-    "unrecorded": "Carrying images, reminders and other unrecorded input",
-    "rebuilds": "Cache rebuilds",
-    "output": "Output, with reasoning",
-    "web_searches": "Web searches",
-    "subagents": "Subagents",
-    "side_requests": "Side requests: summaries, advisors",
-    "host_only": "Only in the host's own total",
-}
+_NAME_WIDTH = 44
 _CAUSES: dict[Cause, str] = {
     "model_switch": "Model switch",
-    "compaction": "Compaction",
+    "compaction": "The context was summarised",
     "trim": "inrun trimmed old context",
     "rewind": "Rewind",
     "clearing": "Old results were cleared",
+    "resume": "The session was closed and resumed",
     "changed_prefix": "Earlier text changed: tools, memory or thinking",
     "provider_miss": "The provider's cache missed",
 }
@@ -44,18 +32,19 @@ _CAUSES: dict[Cause, str] = {
 def print_report(session: Session, spending: Spending) -> None:
     say(f"Session {session.id} ({session.host})", "bold")
     about = [_short(redact(session.title)), redact(session.project), _time(session.started, "%Y-%m-%d %H:%M")]
-    say(", ".join(filter(None, about)))
+    say_wrapped(", ".join(filter(None, about)))
     if not spending.requests:
         say("No request was billed in this session.")
         return
     usage = spending.usage
-    say(
+    say_wrapped(
         f"{spending.requests:,} request(s), {usage.prompt:,} tokens in "
         f"({usage.cache_read / max(1, usage.prompt):.0%} from the cache), "
-        f"{usage.output + usage.reasoning:,} out\n"
+        f"{usage.output + usage.reasoning:,} out"
     )
+    say()
     scale = _Scale(spending)
-    _print_parts(spending, scale)
+    print_parts(spending.parts, scale, spending.lower_bound, spending.prefix_tokens)
     _print_results("Results by tool", spending.tools, scale)
     _print_results("Results by file", spending.files, scale, folder=session.project)
     _print_results("Results by command", spending.commands, scale)
@@ -65,24 +54,11 @@ def print_report(session: Session, spending: Spending) -> None:
     _print_notes(session, spending, scale)
 
 
-class _Scale:
+class _Scale(Scale):
     """Dollars, unless they would leave some of the session out."""
 
     def __init__(self, spending: Spending) -> None:
-        self.in_dollars = spending.total.usd > 0 and not spending.unpriced_models
-        self.headings = ["Cost" if self.in_dollars else "Billed tokens", "Share"]
-        self._digits = 2 if spending.total.usd >= 1 else 4
-        self._total = self.steps(spending.total)
-
-    def steps(self, cost: Cost) -> float:
-        """In units of the last digit shown."""
-        return cost.usd * 10.0**self._digits if self.in_dollars else cost.billed_tokens
-
-    def cells(self, steps: float, estimated: bool = False) -> list[str]:
-        amount = f"${steps / 10**self._digits:,.{self._digits}f}" if self.in_dollars else f"{steps:,.0f}"
-        if self.in_dollars and 0 < steps < 1:
-            return [f"<${10**-self._digits:.{self._digits}f}", "0%"]
-        return [f"{'~' * estimated}{amount}", f"{steps / (self._total or 1):.0%}"]
+        super().__init__(spending.total, spending.total.usd > 0 and not spending.unpriced_models)
 
     def of_rows(self, rows: Sequence[Row], estimated: bool = False) -> list[str]:
         return self.cells(sum(self.steps(row.cost) for row in rows), estimated)
@@ -94,31 +70,12 @@ class _Scale:
         return ordered[:shown], ordered[shown:]
 
 
-def _rounded_to_their_sum(amounts: Sequence[float]) -> list[int]:
-    rounded = [int(amount) for amount in amounts]
-    by_remainder = sorted(range(len(amounts)), key=lambda index: rounded[index] - amounts[index])
-    for index in by_remainder[: round(sum(amounts)) - sum(rounded)]:
-        rounded[index] += 1
-    return rounded
-
-
-def _print_parts(spending: Spending, scale: _Scale) -> None:
-    names = sorted(spending.parts, key=lambda name: -scale.steps(spending.parts[name]))
-    amounts = _rounded_to_their_sum([scale.steps(spending.parts[name]) for name in names])
-    labels = {**_PARTS, "prefix": f"{_PARTS['prefix']} (~{spending.prefix_tokens:,} tokens)"}
-    rows = [
-        [labels[name], *scale.cells(amount, name in ESTIMATED_PARTS)]
-        for name, amount in zip(names, amounts, strict=True)
-        if amount
-    ]
-    total = ["In all", marked(scale.cells(sum(amounts))[0], spending.lower_bound), "100%"]
-    print_table(["Where it went", *scale.headings], [*rows, total], numbers_from=1)
-
-
-def _print_section(headings: list[str], rows: list[list[str]], numbers_from: int = 1) -> None:
+def _print_section(
+    headings: list[str], rows: list[list[str]], numbers_from: int = 1, minor: Sequence[str] = ()
+) -> None:
     if rows:
         say()
-        print_table(headings, rows, numbers_from)
+        print_table(headings, rows, numbers_from, minor=minor, wrap=["Likely cause", "Subagent"])
 
 
 def _print_results(title: str, groups: list[ResultGroup], scale: _Scale, folder: str = "") -> None:
@@ -132,7 +89,7 @@ def _print_results(title: str, groups: list[ResultGroup], scale: _Scale, folder:
     shown, others = scale.dearest(groups)
     rows = [row(name(group), [group]) for group in shown]
     rows += [row(f"{len(others):,} others", others)] if others else []
-    _print_section([title, "Calls", "Tokens", *scale.headings], rows)
+    _print_section([title, "Calls", "Tokens", *scale.headings], rows, minor=["Calls", "Tokens"])
 
 
 def _print_subagents(subagents: list[SubagentCost], scale: _Scale) -> None:
@@ -174,29 +131,35 @@ def _print_trims(trims: list[TrimOutcome], scale: _Scale) -> None:
         for trim in trims
     ]
     rows += [row("All trims", trims)] if len(trims) > 1 else []
-    _print_section(["Trim", "Results", "Inputs", "Tokens", "Its rebuild", "Spared since"], rows)
+    _print_section(
+        ["Trim", "Results", "Inputs", "Tokens", "Its rebuild", "Spared since"],
+        rows,
+        minor=["Inputs", "Results"],
+    )
 
 
 def _print_notes(session: Session, spending: Spending, scale: _Scale) -> None:
-    say("\n~ marks an estimated split. A result costs on every request until it leaves the context.")
-    if scale.in_dollars:
-        say("Cost is an estimate at API prices.")
-    else:
-        say("Billed tokens are weighted by price; with none, a cache read is 0.1, a write 1.25, output 5.")
+    say_how_to_read(scale)
     if spending.unpriced_models:
         priced = f" The other models cost ${spending.total.usd:,.4f}." if spending.total.usd else ""
-        say(f"Unpriced: {', '.join(spending.unpriced_models)}.{priced} The settings file can give a price.")
+        say_wrapped(
+            f"Unpriced: {', '.join(spending.unpriced_models)}.{priced} The settings file can give a price."
+        )
     say_price_sources(spending.price_sources)
     if session.host_cost_usd is not None:
-        say(f"The host's own total is ${session.host_cost_usd:,.4f}.")
+        say(f"The agent's own total is ${session.host_cost_usd:,.4f}.")
     if spending.output_undercounted:
-        say("The host recorded fewer output tokens than the answers hold, so output really cost more.")
+        say_wrapped(
+            "The agent recorded fewer output tokens than the answers hold, so output really cost more."
+        )
     if spending.unrecorded_subagents:
-        say(
+        say_wrapped(
             f"{spending.unrecorded_subagents:,} subagent run(s) left no usage here, and are not in Subagents."
         )
     if spending.inherited_requests:
-        say(f"{spending.inherited_requests:,} inherited request(s) were billed to an earlier session.")
+        say_wrapped(
+            f"{spending.inherited_requests:,} request(s) copied from an earlier session were billed there."
+        )
 
 
 def _cause(rebuild: Rebuild) -> str:

@@ -1,8 +1,9 @@
 """What was worked out from a session's text, kept so that it is read again only when it has changed."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -11,7 +12,7 @@ from msgspec import DecodeError, msgpack
 
 import inrun
 from inrun.history.entries import Entry
-from inrun.store.connection import Step, connect
+from inrun.store.connection import Step, connect, transaction
 
 T = TypeVar("T")
 _MOST_KEPT = 50_000
@@ -34,25 +35,32 @@ class Kept(Generic[T]):
         basis: str = "",
     ) -> Iterator[tuple[Entry, T]]:
         """In no order. `basis` is what the values depend on, beside the sessions and inrun's code."""
-        code = _edition_of_the_code(), basis
+        code = edition_of_the_code("analysis", "hosts", "trace"), basis
         stamps = {_key(entry): _stamp(entry, code) for entry in entries}
-        changed = []
-        with closing(connect(file, self.steps)) as db:
-            for entry in entries:
-                query = f"SELECT * FROM {self.table} WHERE session = ? AND stamp = ?"
-                row = db.execute(query, (_key(entry), stamps[_key(entry)])).fetchone()
-                if row and (value := self._decoded(row[2])) is not None and self.is_final(entry, value):
-                    yield entry, value
-                else:
-                    changed.append(entry)
-        # Workers are forked, which an open connection must not be.
+        found, changed = self.get(file, stamps), []
+        for entry in entries:
+            if (key := _key(entry)) in found and self.is_final(entry, found[key]):
+                yield entry, found[key]
+            else:
+                changed.append(entry)
         new = list(work_out(changed))
-        with closing(connect(file, self.steps)) as db:
-            rows = [(_key(entry), stamps[_key(entry)], msgpack.encode(value)) for entry, value in new]
-            db.executemany(f"INSERT OR REPLACE INTO {self.table} VALUES (?, ?, ?)", rows)
-            newest = f"(SELECT max(rowid) FROM {self.table})"
-            db.execute(f"DELETE FROM {self.table} WHERE rowid <= {newest} - ?", (_MOST_KEPT,))
+        self.put(file, ((_key(entry), stamps[_key(entry)], value) for entry, value in new))
         yield from new
+
+    def get(self, file: Path, stamps: Mapping[bytes, bytes]) -> dict[bytes, T]:
+        """Both are by key. It leaves no connection open, since workers may be forked next."""
+        query = f"SELECT * FROM {self.table} WHERE session = ? AND stamp = ?"
+        with closing(connect(file, self.steps)) as db:
+            rows = filter(None, (db.execute(query, each).fetchone() for each in stamps.items()))
+            return {key: value for key, _, stored in rows if (value := self._decoded(stored)) is not None}
+
+    def put(self, file: Path, values: Iterable[tuple[bytes, bytes, T]]) -> None:
+        """Each comes after its key and its stamp."""
+        if rows := [(key, stamp, msgpack.encode(value)) for key, stamp, value in values]:
+            with closing(connect(file, self.steps)) as db, transaction(db):
+                db.executemany(f"INSERT OR REPLACE INTO {self.table} VALUES (?, ?, ?)", rows)
+                newest = f"(SELECT max(rowid) FROM {self.table})"
+                db.execute(f"DELETE FROM {self.table} WHERE rowid <= {newest} - ?", (_MOST_KEPT,))
 
     def _decoded(self, stored: bytes) -> T | None:
         try:
@@ -77,10 +85,9 @@ def _changed(file: Path) -> int | None:
         return None
 
 
-def _edition_of_the_code() -> object:
+@cache
+def edition_of_the_code(*parts: str) -> object:
     """So that a new or mended check sees old sessions too. By content: an installer may fix mtimes."""
     package = Path(inrun.__file__).parent
-    files = [
-        file for part in ("analysis", "hosts", "trace") for file in sorted((package / part).rglob("*.py"))
-    ]
+    files = [file for part in parts for file in sorted((package / part).rglob("*.py"))]
     return inrun.__version__, xxhash.xxh3_64_digest(b"".join(map(Path.read_bytes, files)))

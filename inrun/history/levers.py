@@ -108,11 +108,11 @@ def run_engine(
     policies: Mapping[str, PingPolicy],
 ) -> EngineRuns:
     """For sessions of one host, each of which is read once. `price_of` must pickle."""
-    run = partial(_run_variants, levers, variants, price_of, deferred, policies)
+    run = partial(run_variants, levers, variants, price_of, deferred, policies)
     return {entry.id: runs for entry, runs in map_sessions(run, entries)}
 
 
-def _run_variants(
+def run_variants(
     levers: Levers,
     variants: Sequence[Variant],
     price_of: AnyPriceOf,

@@ -42,7 +42,7 @@ def catalog(
     _report_bad_lines(readings, tell)
     if warning := unknown_records_warning(readings):
         tell(warning)
-    return [entry for entry in entries if not filters or _narrow(entry, filters)]
+    return [entry for entry in entries if not filters or narrow(entry, filters)]
 
 
 def has_other_folders(folders: Folders) -> bool:
@@ -74,7 +74,7 @@ def find_session(folders: Folders, spec: str | None = None, tell: Warn = _keep_q
     return matches[0]
 
 
-def _narrow(entry: Entry, filters: Filters) -> bool:
+def narrow(entry: Entry, filters: Filters) -> bool:
     """Drops the requests outside the period, and says whether the session is still to be listed."""
     if filters.since is not None or filters.until is not None:
         entry.requests = [request for request in entry.requests if filters.holds_time(request.at)]

@@ -4,8 +4,9 @@ import os
 import re
 import subprocess
 import tempfile
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from inrun.edits import disk
@@ -16,6 +17,17 @@ from inrun.trace.process import HostProcess
 Version = tuple[int, int, int]
 
 _SECONDS_TO_ANSWER = 30
+MAY_START_A_HOST = ContextVar("may_start_a_host", default=True)
+
+
+@contextmanager
+def without_starting_hosts() -> Iterator[None]:
+    """Inside, what only a run of a host could tell comes from an earlier answer, or from its settings."""
+    token = MAY_START_A_HOST.set(False)
+    try:
+        yield
+    finally:
+        MAY_START_A_HOST.reset(token)
 
 
 def parse_version(text: str) -> Version | None:

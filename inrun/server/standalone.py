@@ -1,4 +1,4 @@
-"""The page with one session inside it, as a single file that needs no server."""
+"""The page with one session or one period's report inside it, as a single file that needs no server."""
 
 import base64
 import hashlib
@@ -19,7 +19,14 @@ _START = 'import "inrun/main.js";'
 
 
 def standalone_page(folders: Folders, session: Session) -> str:
-    view = view_of(folders, session)
+    return _page("recording", _recording(view_of(folders, session)))
+
+
+def period_page(report: Json) -> str:
+    return _page("period", report)
+
+
+def _page(name: str, content: Json) -> str:
     style = (_PAGE / "style.css").read_text(encoding="utf-8")
     imports = _script_safe({"imports": _modules()})
     policy = (
@@ -34,7 +41,7 @@ def standalone_page(folders: Folders, session: Session) -> str:
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>inrun report</title>
 <style>{style}</style>
-<script type="application/json" id="recording">{_script_safe(_recording(view))}</script>
+<script type="application/json" id="{name}">{_script_safe(content)}</script>
 <script type="text/plain" id="licences">{licences}</script>
 <script type="importmap">{imports}</script>
 <script type="module">{_START}</script>

@@ -78,6 +78,10 @@ class Folders:
         return self.data / "outputs.db"
 
     @property
+    def periods(self) -> Path:
+        return self.data / "periods.db"
+
+    @property
     def recordings(self) -> Path:
         """The order of events, posted events and cached scores."""
         return self.data / "recordings.db"

@@ -12,6 +12,7 @@ _LOSSES = {
     "recordings.db": "Events that were posted to the API are lost",
     "reviews.db": "Nothing is lost",
     "outputs.db": "Nothing is lost",
+    "periods.db": "No total is lost",
 }
 _CHECK_THE_DISK = "Check that the file and its folder are writable, and that the disk has free space"
 

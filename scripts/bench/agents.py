@@ -30,7 +30,7 @@ for file in pathlib.Path(sys.argv[1]).rglob("*.jsonl"):
 """
 
 
-class _Timing(NamedTuple):
+class Timing(NamedTuple):
     seconds: float
     processor: float
 
@@ -51,9 +51,9 @@ def measure(transcripts: Path | None) -> Iterator[Figure]:
         with scratch_sandbox() as sandbox:
             env = {**sandbox.env, "CLAUDE_CONFIG_DIR": str(history)}
             commands: list[Command] = [[sys.executable, "-c", _PLAIN, history], _CHECK, _CHECK]
-            rounds.append([_timed(command, env) for command in commands])
+            rounds.append([timed(command, env) for command in commands])
     plain, first, repeat = (
-        _Timing(*map(median, zip(*each, strict=True))) for each in zip(*rounds, strict=True)
+        Timing(*map(median, zip(*each, strict=True))) for each in zip(*rounds, strict=True)
     )
     for name, ours, target in (("First", first, _FIRST_TARGET), ("Repeated", repeat, _REPEAT_TARGET)):
         detail = f"{ours} against {plain} for json.loads, on {size_of(history) / 1e6:.0f} MB"
@@ -63,10 +63,10 @@ def measure(transcripts: Path | None) -> Iterator[Figure]:
         )
 
 
-def _timed(command: Command, env: Mapping[str, str]) -> _Timing:
+def timed(command: Command, env: Mapping[str, str]) -> Timing:
     started, before = time.perf_counter(), os.times()
     subprocess.run(command, env=env, capture_output=True, check=True)
     seconds, after = time.perf_counter() - started, os.times()
-    return _Timing(
+    return Timing(
         seconds, after.children_user + after.children_system - before.children_user - before.children_system
     )

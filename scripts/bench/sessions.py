@@ -74,14 +74,14 @@ def measure_codex(rollouts: Path | None) -> Iterator[Figure]:
             {"CODEX_HOME": str(history), "HOME": str(sandbox.home / str(turn))} for turn in range(_ROUNDS + 1)
         )
         rounds = [[_seconds(sandbox, command, env) for command in commands] for env in timed]
-        peak = _peak_megabytes(sandbox, last)
+        peak = peak_megabytes(sandbox, [_INRUN, "sessions"], last)
         requests = json.loads(sandbox.run([_INRUN, "sessions", "--json"], last).stdout)["totals"]["requests"]
     theirs, ours = map(median, zip(*rounds, strict=True))
     size = f"{size_of(history) / 1e6:.0f} MB with {requests:,} requests"
     yield _ratio(
         name, ours / theirs, _CODEX_TARGET, f"{ours:.2f} s against ccusage's {theirs:.2f} s on {size}"
     )
-    yield _memory(peak)
+    yield memory_figure(peak)
 
 
 def measure_help() -> Iterator[Figure]:
@@ -106,7 +106,9 @@ def _ten_times(sandbox: Sandbox, small: Path, large: Path) -> Iterator[Figure]:
     for name, before, after in (("First", first, large_first), ("Second", second, large_second)):
         detail = f"{after:.2f} s against {before:.2f} s; {many:,} requests"
         yield _ratio(f"{name} scan of {growth:.0f} times as much", after / before, round(growth, 1), detail)
-    yield _memory(_peak_megabytes(sandbox, _environment(sandbox, large, turns.stop)))
+    yield memory_figure(
+        peak_megabytes(sandbox, [_INRUN, "sessions"], _environment(sandbox, large, turns.stop))
+    )
 
 
 def _ccusage(host: str) -> Command:
@@ -115,7 +117,7 @@ def _ccusage(host: str) -> Command:
     return [_CHECKOUT / ".hosts" / _CCUSAGE / "bin/ccusage", host, "session", "--offline"]
 
 
-def _memory(peak: float) -> Figure:
+def memory_figure(peak: float) -> Figure:
     detail = "resident, summed over the command and its workers"
     return Figure("Its memory", f"{peak:.0f} MB", "under 300 MB", peak < _MEMORY_TARGET_MB, detail)
 
@@ -145,8 +147,8 @@ def _seconds(sandbox: Sandbox, command: Command, env: Mapping[str, str]) -> floa
     return time.perf_counter() - started
 
 
-def _peak_megabytes(sandbox: Sandbox, env: Mapping[str, str]) -> float:
-    scan = sandbox.start([_INRUN, "sessions"], env)
+def peak_megabytes(sandbox: Sandbox, command: Command, env: Mapping[str, str]) -> float:
+    scan = sandbox.start(command, env)
     parent, peak = psutil.Process(scan.pid), 0
     while scan.exit_code is None:
         with suppress(psutil.NoSuchProcess):

@@ -102,10 +102,11 @@ def propose(
     reread: int | None = None,
     tell: Callable[[str], None] | None = None,
     options: Options | None = None,
+    with_outputs: bool = False,
 ) -> Proposal:
-    """What is used in `unfiltered` counts as used. Without `tell`, no tool or result is sized.
+    """What is used in `unfiltered` counts as used. `options` say which of inrun's own levers are on.
 
-    `options` say which of inrun's own levers are on.
+    Without `tell`, no tool is sized, and results only `with_outputs`.
     """
     proposal, prices, options = Proposal(), PriceList(), options or Options()
     defers_tools = options.optimize and options.defer_tools
@@ -127,7 +128,7 @@ def propose(
             reread=reread,
             with_windows=not reason,
             served=levers,
-            with_outputs=bool(tell) and not reason,
+            with_outputs=(with_outputs or bool(tell)) and not reason,
         )
         trials = trials_at(prices.of)
         if reason:

@@ -41,7 +41,6 @@ from inrun.prices import Price
 from inrun.settings import Folders
 from inrun.trace import MAIN
 
-_MOST_UNPRICED = 0.1
 _NOT_SERVED = Served()
 
 
@@ -140,7 +139,7 @@ class Saving:
 
 def is_priced(cost: Cost) -> bool:
     """Whether its dollars can stand for the whole."""
-    return cost.usd > 0 and cost.unpriced_tokens <= _MOST_UNPRICED * cost.billed_tokens
+    return cost.is_priced
 
 
 def _saved_pct(now: Cost, then: Cost, in_dollars: bool) -> float:
@@ -232,6 +231,12 @@ class Trials:
             for life in (HOUR, FIVE_MINUTES)
         )
         return hour / short - 1 if short else 0
+
+    def among(self, entries: Sequence[Entry]) -> "Trials":
+        """Some of its sessions, with what was learned from them all."""
+        other = copy(self)
+        other._entries = entries
+        return other.given(Choice())
 
     def given(self, choice: Choice) -> "Trials":
         """The same history, as if that choice were in force."""

@@ -1,15 +1,13 @@
 """The metrics of a context that costs too much: cache rebuilds, large results, overhead and pressure."""
 
-from collections.abc import Iterator
-
-from inrun.analysis.rebuilds import Cause, carries_context
+from inrun.analysis.rebuilds import Cause
 from inrun.analysis.score.bill import AgentBill, Tally
 from inrun.analysis.score.model import LARGE_RESULT, USUAL_PREFIX, WINDOW
 from inrun.billing import Cost
-from inrun.trace import CHARS_PER_TOKEN, Agent, Prompt, Request, ToolCall
+from inrun.trace import CHARS_PER_TOKEN, Agent, ToolCall
 
 # A compaction, trim, rewind or clearing is worth its rebuild, and a provider's own miss is nobody's fault.
-_AVOIDABLE: tuple[Cause, ...] = ("idle", "model_switch", "changed_prefix")
+_AVOIDABLE: tuple[Cause, ...] = ("idle", "model_switch", "resume", "changed_prefix")
 PREFIX = "system prompt, tool schemas and memory"
 # A skill or a subagent's report is meant to be read whole, and the host words the receipt of a change.
 _CANNOT_BE_NARROWED = ("instructions", "delegate", "write", "edit")
@@ -21,22 +19,10 @@ def claim_rebuilds(bill: AgentBill, tally: Tally) -> None:
     hits = sum(request.usage.cache_read for request in bill.requests[1:] if not request.inherited)
     tally.part += hits
     tally.whole += hits
-    resuming = set(_first_after_an_exit(bill.agent))
     for rebuild in bill.carrying.rebuilds:
         if rebuild.cause in _AVOIDABLE:
-            resumed = rebuild.cause == "changed_prefix" and rebuild.request in resuming
-            tally.blame("rebuild", "resume" if resumed else rebuild.cause, rebuild.tokens, rebuild.cost)
+            tally.blame("rebuild", rebuild.cause, rebuild.tokens, rebuild.cost)
             tally.whole += rebuild.tokens
-
-
-def _first_after_an_exit(agent: Agent) -> Iterator[str]:
-    was_closed = False
-    for moment in agent.moments:
-        if isinstance(moment, Prompt):
-            was_closed |= moment.exits
-        elif was_closed and isinstance(moment, Request) and carries_context(moment):
-            was_closed = False
-            yield moment.id
 
 
 def claim_injections(bill: AgentBill, tally: Tally) -> None:

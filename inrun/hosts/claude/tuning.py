@@ -60,9 +60,10 @@ class ClaudeTuning:
     def window(self, scope: str) -> WindowDial | None:
         if _beats_the_window(self._settings):
             return None
+        now = None
         if self._version and (binary := HOST.binary()):
             now = window_in_force(Folders.of_user(), binary, self._version)
-        else:
+        if now is None:
             chosen = self._settings.get("autoCompactWindow")
             now = chosen if isinstance(chosen, int) else _LARGEST_WINDOW
         return WindowDial(now, _MARGIN, lambda size: [Setting(settings_file(), ("autoCompactWindow",), size)])

@@ -12,7 +12,7 @@ import xxhash
 from inrun.edits import disk
 from inrun.errors import InrunError
 from inrun.hosts.claude.config import managed_files, read_settings
-from inrun.hosts.executables import Version, fingerprint
+from inrun.hosts.executables import MAY_START_A_HOST, Version, fingerprint
 from inrun.hosts.fields import field
 from inrun.settings import Folders, make_private
 
@@ -32,8 +32,8 @@ _SIZE = re.compile(r"\b(\d+(?:\.\d+)?)([km])\b(?![\]-])")
 _SECONDS_TO_ANSWER = 30
 
 
-def window_in_force(folders: Folders, binary: Path, version: Version) -> int:
-    """In tokens. The answer is kept for this version and these inputs."""
+def window_in_force(folders: Folders, binary: Path, version: Version) -> int | None:
+    """In tokens. The answer is kept for this version and these inputs. None if it may not be asked for."""
     settings, variables = _inputs()
     # The host reads these itself, in any home.
     managed = [fingerprint(file) for file in managed_files()]
@@ -41,6 +41,8 @@ def window_in_force(folders: Folders, binary: Path, version: Version) -> int:
     kept = folders.data / "windows" / key
     with suppress(FileNotFoundError, ValueError):
         return int(kept.read_bytes())
+    if not MAY_START_A_HOST.get():
+        return None
     window = _ask(binary, settings, variables)
     make_private(folders.data)
     disk.write_own(kept, str(window).encode())

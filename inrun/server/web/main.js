@@ -1,9 +1,10 @@
 // The frame of the page, and the choice between the overview and a session.
-import { embedded } from "./data/embedded.js";
+import { embedded, embeddedPeriod } from "./data/embedded.js";
 import { useLink } from "./data/link.js";
 import { server, usePolled } from "./data/server.js";
 import { OverviewPage } from "./overview.js";
 import { Empty, Problem } from "./panels/parts.js";
+import { PeriodPage } from "./period.js";
 import { SessionPage } from "./session.js";
 import { useTheme } from "./theme.js";
 import { html, render, useRef } from "./vendor/libraries.js";
@@ -12,6 +13,7 @@ import { html, render, useRef } from "./vendor/libraries.js";
 
 const LOOK_FOR_NEW_MILLISECONDS = 500;
 const file = embedded();
+const period = embeddedPeriod();
 
 function App() {
   const [link, change] = useLink();
@@ -19,6 +21,7 @@ function App() {
   const shared = { link, change, theme };
 
   function page() {
+    if (period) return html`<${PeriodPage} report=${period} />`;
     if (file) return html`<${SessionPage} ...${shared} ...${file} />`;
     if (link.overview) return html`<${OverviewPage} />`;
     return html`<${ServedSession} ...${shared} />`;
@@ -29,7 +32,7 @@ function App() {
       <nav class="row">
         <b class="brand">inrun</b>
         ${
-          !file &&
+          !(file || period) &&
           html`
           <a href="#" aria-current=${!link.overview && !link.session && "page"}>Latest run</a>
           <a href="#overview" aria-current=${link.overview && "page"}>All sessions</a>`

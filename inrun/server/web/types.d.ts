@@ -154,3 +154,35 @@ export type Sort =
   "read" | "other" | "edit" | "delegate" | "command" | "prompt" | "removal" | "trim" | "fold" | "failed";
 export type Mark = { sort: Sort; x: number; y: number; members: Placed[] };
 export type Column = { amount: number; rebuilt: number; count: number; most: number; dearest: ModelRequest };
+
+export type PeriodRow = { requests: number; cost_usd: number | null; lower_bound: boolean };
+type PeriodGroup = PeriodRow & { name: string; sessions: number };
+
+export type Period = {
+  project: string | null;
+  sessions: number;
+  requests: number;
+  recorded_usd: number | null;
+  in_dollars: boolean;
+  lower_bound: boolean;
+  unpriced_models: string[];
+  unkept_subagent_runs: number;
+  sessions_without_text: number;
+  parts: Record<string, { cost_usd: number | null; billed_tokens: number; estimated: boolean }>;
+  before: (PeriodRow & { change_pct: number | null; history_starts: string | null }) | null;
+  days: { day: string; cost_usd: number }[];
+  chart: { unit: string; bars: { first_day: string; last_day: string; cost_usd: number }[] };
+  projects: PeriodGroup[];
+  models: PeriodGroup[];
+  hosts: PeriodGroup[];
+  dearest_sessions: (PeriodRow & { id: string; repository: string; started: string; first_prompt: string })[];
+  changes: {
+    title: string;
+    command: string;
+    usd_saved: number | null;
+    saved_pct: number;
+    loses_context: boolean;
+    gives_up: string;
+    sampled: boolean;
+  }[];
+};

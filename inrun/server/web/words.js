@@ -11,6 +11,18 @@ const DATE = new Intl.DateTimeFormat(undefined, {
   hourCycle: "h23",
 });
 
+const DAY = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
+
+/** @type {Record<string, string>} */
+const PARTS = {
+  prefix: "System prompt, tool list and memory",
+  results: "Carrying tool results",
+  conversation: "Carrying prompts, answers and tool inputs",
+  unrecorded: "Carrying images, reminders and other unrecorded input",
+  rebuilds: "Cache rebuilds",
+  output: "Output, with reasoning",
+  side_requests: "Side requests: summaries, advisors",
+};
 /** @type {Record<string, string>} */
 const HOSTS = { "claude-code": "Claude Code", codex: "Codex", opencode: "OpenCode" };
 /** @type {Record<string, string>} */
@@ -21,6 +33,7 @@ const REBUILD_CAUSES = {
   trim: "inrun trimmed",
   rewind: "rewind",
   clearing: "results cleared",
+  resume: "resumed",
   changed_prefix: "prefix changed",
   provider_miss: "provider's miss",
 };
@@ -29,6 +42,11 @@ export const compact = COMPACT.format;
 export const whole = WHOLE.format;
 export const clock = (/** @type {number} */ at) => CLOCK.format(at * 1000);
 export const date = (/** @type {number} */ at) => DATE.format(at * 1000);
+// A date without a time would be read as midnight in UTC, which is the day before in America.
+export const day = (/** @type {string} */ iso) =>
+  DAY.format(new Date(iso.includes("T") ? iso : `${iso}T12:00`));
+export const percent = (/** @type {number} */ share) => `${whole(100 * share)}%`;
+export const partName = (/** @type {string} */ part) => PARTS[part] ?? sentence(part);
 export const hostName = (/** @type {string} */ host) => HOSTS[host] ?? host;
 export const rebuildCause = (/** @type {string} */ cause) => REBUILD_CAUSES[cause] ?? cause;
 export const baseName = (/** @type {string} */ path) => path.slice(path.lastIndexOf("/") + 1);

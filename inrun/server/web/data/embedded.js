@@ -1,6 +1,11 @@
-// The session inside a file that `inrun report --html` wrote.
+// The session or the period inside a file that `inrun report --html` wrote.
 
-/** @import { Panels, Snapshot, Source } from "../types.js" */
+/** @import { Panels, Period, Snapshot, Source } from "../types.js" */
+
+/** @returns {Period | null} */
+export function embeddedPeriod() {
+  return JSON.parse(document.getElementById("period")?.textContent ?? "null");
+}
 
 /** Null in the server's page. @returns {{source: Source, session: string} | null} */
 export function embedded() {

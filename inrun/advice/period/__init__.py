@@ -1,0 +1,5 @@
+"""Where a period's money went, and what to change."""
+
+from inrun.advice.period.report import period_report
+
+__all__ = ["period_report"]
