@@ -189,11 +189,17 @@ export async function afterAnswer($, agent, { usage, toolUses }) {
   agent.last.prompt = prompt;
   const { answerId: id, step, wasSummarized } = agent;
   agent.answeredAt = agent.last.at / 1000;
-  const { rateLimits } = await $.session.usage().catch(() => ({ rateLimits: [] }));
-  agent.answers.push({ id, step, at: agent.answeredAt, usage, wasSummarized, rateLimits });
+  const answer = { id, step, at: agent.answeredAt, usage, wasSummarized, rateLimits: [] };
+  // No tool's result waits for the limits. If they are late, a later answer brings newer ones.
+  const limitsKnown = $.session.usage().then(
+    ({ rateLimits }) => Object.assign(answer, { rateLimits }),
+    () => {},
+  );
+  agent.answers.push(answer);
   agent.answers.splice(0, agent.answers.length - MOST_ANSWERS_KEPT);
   agent.wasSummarized = false;
   if (toolUses.length) return;
+  await limitsKnown;
   await ask($, agent, "sync", {});
   if (agent.id) agents.delete(agent.id);
 }
