@@ -12,6 +12,8 @@ class Deferrals:
     def __init__(self, options: Options, backoff: Backoff) -> None:
         self._options, self._backoff = options, backoff
         self._by_host: Mapping[str, Deferral] = {}
+        # What an earlier server chose. It serves the sessions that start before the first scan ends.
+        self.remembered: Mapping[str, Deferral] = {}
         self._why_undecided = "inrun is still reading your history"
         # What agents have called, each with whether the scan under way will show it.
         self._used: dict[tuple[str, str], bool] = {}
@@ -25,7 +27,7 @@ class Deferrals:
         self._used = dict.fromkeys(self._used, True)
 
     def adopt(self, by_host: Mapping[str, Deferral], why_none: str) -> None:
-        self._by_host, self._why_undecided = by_host, why_none
+        self._by_host, self._why_undecided, self.remembered = by_host, why_none, {}
         self._used = {key: False for key, was_scanned in self._used.items() if not was_scanned}
 
     def note_use(self, host: str, extra: str) -> None:
@@ -34,14 +36,14 @@ class Deferrals:
 
     def sizes(self, host: str) -> Mapping[str, int]:
         """In tokens, of all that the latest scan chose."""
-        return self._by_host.get(host, Deferral({})).extras
+        return (self._by_host or self.remembered).get(host, Deferral({})).extras
 
     def for_new_session(self, host: str, can_search: bool) -> Mapping[str, int]:
         (self._without_search.discard if can_search else self._without_search.add)(host)
         return self._of(host).extras
 
     def _of(self, host: str) -> Deferral:
-        if not self.is_on or not (decided := self._by_host.get(host)):
+        if not self.is_on or not (decided := (self._by_host or self.remembered).get(host)):
             return Deferral({})
         if host in self._without_search:
             return Deferral({}, "the latest session had no tool search")

@@ -15,6 +15,7 @@ from msgspec import DecodeError, Struct, json
 
 from inrun.analysis.deferring import Deferral
 from inrun.billing.pings import ReturnRates
+from inrun.edits import disk
 from inrun.errors import InrunError
 from inrun.live.serving import Serving
 from inrun.settings import Folders
@@ -32,6 +33,10 @@ class _Learnt(Struct):
 
 
 async def keep_learning(serving: Serving, app: object) -> AsyncIterator[None]:
+    if serving.deferrals.is_on:
+        with suppress(OSError, ValueError, DecodeError):
+            kept = serving.folders.deferrals.read_bytes()
+            serving.deferrals.remembered = json.decode(kept, type=dict[str, Deferral])
     task = asyncio.create_task(_scan_each_hour(serving))
     yield
     task.cancel()
@@ -47,6 +52,9 @@ async def _scan_each_hour(serving: Serving) -> None:
         except (OSError, DecodeError):
             learnt = _Learnt(why_no_deferral="your history could not be read; `inrun sessions` may say why")
         deferrals.adopt(learnt.deferrals, learnt.why_no_deferral)
+        if deferrals.is_on:
+            with suppress(OSError, InrunError):
+                disk.write_own(serving.folders.deferrals, json.encode(learnt.deferrals))
         keep_warm.rates.update(learnt.rates)
         await asyncio.sleep(_SECONDS_BETWEEN_SCANS)
 

@@ -97,6 +97,11 @@ class Folders:
         return self.data / "prices"
 
     @property
+    def deferrals(self) -> Path:
+        """The tools that the server last chose to defer."""
+        return self.data / "deferrals.json"
+
+    @property
     def log(self) -> Path:
         return self.data / "inrun.log"
 
