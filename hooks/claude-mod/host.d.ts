@@ -73,7 +73,7 @@ export type Host = {
     list(): Promise<{ name: string }[]>;
   };
   ui: { log(text: string): void; invalidate(event: "ui.render"): void };
-  process: { run(command: string[]): Promise<{ stdout: string }> };
+  process: { run(command: string[], init?: { timeoutMs: number }): Promise<{ stdout: string }> };
   session: {
     id(): Promise<string>;
     root(): Promise<string>;

@@ -4,7 +4,7 @@ import { afterAnswer, agentOf, beforeRequest, doubt, setTranscript } from "./age
 import { forgetChoice, registerDeferring } from "./deferring.js";
 import { appendFolded, notice, opening, runTool, saying } from "./folding.js";
 import { answerEnded, conversationReplaced, registerPauses } from "./pauses.js";
-import { takeOver } from "./server.js";
+import { allowARevival, takeOver } from "./server.js";
 import { registerStandingAside } from "./settings-hooks.js";
 import { registerStatusLine } from "./status-line.js";
 import {
@@ -44,6 +44,7 @@ export function register(on) {
     // The host takes a trim for a compaction, but the agent has lost nothing that it must be told again.
     if (e.source === "compact" && !compacting.size && isBeingTrimmed()) return next(e);
     forgetChoice(e);
+    allowARevival();
     await takeOver($);
     setTranscript(e.transcript_path);
     const agent = agentOf(e.agent_id ?? (e.source === "compact" ? [...compacting].at(-1) : undefined));

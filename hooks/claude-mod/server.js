@@ -4,12 +4,24 @@
 
 // A mod is told neither its process's id nor the home folder. The file is absent where inrun has never run.
 const PID_AND_PATHS = 'echo $PPID; cat "$HOME/.local/share/inrun/server-paths.json" 2>/dev/null; exit 0';
+// It is there only without systemd or launchd.
+const RUN_START_SCRIPT = 'exec /bin/sh "$HOME/.local/share/inrun/start-server.sh" >/dev/null 2>&1';
+// Past the script's own.
+const START_DEADLINE_MS = 5000;
 const OLDEST_HOST = "2.1.312";
 const DEADLINE_MS = 1000;
 
 let pid = "";
 let socket = "";
 let isDisabled = false;
+let mayRevive = false;
+/** @type {Promise<unknown> | undefined} */
+let revival;
+
+/** If the next call finds no server, it starts one. */
+export function allowARevival() {
+  mayRevive = true;
+}
 
 /**
  * Names this process to the server, and to inrun's SessionStart hook, which runs before the
@@ -41,27 +53,55 @@ export async function takeOver($) {
  * @returns {Promise<any>}
  */
 export async function call($, route, body, deadlineMs = DEADLINE_MS) {
-  let timer;
   try {
     if (!(pid || (await takeOver($))) || isDisabled || !socket) return undefined;
-    const answered = $.http.fetch(`http://inrun/claude/mod/1/${route}`, {
-      method: "POST",
-      headers: { "Inrun-Pid": pid },
-      body: JSON.stringify(body, wellFormed),
-      socketPath: socket,
-      timeoutMs: deadlineMs,
+    const text = JSON.stringify(body, wellFormed);
+    const response = await post($, route, text, deadlineMs).catch(async () => {
+      if (mayRevive) revival = revive($);
+      if (!revival) return undefined;
+      await revival;
+      return post($, route, text, deadlineMs);
     });
-    // 2.1.312 ignores `timeoutMs`.
-    const late = new Promise((resolve) => {
-      timer = setTimeout(() => resolve(undefined), deadlineMs);
-    });
-    const response = await Promise.race([answered, late]);
+    mayRevive = false;
     return response?.status === 200 ? JSON.parse(response.text) : undefined;
   } catch {
     return undefined;
+  }
+}
+
+/**
+ * Throws if no server listens, and gives undefined if it is late.
+ * @param {Host} $
+ * @param {string} route
+ * @param {string} body
+ * @param {number} deadlineMs
+ */
+async function post($, route, body, deadlineMs) {
+  let timer;
+  try {
+    const answered = $.http.fetch(`http://inrun/claude/mod/1/${route}`, {
+      method: "POST",
+      headers: { "Inrun-Pid": pid },
+      body,
+      socketPath: socket,
+      // It only ends the request. The timer decides, since 2.1.312 ignores this.
+      timeoutMs: deadlineMs + 100,
+    });
+    /** @type {Promise<undefined>} */
+    const late = new Promise((resolve) => {
+      timer = setTimeout(() => resolve(undefined), deadlineMs);
+    });
+    return await Promise.race([answered, late]);
   } finally {
     clearTimeout(timer);
   }
+}
+
+/** @param {Host} $ */
+async function revive($) {
+  mayRevive = false;
+  await $.process.run(["/bin/sh", "-c", RUN_START_SCRIPT], { timeoutMs: START_DEADLINE_MS }).catch(() => {});
+  revival = undefined;
 }
 
 /**

@@ -1,12 +1,17 @@
 // inrun's OpenCode plugin. `inrun serve` writes this file and `inrun uninstall` removes it.
 // The server decides; this file applies its cuts and remembers them, so that they outlive the server.
 // It is joined from three modules: what both major versions share, OpenCode 1's hooks, and OpenCode 2's.
+import { spawn } from "node:child_process";
 import { createHash } from "node:crypto";
-import { appendFileSync, readFileSync, statSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync, statSync } from "node:fs";
 import { request } from "node:http";
 import { homedir } from "node:os";
 
 const SERVER_PATHS = ".local/share/inrun/server-paths.json";
+// It is there only without systemd or launchd.
+const START_SCRIPT = ".local/share/inrun/start-server.sh";
+// Past the script's own.
+const START_DEADLINE_MS = 5000;
 const OUTBOX_BYTES = 16 * 1024 * 1024;
 const DEADLINE_MS = 1000;
 const SESSION_LIFE_MS = 24 * 60 * 60 * 1000;
@@ -67,13 +72,17 @@ const { sessions, loadedAt } = processWide[STATE];
 /** @type {Set<Promise<unknown>>} */
 const reports = new Set();
 let besideAPruner = false;
+let mayRevive = false;
+/** @type {Promise<unknown> | undefined} Kept while the script runs, so that one that hangs is awaited once. */
+let revival;
 
 /** Read at each use, as the server may come later, or move. It throws where inrun has never run.
  * @returns {{socket: string, outbox: string}} */
 const serverPaths = () => JSON.parse(readFileSync(`${homedir()}/${SERVER_PATHS}`, "utf8"));
 
-/** @type {(route: string, body: unknown) => Promise<any>} Resolves to undefined on any failure. */
-const post = (route, body) =>
+/** Resolves to undefined on any failure.
+ * @type {(route: string, body: unknown, ifNoneListens?: () => void) => Promise<any>} */
+const post = (route, body, ifNoneListens) =>
   new Promise((resolve) => {
     // The server's parser refuses half a surrogate pair, which the host leaves when it cuts a line.
     const json = JSON.stringify(body, (_, value) =>
@@ -100,10 +109,41 @@ const post = (route, body) =>
       clearTimeout(timer);
       resolve(reply);
     };
-    call.on("error", () => end()).end(json);
+    call.on("error", (/** @type {any} */ { code }) => {
+      if (code !== "ECONNRESET") ifNoneListens?.();
+      end();
+    });
+    call.end(json);
   })
     .then((reply) => reply && JSON.parse(reply))
     .catch(() => undefined);
+
+/** For each prompt: a process outlives its sessions, and is not told when the user comes back to one. */
+function allowARevival() {
+  mayRevive = true;
+}
+
+/** Like `post`, but a prompt's first request starts a dead server. @param {string} route @param {unknown} body */
+async function postOrRevive(route, body) {
+  const mayStart = mayRevive;
+  mayRevive = false;
+  let isDead = false;
+  const reply = await post(route, body, () => (isDead = true));
+  const script = `${homedir()}/${START_SCRIPT}`;
+  if (!isDead || !(revival || (mayStart && existsSync(script)))) return reply;
+  revival ??= new Promise((resolve) => {
+    const timer = setTimeout(resolve, START_DEADLINE_MS);
+    const ended = () => {
+      clearTimeout(timer);
+      revival = undefined;
+      resolve(undefined);
+    };
+    const options = /** @type {const} */ ({ cwd: "/", stdio: "ignore", detached: true });
+    spawn("/bin/sh", [script], options).on("error", ended).on("exit", ended).unref();
+  }).catch(() => {});
+  await revival;
+  return post(route, body);
+}
 
 /** @param {string} id @returns {Session} */
 function open(id) {
@@ -204,7 +244,7 @@ async function decide(calls, thoughts, session, about) {
   const { forms, thoughts: sentThoughts = [] } = session;
   const { epoch, lastRequest } = about;
   const ask = (/** @type {boolean} */ continues) =>
-    post("request", {
+    postOrRevive("request", {
       ...about,
       block: session.block,
       besideAPruner,
@@ -347,6 +387,7 @@ function greet() {
 }
 
 export {
+  allowARevival,
   decide,
   foldsInForce,
   greet,

@@ -1,5 +1,6 @@
 // OpenCode 1's hooks.
 import {
+  allowARevival,
   decide,
   foldsInForce,
   greet,
@@ -190,6 +191,7 @@ export const Inrun = async ({ directory }) => {
       config = loaded;
       noticePlugins(loaded.plugin ?? []);
     }),
+    "chat.message": guarded(allowARevival),
     // The summary request cuts every result short, sources too, so it gets no notes.
     "experimental.session.compacting": guarded(({ sessionID }) => (open(sessionID).compacting = true)),
     "chat.params": guarded(({ sessionID, agent }) => {

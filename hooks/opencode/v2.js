@@ -1,6 +1,7 @@
 // OpenCode 2's hooks, and the export that both versions load.
 import { fileURLToPath } from "node:url";
 import {
+  allowARevival,
   decide,
   foldsInForce,
   greet,
@@ -310,6 +311,7 @@ async function setup(host) {
   await host.session.hook(
     "prompt",
     guarded(async () => {
+      allowARevival();
       await registerLast();
       /** @type {{data: any[]}} */
       const { data } = await host.plugin.list();

@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from inrun.errors import InrunError
+from inrun.hosts.deployed import hook_source
 from inrun.install import service
 from inrun.install.launcher import ScriptFiles
 from inrun.install.service import SCRIPT
@@ -68,7 +69,7 @@ def test_it_stays_stopped_until_a_start_and_is_gone_after_an_uninstall_without_a
     assert not any(map(os.path.exists, vars(ScriptFiles(Folders.of_user())).values()))
 
 
-def test_after_a_failed_start_hooks_do_not_eventually_one_has_worked(sandbox):
+def test_after_a_failed_start_hooks_do_not_wait_until_one_has_worked(sandbox):
     service.install(SCRIPT, Folders.of_user(), [])
     write_settings("optimise = true")
     hook, failed = as_a_hook(sandbox), ScriptFiles(Folders.of_user()).failed
@@ -100,3 +101,16 @@ def test_installing_one_kind_takes_out_the_other(sandbox):
     assert (Systemd().file.exists(), SCRIPT.file.exists()) == (True, False)
     service.install(SCRIPT, Folders.of_user(), [])
     assert (Systemd().file.exists(), SCRIPT.file.exists()) == (False, True)
+
+
+@pytest.mark.parametrize("client", ["/usr/bin/perl", "/no/perl"], ids=["perl", "curl"])
+def test_the_settings_hook_runs_it_only_as_a_session_starts(sandbox, client):
+    runs = sandbox.write("runs", "")
+    sandbox.write(SCRIPT.file, f"echo run | tee -a {runs}; echo broken >&2; exit 3\n")
+    source = hook_source("claude-hook.sh").replace("/usr/bin/perl", client)
+    hook = sandbox.write("hook.sh", source.replace("__INRUN_SOCKET__", str(sandbox.root / "none.sock")))
+
+    for event, disable, count in (("PostToolUse", "", 0), ("SessionStart", "1", 0), ("SessionStart", "", 1)):
+        command = ["/bin/sh", "-c", 'printf %s "$1" | . "$0"', hook, f'{{"hook_event_name":"{event}"}}']
+        process = sandbox.run(command, {"INRUN_DISABLE": disable})
+        assert (process.stdout, process.stderr, runs.read_text()) == ("", "", "run\n" * count)

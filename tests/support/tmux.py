@@ -8,7 +8,7 @@ class Tmux:
         self._sandbox, socket = sandbox, sandbox.root / "tmux"
         self._tmux = ["tmux", "-f", "/dev/null", "-S", socket]
         # In the foreground, so that it and the program end with the sandbox.
-        sandbox.start([*self._tmux, "-D"], env)
+        self._server = sandbox.start([*self._tmux, "-D"], env)
         eventually(socket.exists)
         self._run("new-session", "-d", "-x", "160", "-y", "60", "env", *command)
 
@@ -32,6 +32,9 @@ class Tmux:
         self._run("send-keys", "-l", text)
         self.wait_for(text)
         self.press("Enter")
+
+    def close(self):
+        self._server.stop()
 
     def _run(self, *args):
         return self._sandbox.run([*self._tmux, *args]).stdout

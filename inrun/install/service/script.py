@@ -65,8 +65,9 @@ class Script:
 
     def stop(self) -> None:
         """No hook brings it back until the next `start`."""
-        with disk.explained(self.file), no_other_launch(self.file):
-            _files().stopped.touch()
+        if self.file.exists():
+            with disk.explained(self.file), no_other_launch(self.file):
+                _files().stopped.touch()
         if server := _server():
             with suppress(psutil.NoSuchProcess):
                 server.terminate()
