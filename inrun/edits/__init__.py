@@ -9,7 +9,7 @@ The rules:
 4. What no journal knows is left to `unrecorded`, which goes by content.
 """
 
-from inrun.edits.editor import Change, Editor
+from inrun.edits.editor import Change, Editor, Revision
 from inrun.edits.json_patches import ListItem, Setting
 from inrun.edits.marked_block import MarkedBlock
 from inrun.edits.outcome import Outcome, Preview
@@ -24,6 +24,7 @@ __all__ = [
     "Outcome",
     "OwnedFile",
     "Preview",
+    "Revision",
     "Setting",
     "TomlSetting",
 ]

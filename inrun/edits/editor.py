@@ -1,17 +1,30 @@
 """Plans, applies and undoes the changes of named features."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from inrun.edits import disk, owned, patched
 from inrun.edits.journal import Journal
 from inrun.edits.outcome import Outcome, Preview
 from inrun.edits.owned import OwnedFile
-from inrun.edits.steps import Patch
+from inrun.edits.steps import Document, Patch
 from inrun.errors import InrunError
 
 Change = OwnedFile | Patch
+# Puts one file back as it was.
+_Reversal = tuple[Path, Callable[[Journal], object]]
+
+
+@dataclass(frozen=True)
+class Revision:
+    """A feature's changes, made once the places of its patches `taken_back` hold the user's own again."""
+
+    feature: str
+    changes: Sequence[Change]
+    taken_back: Sequence[Patch] = ()
 
 
 class Editor:
@@ -22,33 +35,62 @@ class Editor:
 
     def plan(self, feature: str, changes: Sequence[Change]) -> list[Preview]:
         """The files that `apply` would change. Writes nothing."""
-        return _plan(Journal(self._folder), feature, changes)
+        return self.plan_all([Revision(feature, changes)])
 
-    def apply(self, feature: str, changes: Sequence[Change]) -> list[Path]:
+    def plan_all(self, revisions: Sequence[Revision]) -> list[Preview]:
+        return _plan(Journal(self._folder), revisions)
+
+    def apply(self, feature: str, changes: Sequence[Change], taken_back: Sequence[Patch] = ()) -> list[Path]:
         """Returns the files that changed. If one is read-only or cannot be parsed, none is touched."""
+        return self._apply([Revision(feature, changes, taken_back)], [])
+
+    @contextmanager
+    def all_or_nothing(self, revisions: Sequence[Revision]) -> Iterator[list[Path]]:
+        """Gives the files that changed, and puts each back if a write or the block fails."""
+        reversals: list[_Reversal] = []
+        try:
+            yield self._apply(revisions, reversals)
+        except BaseException as failure:
+            if stuck := self._reverse(reversals):
+                left = " ".join(each.detail for each in stuck)
+                raise InrunError(
+                    f"{failure} Not all could be put back: {left} Run `inrun uninstall`."
+                ) from failure
+            raise
+
+    def _apply(self, revisions: Sequence[Revision], reversals: list[_Reversal]) -> list[Path]:
         changed = []
         with Journal.locked(self._folder) as journal:
-            _plan(journal, feature, changes)
+            _plan(journal, revisions)
             # These first, since settings point at them.
-            for file in _owned_files(changes):
+            for feature, file in _owned_files(revisions):
                 with disk.explained(file.path):
+                    reversals.append((file.path, owned.reversal(journal, feature, file.path)))
                     if owned.apply(journal, feature, file):
                         changed.append(file.path)
-            for patches in _patches_by_file(changes):
-                with disk.explained(patches[0].path):
-                    if patched.apply(journal, feature, patches):
-                        changed.append(patches[0].path)
+            for first, rework in _reworks(revisions):
+                with disk.explained(first.path):
+                    reversals.append((first.path, patched.reversal(journal, first.path, rework)))
+                    old, new = patched.rewrite(journal, first.path, rework, first.new_file_mode)
+                    if new.text != old.text:
+                        changed.append(first.path)
         return changed
+
+    def _reverse(self, reversals: Sequence[_Reversal]) -> list[Outcome]:
+        """Returns what failed."""
+        failed: list[Outcome] = []
+        if reversals:
+            with Journal.locked(self._folder) as journal:
+                for path, reverse in reversed(reversals):
+                    with _failure_reported(path, failed):
+                        reverse(journal)
+                journal.remove_empty_folders()
+        return failed
 
     def patches(self, feature: str) -> list[Patch]:
         """Those that it has applied and not undone, oldest first in each file."""
         trails = Journal(self._folder).records.patched.values()
         return [step.patch for trail in trails for step in trail.steps if step.feature == feature]
-
-    def exchange(self, feature: str, old: Sequence[Patch], new: Sequence[Patch]) -> None:
-        """Takes back some of a feature's patches to one file, and applies others there, in one write."""
-        with Journal.locked(self._folder) as journal, disk.explained(old[0].path):
-            patched.exchange(journal, feature, old, new)
 
     def undo(self, feature: str | None = None) -> list[Outcome]:
         """Takes back one feature, or all. A file that fails is reported, and stays in the journal."""
@@ -80,27 +122,43 @@ class Editor:
         return owners.union(*patched.features_by_file(journal).values())
 
 
-def _plan(journal: Journal, feature: str, changes: Sequence[Change]) -> list[Preview]:
+def _plan(journal: Journal, revisions: Sequence[Revision]) -> list[Preview]:
     previews = []
-    for file in _owned_files(changes):
+    for _, file in _owned_files(revisions):
         with disk.explained(file.path):
             previews.append(owned.preview(file))
-    for patches in _patches_by_file(changes):
-        with disk.explained(patches[0].path):
-            previews.append(patched.preview(journal, feature, patches))
+    for first, rework in _reworks(revisions):
+        with disk.explained(first.path):
+            previews.append(patched.preview(journal, first.path, rework))
     return [preview for preview in previews if preview]
 
 
-def _owned_files(changes: Sequence[Change]) -> list[OwnedFile]:
-    return [change for change in changes if isinstance(change, OwnedFile)]
+def _owned_files(revisions: Sequence[Revision]) -> list[tuple[str, OwnedFile]]:
+    """With its feature. One that several need belongs to the last."""
+    files = (
+        (each.feature, file) for each in revisions for file in each.changes if isinstance(file, OwnedFile)
+    )
+    return list({file.path: (feature, file) for feature, file in files}.values())
 
 
-def _patches_by_file(changes: Sequence[Change]) -> list[list[Patch]]:
-    groups: dict[Path, list[Patch]] = {}
-    for change in changes:
-        if not isinstance(change, OwnedFile):
-            groups.setdefault(disk.resolved(change.path), []).append(change)
-    return list(groups.values())
+def _reworks(revisions: Sequence[Revision]) -> list[tuple[Patch, patched.Rework]]:
+    """One for each patched file, with the first patch that names it."""
+    firsts: dict[Path, Patch] = {}
+    for revision in revisions:
+        for change in (*revision.changes, *revision.taken_back):
+            if not isinstance(change, OwnedFile):
+                firsts.setdefault(disk.resolved(change.path), change)
+    return [(first, partial(_revised, revisions, file)) for file, first in firsts.items()]
+
+
+def _revised(revisions: Sequence[Revision], file: Path, document: Document) -> Document:
+    for revision in revisions:
+        if slots := [patch.slot for patch in revision.taken_back if disk.resolved(patch.path) == file]:
+            document = document.without(revision.feature, slots)
+        for change in revision.changes:
+            if not isinstance(change, OwnedFile) and disk.resolved(change.path) == file:
+                document = document.with_patch(revision.feature, change)
+    return document
 
 
 @contextmanager

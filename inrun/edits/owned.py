@@ -63,6 +63,22 @@ def apply(journal: Journal, feature: str, file: OwnedFile) -> bool:
     return is_stale
 
 
+def reversal(journal: Journal, feature: str, path: Path) -> Callable[[Journal], object]:
+    """What puts the file back as it is now, after an `apply`."""
+    text, before = disk.read(path), journal.records.owned.get(str(path))
+    mode = disk.mode_of(path) if text is not None else 0
+
+    def reverse(journal: Journal) -> None:
+        if not (known := journal.records.owned.get(str(path))):
+            return
+        if text is None or known.stranger != (before and before.stranger):
+            undo(journal, path)
+        else:
+            apply(journal, before.feature if before else feature, OwnedFile(path, text, mode))
+
+    return reverse
+
+
 def undo(journal: Journal, path: Path) -> list[Outcome]:
     known = journal.records.owned[str(path)]
     outcomes = []

@@ -1,44 +1,43 @@
 """Files that inrun shares with the user and the hosts."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
-from functools import partial, reduce
+from functools import partial
 from pathlib import Path
 
 from inrun.edits import disk
 from inrun.edits.journal import Journal, Pending
 from inrun.edits.outcome import Outcome, Preview
-from inrun.edits.steps import Document, Patch, Trail
+from inrun.edits.steps import Document, Trail
 from inrun.errors import InrunError
+
+Rework = Callable[[Document], Document]
 
 _ATTEMPTS = 5
 _PAUSE_SECONDS = 0.05
 
 
-def preview(journal: Journal, feature: str, patches: Sequence[Patch]) -> Preview | None:
-    path = patches[0].path
-    old, new = _work_out(journal, path, partial(_with_patches, feature, patches))
-    return None if new.text is None or new.text == old.text else Preview(path, old.text, new.text)
+def preview(journal: Journal, path: Path, change: Rework) -> Preview | None:
+    old, new = _work_out(journal, path, change)
+    return None if new.text == old.text else Preview(path, old.text, new.text)
 
 
-def apply(journal: Journal, feature: str, patches: Sequence[Patch]) -> bool:
-    first = patches[0]
-    old, new = _rewrite(journal, first.path, partial(_with_patches, feature, patches), first.new_file_mode)
-    return new.text != old.text
+def reversal(journal: Journal, path: Path, change: Rework) -> Callable[[Journal], object]:
+    """What puts the file back as it is now, after that change and no other."""
+    old, new = _work_out(journal, path, change)
+    mode = disk.mode_of(path) if path.exists() else 0o600
 
+    def as_it_was(document: Document) -> Document:
+        if document.text not in (old.text, new.text):
+            raise disk.ChangedMeanwhileError(path)
+        return old
 
-def exchange(journal: Journal, feature: str, old: Sequence[Patch], new: Sequence[Patch]) -> None:
-    slots = [patch.slot for patch in old]
-
-    def change(document: Document) -> Document:
-        return _with_patches(feature, new, document.without(feature, slots))
-
-    _rewrite(journal, old[0].path, change, old[0].new_file_mode)
+    return partial(rewrite, path=path, change=as_it_was, new_file_mode=mode)
 
 
 def undo(journal: Journal, feature: str | None, path: Path) -> list[Outcome]:
-    old, new = _rewrite(journal, path, lambda document: document.without(feature), 0o600)
+    old, new = rewrite(journal, path, lambda document: document.without(feature), 0o600)
     if new.has_edited_part:
         return [Outcome(path, "kept", "you changed a part that inrun wrote, so that part is still there")]
     if new.text == old.text:
@@ -57,13 +56,8 @@ def features_by_file(journal: Journal) -> dict[Path, set[str]]:
     return features
 
 
-def _with_patches(feature: str, patches: Sequence[Patch], document: Document) -> Document:
-    return reduce(lambda document, patch: document.with_patch(feature, patch), patches, document)
-
-
-def _rewrite(
-    journal: Journal, path: Path, change: Callable[[Document], Document], new_file_mode: int
-) -> tuple[Document, Document]:
+def rewrite(journal: Journal, path: Path, change: Rework, new_file_mode: int) -> tuple[Document, Document]:
+    """Returns the file before and after."""
     key = _key(journal, path)
     for _ in range(_ATTEMPTS):
         old, new = _work_out(journal, path, change)
@@ -77,9 +71,7 @@ def _rewrite(
     raise disk.ChangedMeanwhileError(path)
 
 
-def _work_out(
-    journal: Journal, path: Path, change: Callable[[Document], Document]
-) -> tuple[Document, Document]:
+def _work_out(journal: Journal, path: Path, change: Rework) -> tuple[Document, Document]:
     old = _load(journal, path)
     try:
         new = change(old)

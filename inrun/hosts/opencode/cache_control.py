@@ -52,5 +52,5 @@ def _exchange(editor: Editor, file: Path, model: str, keys: tuple[str, ...]) -> 
     dial, seconds = OpenCode2Tuning(file).lifetime(f"anthropic/{model}"), seconds_of(newest["ttl"].value)
     # A lifetime in version 2's own form is the user's later choice.
     new = dial.changes(seconds) if dial and seconds and dial.now is None else []
-    editor.exchange(FEATURE, list(newest.values()), new)
+    editor.apply(FEATURE, new, taken_back=list(newest.values()))
     return True
