@@ -13,6 +13,7 @@ from inrun.trace.extras import Deferrable, kind_of, name_of
 
 _DAY = 86_400
 _DAYS_JUDGED = 30
+SECONDS_JUDGED = _DAYS_JUDGED * _DAY
 _DAYS_NEW = 7
 # Few, since a wrong guess costs one request, and is not made again.
 _FEWEST_SESSIONS = 3
@@ -54,7 +55,7 @@ class ToolHistory:
                     self._offers[name].append((session.ended, tokens))
 
     def deferral_at(self, now: float) -> Deferral:
-        since, new_since = now - _DAYS_JUDGED * _DAY, now - _DAYS_NEW * _DAY
+        since, new_since = now - SECONDS_JUDGED, now - _DAYS_NEW * _DAY
         if (count := _count(self._ends, since, now)) < _FEWEST_SESSIONS:
             return Deferral(
                 {}, f"the last {_DAYS_JUDGED} days hold {count} session(s), and it takes {_FEWEST_SESSIONS}"

@@ -21,6 +21,7 @@ from inrun.cli import (
     serve,
     service,
     sessions,
+    setup,
     sources,
     status,
     telemetry,
@@ -48,6 +49,7 @@ app = typer.Typer(
     cls=CommandsInSections, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
 for command in (
+    setup.setup,
     demo.demo,
     serve.serve,
     status.status,

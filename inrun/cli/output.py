@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import sys
+import textwrap
 from collections.abc import Container, Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -37,6 +38,24 @@ def say(text: str = "", style: str = "") -> None:
         _console().print(printable(text), style=style, soft_wrap=True)
     else:
         print(printable(text), flush=True)
+
+
+def say_wrapped(text: str, style: str = "", indent: int = 0) -> None:
+    """Prose, broken between words to fit."""
+    margin = " " * indent
+    lines = textwrap.TextWrapper(
+        table_width(), margin, margin, break_long_words=False, break_on_hyphens=False
+    )
+    say(lines.fill(text), style)
+
+
+def show_progress(doing: str, done: int, of: int) -> None:
+    """A count that moves on a terminal; elsewhere, one line at the end."""
+    line = f"{doing}: {done:,} of {of:,} session(s)"
+    if sys.stderr.isatty():
+        print(f"\r{line}", end="\n" * (done == of), file=sys.stderr, flush=True)
+    elif done == of:
+        tell(line)
 
 
 def clear_screen() -> None:

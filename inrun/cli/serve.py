@@ -96,19 +96,15 @@ def _install_hooks(folders: Folders, choice: HostChoice | None) -> "list[Host]":
     """Returns the hosts that have them. One whose files cannot be changed does not stop the others."""
     from inrun.cli.output import say, tell
     from inrun.hosts import all_hosts
+    from inrun.hosts.deployed import hosts_to_serve
 
     for host in all_hosts():
         if host.name == choice and host.not_folded:
             tell(f"{host.not_folded}, so there are no hooks to install. Its history is read all the same.")
             return []
-    known = [host.hooks(folders) for host in all_hosts() if host.hooks]
-    chosen = [
-        hooks
-        for hooks in known
-        if (choice in (hooks.kind.name, HostChoice.ALL) if choice else hooks.is_host_present())
-    ]
+    chosen = [host.hooks(folders) for host in hosts_to_serve(folders, choice) if host.hooks]
     if not chosen:
-        titles = " nor ".join(hooks.kind.title for hooks in known)
+        titles = " nor ".join(host.title for host in all_hosts() if host.hooks)
         tell(f"Found neither {titles}. To install the hooks anyway, name one with --host.")
     served = []
     for hooks in chosen:

@@ -1,6 +1,7 @@
 """`inrun verify`."""
 
-from typing import Annotated
+from collections.abc import Iterable
+from typing import Annotated, Any
 
 import typer
 
@@ -35,11 +36,18 @@ def verify(
     if as_json:
         print_json({"result": result, "checks": [asdict(check) for check in checks]})
     else:
-        for check in checks:
-            say(f"{check.state.upper():8}{check.host} {check.name}: {check.evidence}", _STYLES[check.state])
-            if check.fix:
-                say(f"{'':8}Fix: {check.fix}")
+        print_checks(map(asdict, checks))
         say(f"\n{_CONCLUSIONS[result]}", "bold")
         if skipped := [f"{check.host} {check.name}" for check in checks if check.state is State.SKIP]:
             say(f"Not checked: {', '.join(skipped)}.")
     raise typer.Exit(EXIT_CODES[result])
+
+
+def print_checks(checks: Iterable[dict[str, Any]]) -> None:
+    from inrun.cli.output import say
+
+    for check in checks:
+        state = check["state"]
+        say(f"{state.upper():8}{check['host']} {check['name']}: {check['evidence']}", _STYLES[state])
+        if check["fix"]:
+            say(f"{'':8}Fix: {check['fix']}")

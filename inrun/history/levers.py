@@ -3,12 +3,13 @@
 `analysis.tuning` then bills the requests as they were left, together with any setting of the host.
 """
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
-from inrun.analysis.deferring import Deferring, deferring_in, tokens_left_out
+from inrun.analysis.deferring import SECONDS_JUDGED, Deferring, deferring_in, tokens_left_out
 from inrun.analysis.replay import AgentReplay, Levers, Replay, cache_lives
 from inrun.analysis.tuning import Change, Changes, Shortened
 from inrun.billing.gaps import unkept_runs
@@ -80,17 +81,25 @@ def can_ping(folders: Folders, host: str) -> bool:
 
 
 def deferred_in(
-    folders: Folders, entries: Sequence[Entry], known: Sequence[Entry], tell: Callable[[str], None] | None
+    folders: Folders,
+    entries: Sequence[Entry],
+    known: Sequence[Entry],
+    tell: Callable[[str], None] | None,
+    as_of_today: bool = False,
 ) -> dict[str, Deferred]:
-    """By session, each from what was `known` at its start. Without `tell`, no host is started."""
-    deferred = {}
+    """By session, each from what was `known` at its start. Without `tell`, no host is started.
+
+    `as_of_today`, the sessions that decide what a new one defers are replayed with just that.
+    """
+    deferred, now = {}, time.time()
     for host in map(host_named, {entry.host for entry in entries}):
         own = [entry for entry in entries if entry.host == host.name]
         if not (deferrable := deferrable_on(folders, host, None if all(map(_records_tools, own)) else tell)):
             continue
         history = tool_history(known, host, deferrable)
         for entry in own:
-            left_out = tokens_left_out(history.deferral_at(entry.started), entry.offered, deferrable)
+            at = now if as_of_today and now - entry.ended <= SECONDS_JUDGED else entry.started
+            left_out = tokens_left_out(history.deferral_at(at), entry.offered, deferrable)
             deferred[entry.id] = Deferred(left_out, deferrable, not _records_tools(entry))
     return deferred
 
@@ -106,10 +115,16 @@ def run_engine(
     price_of: AnyPriceOf,
     deferred: Mapping[str, Deferred],
     policies: Mapping[str, PingPolicy],
+    progress: Callable[[int, int], None] = lambda done, of: None,
 ) -> EngineRuns:
     """For sessions of one host, each of which is read once. `price_of` must pickle."""
     run = partial(run_variants, levers, variants, price_of, deferred, policies)
-    return {entry.id: runs for entry, runs in map_sessions(run, entries)}
+    by_session: dict[str, Mapping[Variant, EngineRun]] = {}
+    for entry, runs in map_sessions(run, entries):
+        progress(len(by_session), len(entries))
+        by_session[entry.id] = runs
+    progress(len(entries), len(entries))
+    return by_session
 
 
 def run_variants(

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 
 from inrun.edits import Change, Editor, Outcome, OwnedFile
 from inrun.errors import InrunError
+from inrun.hosts import all_hosts
 from inrun.hosts.checks import Check, State
 from inrun.hosts.protocol import Host
 from inrun.hosts.running import HooksOff
-from inrun.settings import FIXED_FOLDER, Folders
+from inrun.settings import FIXED_FOLDER, Folders, HostChoice
 
 if TYPE_CHECKING:
     from inrun.probe import Sandbox
@@ -106,6 +107,13 @@ class DeployedHooks(ABC):
             return self.file.read_text(encoding="utf-8", errors="replace")
         except OSError as fault:
             raise UnmovableError(f"{self.file} cannot be read ({fault.strerror})") from fault
+
+
+def hosts_to_serve(folders: Folders, choice: HostChoice | None) -> list[Host]:
+    """Those chosen, or else those that the user seems to have."""
+    if choice:
+        return [host for host in all_hosts() if choice in (host.name, HostChoice.ALL)]
+    return [h for h in all_hosts() if (h.hooks(folders).is_host_present() if h.hooks else h.binary())]
 
 
 def server_paths_file(folders: Folders) -> OwnedFile:

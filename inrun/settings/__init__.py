@@ -177,6 +177,14 @@ class TrimWhen(StrEnum):
     COLD = "cold"
 
 
+class Level(StrEnum):
+    """Of `inrun setup`, gentlest first."""
+
+    LOSSLESS = "lossless"
+    BALANCED = "balanced"
+    MAX = "max"
+
+
 if TYPE_CHECKING:
 
     class HostChoice(StrEnum):

@@ -10,12 +10,12 @@ from operator import or_
 from inrun.advice.tune.extras import Extra, extras_of
 from inrun.advice.tune.installed import Installed, installed
 from inrun.advice.tune.serving import Served, served
-from inrun.advice.tune.suggestions import LEAST_GAIN_PCT, Suggestion, key_of, suggestions_for
+from inrun.advice.tune.suggestions import LEAST_GAIN_PCT, USUAL_BAR, Bar, Suggestion, key_of, suggestions_for
 from inrun.advice.tune.trials import Case, Choice, Saving, Trials, is_priced, joined
 from inrun.analysis.tuning import HOUR
 from inrun.billing import UNIT_PRICE, Cost
 from inrun.errors import InrunError, UnreadableSettingsError
-from inrun.history import Entry, PriceList
+from inrun.history import Billed, Entry, PriceList
 from inrun.history.deferrals import deferral_now
 from inrun.hosts import host_named
 from inrun.hosts.tuning import LIFETIME_NAMES
@@ -93,6 +93,36 @@ class Proposal:
         return Saving.of(joined(host.cases(wanted) for host in self.hosts))
 
 
+class Sizing:
+    """Chooses one host's settings. Where prices are missing, only those that pay at either guess at them."""
+
+    def __init__(self, trials_at: Callable[[Callable[[Billed], Price | None]], Trials]) -> None:
+        self._trials_at, self._prices = trials_at, PriceList()
+        self.trials = trials_at(self._prices.of)
+        self.lacks_prices = bool(self.trials.bill.unpriced_tokens) and not is_priced(self.trials.bill)
+
+    def suggestions(
+        self,
+        host: str,
+        min_window: int,
+        unused: Sequence[Extra] = (),
+        given: Choice | None = None,
+        kind: str | None = None,
+        bar: Bar = USUAL_BAR,
+    ) -> tuple[list[Suggestion], list[str]]:
+        """With a note on each that the guess decides. They are sized as if `given` were in force."""
+        trials = self.trials.given(given) if given else self.trials
+        usual = suggestions_for(host, trials, unused, min_window, kind, bar)
+        if not self.lacks_prices:
+            return usual, []
+        cheap = self._with_cheap_reads.given(given or Choice())
+        return _agreed(trials, usual, suggestions_for(host, cheap, unused, min_window, kind, bar))
+
+    @cached_property
+    def _with_cheap_reads(self) -> Trials:
+        return self._trials_at(lambda request: _with_cheap_reads(self._prices.of(request)))
+
+
 def propose(
     folders: Folders,
     entries: Sequence[Entry],
@@ -119,7 +149,7 @@ def propose(
             if isinstance(failure, UnreadableSettingsError):
                 proposal.unreadable.append(str(failure))
             continue
-        reason = _why_not(host, own)
+        reason = why_not_tuned(host, own)
         levers = Served() if reason else served(folders, own, unfiltered or own, options, prices.of)
         trials_at = partial(
             Trials,
@@ -130,7 +160,8 @@ def propose(
             served=levers,
             with_outputs=(with_outputs or bool(tell)) and not reason,
         )
-        trials = trials_at(prices.of)
+        sizing = Sizing(trials_at)
+        trials = sizing.trials
         if reason:
             proposal.notes.append(reason)
             proposal.hosts.append(HostProposal(host, own, trials, [], []))
@@ -142,12 +173,8 @@ def propose(
             names = ", ".join(map(name_of, deferred))
             proposal.notes.append(f"--defer-tools already keeps these out of new sessions: {names}.")
         unused = [extra for extra in extras if not extra.used]
-        suggestions = suggestions_for(name, trials, unused, min_window)
-        if trials.bill.unpriced_tokens and not is_priced(trials.bill):
-            cheap = trials_at(lambda request: _with_cheap_reads(prices.of(request)))
-            suggestions, doubts = _agreed(
-                trials, suggestions, suggestions_for(name, cheap, unused, min_window)
-            )
+        suggestions, doubts = sizing.suggestions(name, min_window, unused)
+        if sizing.lacks_prices:
             proposal.notes += [_in_tokens(host.tuning.title, trials.bill, own), *doubts]
         proposal.hosts.append(HostProposal(host, own, trials, extras, suggestions))
         proposal.notes += [*_overridden(proposal.hosts[-1]), *_caveats(proposal.hosts[-1])]
@@ -161,7 +188,7 @@ def _deferred_tools(folders: Folders, host: str, entries: Sequence[Entry]) -> li
     return [name for name in deferral.extras if kind_of(name) == "tool"] if deferral else []
 
 
-def _why_not(host: Installed, entries: Sequence[Entry]) -> str | None:
+def why_not_tuned(host: Installed, entries: Sequence[Entry]) -> str | None:
     title, oldest = host.tuning.title, ".".join(map(str, host.tuning.oldest))
     if host.is_too_old:
         return f"{title} is older than {oldest}, the first version known to obey these settings."

@@ -1,8 +1,8 @@
 """Which of the hosts' settings inrun wrote, when, and in the place of what."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -94,6 +94,18 @@ def record_the_end(folders: Folders, is_ended: Callable[[Written], bool] = lambd
         for each in ended:
             each.until = time.time()
         disk.write_own(_of_all_written(folders), msgspec.json.encode(written))
+
+
+@contextmanager
+def record_unchanged_on_failure(folders: Folders) -> Iterator[None]:
+    files = _of_last_changes(folders), _of_all_written(folders)
+    before = {file: file.read_bytes() for file in files if file.exists()}
+    try:
+        yield
+    except BaseException:
+        for file in files:
+            disk.write_own(file, before[file]) if file in before else file.unlink(missing_ok=True)
+        raise
 
 
 def _of_last_changes(folders: Folders) -> Path:

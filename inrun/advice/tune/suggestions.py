@@ -11,6 +11,7 @@ from inrun.hosts.tuning import LIFETIME_NAMES
 from inrun.trace.extras import kind_of, name_of
 
 LEAST_GAIN_PCT = 2
+LOSSY_KINDS = ("window", "output")
 _WINDOWS = (100_000, 120_000, 150_000, 200_000, 250_000, 300_000, 400_000, 600_000)
 # Each leaves a minute of a five-minute cache's life.
 _WARMINGS = [Warming(240, minutes * 60) for minutes in (5, 10, 15, 20, 30, 45, 60)]
@@ -33,7 +34,7 @@ class Suggestion:
 
     @property
     def is_lossless(self) -> bool:
-        return self.kind not in ("window", "output")
+        return self.kind not in LOSSY_KINDS
 
     @property
     def needs_naming(self) -> bool:
@@ -41,29 +42,57 @@ class Suggestion:
         return self.kind not in ("window", "lifetime")
 
 
-def suggestions_for(host: str, trials: Trials, unused: Sequence[Extra], min_window: int) -> list[Suggestion]:
-    of_the_cache = [*_lifetimes(host, trials), *_warming(host, trials)]
-    lossy = [*_windows(host, trials, min_window), *_output(host, trials)]
-    return [*of_the_cache, *_unused(host, trials, unused), *lossy]
+@dataclass(frozen=True)
+class Bar:
+    """A setting pays if it saves `least_pct`, and loses in neither case."""
+
+    least_pct: float = LEAST_GAIN_PCT
+    takes_the_most: bool = False
+
+    def pays(self, saving: Saving) -> bool:
+        return saving.pct >= self.least_pct and saving.low_pct > 0
+
+    def size_among(self, savings: Mapping[int, Saving]) -> int | None:
+        """A larger limit loses less detail, so it is the largest from which no further step would pay.
+
+        If it `takes_the_most`, it is the one that saves most in the dear case.
+        """
+        if not (paying := {size: saving for size, saving in savings.items() if self.pays(saving)}):
+            return None
+        if self.takes_the_most:
+            return max(paying, key=lambda size: (paying[size].low_pct, size))
+        bills = {size: 100 - saving.pct for size, saving in paying.items()}
+        lowest = min(bills.values())
+        return max(size for size, bill in bills.items() if bill * (1 - self.least_pct / 100) < lowest)
 
 
-def _pays(saving: Saving) -> bool:
-    return saving.pct >= LEAST_GAIN_PCT and saving.low_pct > 0
+USUAL_BAR = Bar()
 
 
-def _largest_that_pays(savings: Mapping[int, Saving]) -> int | None:
-    """A larger limit loses less detail, so it is the largest from which no further step would pay."""
-    if not (bills := {size: 100 - saving.pct for size, saving in savings.items() if _pays(saving)}):
-        return None
-    lowest = min(bills.values())
-    return max(size for size, bill in bills.items() if bill * (1 - LEAST_GAIN_PCT / 100) < lowest)
+def suggestions_for(
+    host: str,
+    trials: Trials,
+    unused: Sequence[Extra],
+    min_window: int,
+    kind: str | None = None,
+    bar: Bar = USUAL_BAR,
+) -> list[Suggestion]:
+    """Of one `kind`, or of all."""
+    by_kind = {
+        "lifetime": _lifetimes(host, trials, bar),
+        "warming": _warming(host, trials),
+        "unused": _unused(host, trials, unused),
+        "window": _windows(host, trials, min_window, bar),
+        "output": _output(host, trials, bar),
+    }
+    return [each for own, found in by_kind.items() if kind in (None, own) for each in found]
 
 
-def _output(host: str, trials: Trials) -> Iterator[Suggestion]:
+def _output(host: str, trials: Trials, bar: Bar) -> Iterator[Suggestion]:
     if not (dial := trials.output):
         return
     savings = {size: trials.saving(Choice(output_limit=size)) for size in dial.tried if size < dial.now}
-    if size := _largest_that_pays(savings):
+    if size := bar.size_among(savings):
         changes, choice = dial.changes(size), Choice(output_limit=size)
         price = f"{trials.results_cut(size):,} {dial.loss}"
         yield Suggestion(
@@ -71,11 +100,11 @@ def _output(host: str, trials: Trials) -> Iterator[Suggestion]:
         )
 
 
-def _windows(host: str, trials: Trials, least: int) -> Iterator[Suggestion]:
+def _windows(host: str, trials: Trials, least: int, bar: Bar) -> Iterator[Suggestion]:
     for scope, dial in trials.windows.items():
         sizes = (size for size in {least, *_WINDOWS} if least <= size < dial.now)
         savings = {size: trials.saving(Choice(windows={scope: size})) for size in sizes}
-        if size := _largest_that_pays(savings):
+        if size := bar.size_among(savings):
             yield _window(host, trials, scope, size)
 
 
@@ -111,11 +140,11 @@ def with_window(suggestions: Sequence[Suggestion], trials: Trials, size: int) ->
     return [*(each for each in suggestions if each.kind != "window"), *windows]
 
 
-def _lifetimes(host: str, trials: Trials) -> Iterator[Suggestion]:
+def _lifetimes(host: str, trials: Trials, bar: Bar) -> Iterator[Suggestion]:
     for scope, now in trials.now.lifetimes.items():
         other = FIVE_MINUTES if now == HOUR else HOUR
         choice = Choice(lifetimes={scope: other})
-        if _pays(saving := trials.saving(choice)):
+        if bar.pays(saving := trials.saving(choice)):
             surcharge = trials.hourly_surcharge(scope)
             price = (
                 f"Cache writes cost {surcharge:.0%} more, so a session without pauses loses"
@@ -134,7 +163,7 @@ def _warming(host: str, trials: Trials) -> Iterator[Suggestion]:
         return
     savings = {each: trials.saving(Choice(warming=each or False)) for each in (None, *_WARMINGS)}
     best = max(savings, key=lambda each: savings[each].pct)
-    if _pays(savings[best]):
+    if USUAL_BAR.pays(savings[best]):
         price = "It spends money after every prompt, also the last" if best else "A pause rebuilds the cache"
         changes, choice = dial.changes(best), Choice(warming=best or False)
         now, value = (dial.changes(each)[0].value for each in (dial.now, best))
@@ -146,7 +175,7 @@ def _warming(host: str, trials: Trials) -> Iterator[Suggestion]:
 def _unused(host: str, trials: Trials, unused: Sequence[Extra]) -> Iterator[Suggestion]:
     for kind, noun in _NOUNS.items():
         choice = Choice(off=[extra for extra in unused if kind_of(extra.name) == kind and extra.tokens])
-        if choice.off and _pays(saving := trials.saving(choice)):
+        if choice.off and USUAL_BAR.pays(saving := trials.saving(choice)):
             switches = [extra.switch for extra in choice.off]
             setting = _shared_key(switches)
             names = [

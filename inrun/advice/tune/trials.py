@@ -100,7 +100,7 @@ class Saving:
     """Percentages of the whole bill: in dollars, or, with `usd` None, in billed tokens.
 
     `worst` is the session that loses most or gains least, among those that change, with its own percentage.
-    `median_pct` is of all sessions that cost anything.
+    `median_pct` and `least_pct` are of all sessions that cost anything.
     """
 
     low_pct: float
@@ -109,6 +109,8 @@ class Saving:
     more_compactions: int
     worst: tuple[str, float] | None
     median_pct: float
+    least_pct: float
+    billed_tokens: float
 
     @property
     def pct(self) -> float:
@@ -134,6 +136,8 @@ class Saving:
             max(then.compactions - now.compactions for now, then in totals),
             min(changing, key=lambda each: each[1], default=None),
             median([pct for _, pct, _ in sessions] or [0]),
+            min((pct for _, pct, _ in sessions), default=0),
+            sum(now.cost.billed_tokens - then.cost.billed_tokens for now, then in totals) / len(totals),
         )
 
 
@@ -248,6 +252,11 @@ class Trials:
     def cases(self, choice: Choice) -> list[Case]:
         return list(map(Case, self._bills_now, self._bills_in_both_cases(self.now | choice)))
 
+    def best_case(self, choice: Choice) -> Case:
+        """The agent reads nothing again, even after a compaction."""
+        cost = replace(self.costs[0], reread=0)
+        return Case(self._bills(self.now, cost), self._bills(self.now | choice, cost))
+
     def saving(self, choice: Choice) -> Saving:
         return Saving.of(self.cases(choice))
 
@@ -338,8 +347,8 @@ class Trials:
         return Scenario(window, lifetime, dropped, self._pinger(entry, chain, choice))
 
     def _pinger(self, entry: Entry, chain: Chain, choice: Choice) -> Pinger | None:
-        if choice.pings and self.served.policies and chain.has_a_set_life:
-            return self.served.policies[entry.id]
+        if choice.pings and chain.has_a_set_life and (policy := (self.served.policies or {}).get(entry.id)):
+            return policy
         return None if ("warming", chain) in self._overridden else choice.warming or None
 
     def _obeys_lifetime(self, chain: Chain) -> bool:
