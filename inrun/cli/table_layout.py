@@ -59,7 +59,7 @@ def table_lines(columns: Sequence[Column], width: int) -> Iterator[str]:
     if not _narrow_names(columns, width):
         yield from _as_records(columns, width)
         return
-    _widen_prose(columns, width)
+    _widen(columns, width)
     headings = [_wrapped(column.heading, column.width)[::-1] for column in columns]
     for cells in reversed(list(zip_longest(*headings, fillvalue=""))):
         yield from _placed(cells, columns, width)
@@ -85,7 +85,11 @@ def _narrow_names(columns: Sequence[Column], width: int) -> bool:
     return True
 
 
-def _widen_prose(columns: Sequence[Column], width: int) -> None:
+def _widen(columns: Sequence[Column], width: int) -> None:
+    """Spare room puts headings back on one line, and then goes to prose."""
+    for column in columns:
+        if 0 < cell_len(column.heading) - column.width <= width - _total(columns):
+            column.width = cell_len(column.heading)
     prose = sorted((column for column in columns if column.is_prose), key=lambda column: column.widest)
     for done, column in enumerate(prose):
         column.width = min(column.widest, column.width + (width - _total(columns)) // (len(prose) - done))
