@@ -64,6 +64,8 @@ def _report_period(spec: str | None, flags: dict[str, str | None], as_json: bool
     report = period_report(
         folders, known, filters, _options_in_force(folders), [*filter(None, [spec]), *arguments]
     )
+    if (html or as_json) and not report["requests"] and filters.hint:
+        tell(filters.hint)
     if html:
         from inrun.server.standalone import period_page
 

@@ -55,7 +55,7 @@ def tune(
     from inrun.advice.tune.proposal import propose
     from inrun.cli import tune_text
     from inrun.cli.edit_outcomes import exit_if_any_failed
-    from inrun.cli.output import print_json, tell
+    from inrun.cli.output import print_json, say_hint, tell
     from inrun.history import Filters, catalog
 
     if apply + revert + check > 1:
@@ -70,6 +70,8 @@ def tune(
         return
     mend_tuned_settings(folders)
     entries = catalog(folders, path, filters, tell)
+    if not entries:
+        say_hint(filters.hint, as_json)
     if check:
         (print_json if as_json else tune_text.print_check)(checking.check(folders, entries))
         return

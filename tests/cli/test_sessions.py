@@ -70,14 +70,14 @@ def test_worktrees_are_one_row_and_keep_their_own_groups_in_json(sandbox):
     assert [row.split()[:2] for row in rows] == [["shop", "2"], ["In", "all"]]
 
 
-@pytest.mark.parametrize("command", ["sessions", "replay", "sources", "agents list", "agents check"])
+@pytest.mark.parametrize("command", ["sessions", "report", "tune", "replay", "sources", "agents list"])
 def test_1m_is_said_to_be_a_minute_when_nothing_matches(sandbox, command):
     transcript("a", answer("m1"))
     hint, arguments = (
         "--since 1m means a minute ago; for a month, write 1mo.",
         [*command.split(), "--since", "1m"],
     )
-    assert hint in inrun(sandbox, *arguments).stdout
+    assert hint in " ".join(inrun(sandbox, *arguments).stdout.split())
     assert hint in inrun(sandbox, *arguments, "--json").stderr
 
 
