@@ -5,9 +5,11 @@ Billed tokens are input tokens weighted by the model's prices for cache reads an
 
 from bisect import bisect_left, insort
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from operator import add, attrgetter
 
+from inrun.analysis.tuning import Change
 from inrun.billing import PromptCache, Rates, chars_per_token, density_sample, request_cost, tokens_trimmed
 from inrun.prices import Price
 from inrun.trace import CHARS_PER_TOKEN, Carried, SentRequest
@@ -57,7 +59,11 @@ class Balance:
         return self.kept_warm - self.pings
 
     def __add__(self, other: "Balance") -> "Balance":
-        return Balance(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+        return Balance(*map(add, _parts_of(self), _parts_of(other)))
+
+
+# `astuple` copies each value, which would take most of a report's time.
+_parts_of = attrgetter(*Balance.__match_args__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +104,16 @@ def session_saving(
 def balances(requests: Sequence[SentRequest], price_of: PriceOf) -> list[Balance]:
     """One for each request."""
     return [step.real() for step in _comparisons(requests, price_of)]
+
+
+def changes_to_plain(
+    requests: Sequence[SentRequest], price_of: PriceOf, pings: Sequence[SentRequest]
+) -> Iterator[Change]:
+    """For each request, what turns it into the plain host's, which `session_saving` compares it with."""
+    earlier = 0.0
+    for step in _comparisons(requests, price_of, [ping.at for ping in pings]):
+        yield step.change_to_plain(earlier)
+        earlier = step.left_out
 
 
 class RunningSaving:
@@ -267,6 +283,21 @@ class _Comparison:
         if not self._kept_warm:
             return balance
         return replace(balance, kept_warm=self._kept_warm * (rates.write - rates.read))
+
+    @property
+    def left_out(self) -> float:
+        """The tokens that the plain host's prompt has beyond this one."""
+        now = self.request.carried
+        text = (now.folded - now.block - now.refetched - now.refetched_trims) / self._chars_per_token
+        return text + self._trimmed + (now.deferred - now.searched) / CHARS_PER_TOKEN - self._compacted
+
+    def change_to_plain(self, left_out_before: float) -> Change:
+        more = self.left_out
+        if self._kept_warm:
+            return Change(-more, self._kept_warm)
+        if self._rebuilt:
+            return Change(-more, -more - self._rebuilt)
+        return Change(-more, -min(more, left_out_before) * self.rates.hit_share)
 
     def _of_its_text(self) -> Balance:
         now, then = self.request.carried, self._earlier()

@@ -31,17 +31,8 @@ from inrun.cli import (
 )
 from inrun.cli.command_list import CommandsInSections
 from inrun.cli.failure import failure_as_one_line
-from inrun.cli.upgrading import mark_as_redacted, redact_what_is_stored
+from inrun.cli.upgrading import mark_as_redacted, note_changed_settings, redact_what_is_stored
 from inrun.settings import Folders
-
-_FIRST_STEPS = """\
-inrun makes coding agents cheaper while they run. To begin:
-
-  inrun demo              See it work on your OpenCode or Claude Code. Needs no key
-  inrun serve --optimize  Install the hooks and leave it running; then restart your agent
-  inrun savings           See what it saved
-
-`inrun --help` lists every command, and `inrun uninstall` undoes all that inrun installed."""
 
 # Typer's own --install-completion edits shell files in a way that `uninstall` could not take back.
 # Its boxed help leaves a flag's description a third of the line.
@@ -95,11 +86,14 @@ def _options(
     Start with `inrun setup`. `inrun COMMAND --help` explains a command.
     """
     if context.invoked_subcommand is None:
-        print(_FIRST_STEPS)
+        from inrun.cli.at_a_glance import at_a_glance
+
+        at_a_glance()
     elif not context.resilient_parsing:
         folders = Folders.of_user()
         if folders.data.exists():
             redact_what_is_stored(folders)
+            note_changed_settings(folders)
         else:
             context.call_on_close(lambda: mark_as_redacted(folders))
 

@@ -5,16 +5,19 @@ from typing import Any
 
 from inrun.cli.options import Json
 
+_SHORTEST_ID = 12
+
 
 def savings(as_json: Json = False) -> None:
-    """Show what folding took off the bill, per session and in all, net of what it cost."""
+    """Show what inrun took off the bill, less what it cost: what is measured, and what is estimated."""
     from contextlib import closing
 
+    from inrun.advice.total import savings_in_all
     from inrun.cli.output import print_json, say
     from inrun.cli.price_sources import say_price_sources
+    from inrun.cli.total_text import print_estimates, say_total
     from inrun.hosts import all_hosts
     from inrun.hosts.quoting import fresh_quotes, learn_prices
-    from inrun.live.savings_report import savings_report
     from inrun.settings import Folders
     from inrun.store import Store
 
@@ -27,45 +30,67 @@ def savings(as_json: Json = False) -> None:
         models = store.requests.models()
         for project in sorted({session.project for session in store.requests.sessions()}):
             learn_prices(models, project=project)
-        report = savings_report(store)
+    report = savings_in_all(folders)
     if as_json:
         print_json(report)
-    elif report["sessions"]:
+        return
+    overall = report["overall"]
+    if report["sessions"]:
         _print(report["sessions"], report["totals"])
         say_price_sources(report["price_sources"])
         _print_models(report["models"])
         if report["deferring_backed_off"]:
             say("inrun has backed off: new sessions defer no tools, as searches for them cost more.")
-    else:
-        say("Nothing recorded yet. Leave `inrun serve --optimize` running while your agent works.")
+        say()
+    if settings := overall["estimated"]["settings"]:
+        print_estimates(settings)
+    say_total(overall)
+    if not (report["sessions"] or settings):
+        say("If you have not set inrun up, run `inrun setup`.")
 
 
 def _print(sessions: list[dict[str, Any]], totals: dict[str, Any]) -> None:
     from inrun.cli.output import PINGS_ON_A_PLAN, print_table, say
 
     headings = ["Session", "Project", "Folds", "Trims", "Characters", "Refetches", "Billed tokens", "Saved"]
+    names = _short_names([row["session"] for row in sessions])
     observed = [{**session, **session["would_have"]} for session in sessions]
     for title, rows, total in (
-        ("Saved", sessions, totals),
-        ("Observed only: what --optimize would have saved", observed, totals["would_have"]),
+        ("Measured, on the requests that inrun saw", sessions, totals),
+        ("Observed only: what folding would have saved, had it been on", observed, totals["would_have"]),
     ):
         rows = [row for row in rows if row["folds"] or any(row["parts"].values())]
         if not rows:
             continue
         say(title, "bold")
-        named = [[row["session"], PurePath(row["project"]).name, *_figures(row)] for row in rows]
-        print_table(headings, [*named, ["In all", "", *_figures(total)]], numbers_from=2)
+        named = [[names[row["session"]], PurePath(row["project"]).name, *_figures(row)] for row in rows]
+        minor = ["Characters", "Refetches", "Trims", "Project", "Folds"]
+        print_table(headings, [*named, ["In all", "", *_figures(total)]], numbers_from=2, minor=minor)
         unused = () if total["pings"] else ("kept_warm", "pings")
         parts = ((name, tokens) for name, tokens in total["parts"].items() if name not in unused)
-        say(", ".join(f"{name.replace('_', ' ')} {tokens:+,}" for name, tokens in parts) + "\n")
+        listed = ", ".join(f"{name.replace('_', ' ')} {tokens:+,}" for name, tokens in parts)
+        say(f"In billed tokens: {listed}\n")
     say(
-        f"inrun saw {len(sessions):,} session(s), billed for {totals['billed_input_tokens']:,} input tokens. "
-        "Tokens are weighted by cache price; savings are estimates at API prices, net of notes."
+        f"inrun saw {len(sessions):,} session(s), billed for {totals['billed_input_tokens']:,} input tokens.\n"
+        "A fold puts a short note in place of lines already seen; a trim removes old text.\n"
+        "A refetch is the agent asking for such text again. The notes and refetches are charged.\n"
+        "Billed tokens are weighted by price: one read from the cache counts about a tenth."
     )
     if totals["pings"]:
         say(f"That includes {totals['pings']:,} ping(s), whether or not you came back. {PINGS_ON_A_PLAN}")
     if totals["unpriced_models"]:
         say(f"No price is known for {', '.join(totals['unpriced_models'])}; money leaves those requests out.")
+
+
+def _short_names(sessions: list[str]) -> dict[str, str]:
+    """The start of each id, as other commands take it, long enough to tell them apart."""
+
+    def short(session: str, length: int) -> str:
+        return "/".join(part[:length] for part in session.split("/"))
+
+    lengths = range(_SHORTEST_ID, max(map(len, sessions)))
+    enough = next((n for n in lengths if len({short(each, n) for each in sessions}) == len(sessions)), None)
+    return {each: short(each, enough) if enough else each for each in sessions}
 
 
 def _print_models(rows: list[dict[str, Any]]) -> None:

@@ -7,8 +7,6 @@ import typer
 from inrun.cli.options import Json
 
 _WATCH_SECONDS = 2
-# The detail of a failure or a limit names its own fix.
-_FIXES = {"other protocol": "Restart the server, then the host.", "failure": "", "past a limit": ""}
 
 
 def status(
@@ -16,13 +14,13 @@ def status(
     strict: Annotated[bool, typer.Option("--strict", help="Exit 1 unless every process is covered.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Show each running coding agent, and whether inrun reaches it."""
+    """Show what is saved, what needs attention, and whether inrun reaches each running coding agent."""
     import time
     from contextlib import suppress
 
     from inrun.cli.output import clear_screen, print_json
 
-    report = _report()
+    report = status_report()
     with suppress(KeyboardInterrupt):
         while True:
             if watch and not as_json:
@@ -31,14 +29,16 @@ def status(
             if not watch:
                 break
             time.sleep(_WATCH_SECONDS)
-            report = _report()
+            report = status_report()
     if strict and not report["covered"]:
         raise typer.Exit(1)
 
 
-def _report() -> dict[str, Any]:
+def status_report() -> dict[str, Any]:
     from dataclasses import asdict
 
+    from inrun.advice.total import total
+    from inrun.cli.attention import problems
     from inrun.errors import InrunError
     from inrun.hosts import all_hosts
     from inrun.install.coverage import hooks_off_here, scan, untried_hosts
@@ -54,7 +54,13 @@ def _report() -> dict[str, Any]:
     except InrunError as error:
         server, callers, routes = {"error": str(error)}, None, None
     rows = scan(folders, callers, routes)
-    return {
+    try:
+        overall, overall_error = total(folders), None
+    except InrunError as error:
+        overall, overall_error = None, str(error)
+    report = {
+        "overall": overall,
+        "overall_error": overall_error,
         "server": {"running": callers is not None, **(server or {})},
         "verified": {
             host: {"version": v.version, "passed": v.passed, "at": v.at, "updated_since": v.is_outdated}
@@ -69,6 +75,7 @@ def _report() -> dict[str, Any]:
         "processes": [asdict(row) for row in rows],
         "covered": all(row.covered for row in rows),
     }
+    return {**report, "attention": [asdict(each) for each in problems(folders, report)]}
 
 
 def _summaries_seen() -> dict[str, Any] | None:
@@ -85,48 +92,65 @@ def _summaries_seen() -> dict[str, Any] | None:
     return {**asdict(seen), "evidence": str(seen)} if seen else None
 
 
-def _print(report: dict[str, Any]) -> None:
-    from inrun.cli.output import print_table, say
-    from inrun.hosts import any_of_the_hosts
+def say_problems(problems: list[dict[str, Any]]) -> None:
+    from inrun.cli.output import say
 
-    server, rows = report["server"], report["processes"]
+    if problems:
+        say("Needs attention:", "yellow")
+        for each in problems:
+            say(f"- {each['what']} {each['fix']}".rstrip())
+        say()
+
+
+def _print(report: dict[str, Any]) -> None:
+    from inrun.cli.output import say
+    from inrun.cli.total_text import say_total
+
+    server = report["server"]
+    if not report["overall_error"]:
+        say_total(report["overall"])
+        say()
     if server["running"]:
         but = f", but not known to work on {' or '.join(report['untried'])}" if report["untried"] else ""
         mode = f"folding{but}" if server["optimize"] else "observing only"
         say(f"Server: running (pid {server['pid']}), {mode}.")
     else:
-        say(f"Server: {server.get('error', 'not running. Start it with `inrun serve --optimize`.')}")
+        say(
+            "Server: not answering." if "error" in server else "Server: not running. `inrun setup` starts it."
+        )
     if deferring := server.get("deferring"):
         say(_deferring_words(deferring))
     if keep_warm := server.get("keep_warm"):
         _say_pings(keep_warm)
     for words in report["not_folded"].values():
         say(f"{words}, and only reads its history.")
-    for warning in report["untried"].values():
-        say(f"Warning: {warning}", "yellow")
-    for host, off in report["hooks_off"].items():
-        say(f"Warning: nothing is folded on {host} here: {off['evidence']}. {off['fix']}", "yellow")
-    if server.get("port_error"):
-        say(f"No telemetry arrives: {server['port_error']}", "yellow")
-    for passed in server.get("passed_through", ()):
-        say(_passed_words(passed), "yellow")
     if seen := report["summaries_seen"]:
         say(f"Telemetry: {seen['evidence']}", "yellow" if seen.get("requests") else "")
     for host, last in report["verified"].items():
-        since = "updated since; run `inrun verify` again" if last["updated_since"] else "not updated since"
+        since = "updated since" if last["updated_since"] else "not updated since"
         result = "passed" if last["passed"] else "failed"
         say(f"Last verify of {host}: {result} on {last['version']}, {since}.")
     if not report["verified"]:
         say("Not verified yet: run `inrun verify`.")
     say()
+    say_problems(report["attention"])
+    _print_processes(report["processes"])
+
+
+def _print_processes(rows: list[dict[str, Any]]) -> None:
+    from inrun.cli.output import print_table, say
+    from inrun.hosts import any_of_the_hosts
+
     if not rows:
         say(f"No {any_of_the_hosts()} process is running.")
         return
-    columns = ("pid", "host", "role", "version", "folder", "summaries", "hooks", "evidence")
+    columns = ("pid", "host", "role", "version", "folder", "summaries", "hooks")
     cells = [["unknown" if row[name] is None else str(row[name]) for name in columns] for row in rows]
-    print_table([name.capitalize() for name in columns], cells, wrap=["Evidence"])
-    for fix in dict.fromkeys(row["fix"] for row in rows if row["fix"]):
-        say(f"{', '.join(str(row['pid']) for row in rows if row['fix'] == fix)}: {fix}")
+    headings = ["Process", "Agent", "Role", "Version", "Folder", "Summaries", "Hooks"]
+    print_table(headings, cells, minor=["Version", "Folder", "Role"])
+    say("\nIt is as it should be with summaries (paid status lines) off, and hooks live.")
+    for evidence in dict.fromkeys(row["evidence"] for row in rows if row["evidence"]):
+        say(f"{', '.join(str(row['pid']) for row in rows if row['evidence'] == evidence)}: {evidence}")
 
 
 def _deferring_words(deferring: dict[str, Any]) -> str:
@@ -145,14 +169,3 @@ def _say_pings(keep_warm: dict[str, Any]) -> None:
     say(f"Keeping caches warm: {keep_warm['pings']:,} ping(s) today, for {spent}. {PINGS_ON_A_PLAN}")
     for stopped in keep_warm["stopped"]:
         say(f"No more pings in session {stopped['session']}: {stopped['reason']}.", "yellow")
-
-
-def _passed_words(passed: dict[str, Any]) -> str:
-    from datetime import datetime
-
-    last = f"{datetime.fromtimestamp(passed['last_at']):%Y-%m-%d %H:%M}"
-    fix = _FIXES.get(passed["cause"], "The host or another plugin may have changed; run `inrun verify`.")
-    return (
-        f"Passed through unfolded on {passed['host']}: {passed['cause']}, {passed['count']:,} time(s), "
-        f"the last at {last}. {passed['detail'].rstrip('.')}. {fix}"
-    ).rstrip()

@@ -85,8 +85,9 @@ def _print_suggestions(report: _Json) -> None:
             basis = f"{cost['learned_from']} of yours" if cost["learned_from"] else "defaults"
             reread = " to ".join(dict.fromkeys(f"{tokens:,}" for tokens in cost["reread_tokens"]))
             say(
-                f"A compaction, in which {_title(host)} sums up a full context, is charged a summary of {cost['summary_tokens']:,} tokens, "
-                f"a cache rebuild and {reread} tokens of re-reading (from {basis})."
+                f"A compaction, in which {_title(host)} sums up a full context, is charged a summary of "
+                f"{cost['summary_tokens']:,} tokens, a cache rebuild "
+                f"and {reread} tokens of re-reading (from {basis})."
             )
 
 

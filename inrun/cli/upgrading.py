@@ -1,4 +1,4 @@
-"""Redacts again, at the first command after an upgrade, also the files that it would not open."""
+"""Brings what is stored up to date before a command, also the files that it would not open."""
 
 from contextlib import closing, suppress
 from pathlib import Path
@@ -15,6 +15,15 @@ def redact_what_is_stored(folders: Folders) -> None:
     with suppress(OSError):
         if not (folders.data / _MARK).exists() and _holds_text(folders) and _redact_files(folders):
             mark_as_redacted(folders)
+
+
+def note_changed_settings(folders: Folders) -> None:
+    """Before the command edits a host's file, whose time is all that tells when the user changed it."""
+    if any(folders.data.glob("tuned*.json")):
+        from inrun.advice.tune.following import follow_the_files
+
+        with suppress(InrunError, OSError):
+            follow_the_files(folders)
 
 
 def mark_as_redacted(folders: Folders) -> None:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     from aiohttp import web
 
-    from inrun.edits import Change, Outcome, Setting
+    from inrun.edits import Change, ListItem, Outcome, Setting
     from inrun.fold import FoldStyle
     from inrun.hosts.checks import Check, Findings
     from inrun.hosts.deployed import DeployedHooks
@@ -69,6 +69,8 @@ class Host:
     feature_sizes: Callable[[Folders, Path, Callable[[str], None] | None], dict[str, int]] | None = None
     # Rewrites what `tune` wrote, if the host has since changed its meaning. Returns what to tell the user.
     mend_tuning: Callable[[Folders], list[str]] | None = None
+    # The kind of a setting that `tune` wrote, with its scope or extra. The first release recorded neither.
+    meaning_of_tuned: Callable[[Setting | ListItem], tuple[str, str] | None] | None = None
     settings_files: Callable[[], list[Path]] = list
     # Each setting in force that inrun writes on request, but that the user could have written too.
     doubtful_settings: Callable[[], list[Setting]] = list

@@ -33,13 +33,13 @@ def hooks_in(process: HostProcess, seen: Inspection, deployed: Path, callers: Ca
     if callers and callers.get(process.pid, 0) >= process.started:
         return Hooks("live", "its hooks have called the server")
     if not deployed.exists():
-        return Hooks("not installed", fix="Run `inrun serve --optimize`.")
+        return Hooks("not installed", fix="Run `inrun setup`.")
     if seen.hooks_turned_off or process.environment.get("INRUN_DISABLE") == "1":
         return Hooks("no", "started with hooks turned off")
     if off := seen.off_by_settings:
         return Hooks("no", off.evidence, off.fix)
     if callers is None:
-        return Hooks("no", "the server is not running", "Run `inrun serve --optimize`.")
+        return Hooks("no", "the server is not running", "Run `inrun setup`.")
     # The system gives a start time only to about a second.
     if not seen.reloads_hooks and deployed.stat().st_mtime > process.started + 1:
         return Hooks("no", "started before the hooks were installed", "Restart it.")

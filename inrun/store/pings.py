@@ -66,6 +66,10 @@ class Pings:
         )
         return float((self._db.execute(query, (session, before)).fetchone() or [0])[0])
 
+    def edition(self) -> str:
+        """Changes when one is added or answered."""
+        return repr(self._db.execute("SELECT outcome, count(*), total(usd) FROM pings GROUP BY 1").fetchall())
+
     def usd_of(self, session: str) -> float:
         query = "SELECT total(usd) FROM pings WHERE session = ?"
         return float(self._db.execute(query, (session,)).fetchone()[0])

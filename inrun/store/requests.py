@@ -3,6 +3,7 @@
 import sqlite3
 from dataclasses import dataclass
 
+import xxhash
 from msgspec import json, structs
 
 from inrun.redact import redact
@@ -33,6 +34,14 @@ class Requests:
         if added.rowcount:
             row = (session.id, session.host, redact(session.project))
             self._db.execute("INSERT OR IGNORE INTO sessions VALUES (?,?,?)", row)
+
+    def count(self) -> int:
+        return int(self._db.execute("SELECT count(*) FROM requests").fetchone()[0])
+
+    def edition(self) -> int:
+        """Changes when one is added, or when a host has reported more of a recent one."""
+        latest = self._db.execute("SELECT rowid, request FROM requests ORDER BY rowid DESC LIMIT 200")
+        return xxhash.xxh3_64_intdigest(repr((self.count(), latest.fetchall())).encode())
 
     def has(self, request_id: str) -> bool:
         return self._db.execute("SELECT 1 FROM requests WHERE id = ?", (request_id,)).fetchone() is not None

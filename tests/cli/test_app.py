@@ -10,9 +10,11 @@ from tests.support.server import inrun, inrun_json
 
 
 def test_alone_it_says_what_to_do_first(sandbox):
+    before = set(sandbox.home.rglob("*"))
     process = inrun(sandbox)
     assert (process.exit_code, process.stderr) == (0, "")
-    assert "inrun demo" in process.stdout
+    assert "inrun setup" in process.stdout
+    assert set(sandbox.home.rglob("*")) == before
     assert len(process.stdout.splitlines()) < 10
 
 

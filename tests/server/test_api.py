@@ -193,4 +193,6 @@ def test_the_overview_gives_the_savings_and_coverage_of_the_commands(sandbox):
 
     assert overview["savings"] == inrun_json(sandbox, "savings")["totals"]
     assert (overview["savings"]["folds"], overview["optimize"], overview["tune"]) == (1, True, None)
+    assert overview["overall"] == inrun_json(sandbox, "savings")["overall"]
+    assert overview["overall"]["usd_saved"] == overview["savings"]["usd_saved"]
     assert overview["processes"] == inrun_json(sandbox, "status")["processes"]

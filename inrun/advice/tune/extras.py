@@ -32,6 +32,16 @@ class Extra:
         return self.tokens or 0 if self.everywhere else entry.offered.get(self.name, 0)
 
 
+def tool_sizes(folders: Folders, host: Installed, tell: Callable[[str], None] | None) -> dict[str, int]:
+    """Of those that are built in. Without `tell`, only if they were sized before."""
+    if not (host.binary and host.version):
+        return {}
+    kind = host_named(host.tuning.name)
+    if kind.feature_sizes:
+        return kind.feature_sizes(folders, host.binary, tell)
+    return built_in_tools(folders, kind, host.binary, tell)
+
+
 def extras_of(
     folders: Folders,
     host: Installed,
@@ -46,12 +56,7 @@ def extras_of(
     for entry in sorted(latest.values(), key=lambda entry: entry.ended):
         recorded |= entry.offered
     tools = {name: tokens for name, tokens in recorded.items() if kind_of(name) == "tool"}
-    if not tools and host.binary and host.version:
-        kind = host_named(host.tuning.name)
-        if kind.feature_sizes:
-            tools = kind.feature_sizes(folders, host.binary, tell)
-        else:
-            tools = built_in_tools(folders, kind, host.binary, tell)
+    tools = tools or tool_sizes(folders, host, tell)
     everywhere: Mapping[str, int | None] = {**tools, **host.tuning.configured_extras()}
     projects = {entry.project for entry in entries}
 

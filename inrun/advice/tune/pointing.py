@@ -2,16 +2,17 @@
 
 import time
 from contextlib import closing, suppress
+from typing import TYPE_CHECKING
 
 from msgspec import DecodeError, Struct, json
 
 from inrun.errors import InrunError
-from inrun.history.entries import entries_of
-from inrun.history.index import Index
 from inrun.hosts import all_hosts
 from inrun.hosts.executables import fingerprint
-from inrun.hosts.sources import histories
 from inrun.settings import Folders, Options
+
+if TYPE_CHECKING:
+    from inrun.history.index import Index
 
 _SECONDS_KEPT = 3600
 
@@ -26,12 +27,18 @@ def pointer(folders: Folders) -> str | None:
     """From the index as it is, and kept for an hour. It blocks, and gives None rather than fail."""
     if not folders.history.exists():
         return None
+    # Each command that shows the total imports this package, and most need no history.
+    from inrun.history.index import Index
+
     with suppress(InrunError, OSError), closing(Index(folders.history)) as index:
         return _kept_or_new(folders, index)
     return None
 
 
-def _kept_or_new(folders: Folders, index: Index) -> str | None:
+def _kept_or_new(folders: Folders, index: "Index") -> str | None:
+    from inrun.history.entries import entries_of
+    from inrun.hosts.sources import histories
+
     sources, file = index.split()[0], folders.data / "tune-pointer.json"
     settings = [fingerprint(each) for host in all_hosts() for each in host.settings_files() if each.exists()]
     places = [history.places() for history in histories().values()]

@@ -48,6 +48,12 @@ class Written(msgspec.Struct):
     by_setup: bool = False
     # When inrun took it back, or wrote another value.
     until: float | None = None
+    # When the user changed it.
+    changed_at: float | None = None
+
+    @property
+    def ended(self) -> float | None:
+        return self.changed_at or self.until
 
 
 def last_changes(folders: Folders) -> dict[str, LastChange]:
@@ -59,10 +65,18 @@ def last_changes(folders: Folders) -> dict[str, LastChange]:
 
 
 def all_written(folders: Folders) -> list[Written]:
-    """Oldest first. The first release recorded only `last_changes`."""
+    """Oldest first. `following` adds those of the first release, which recorded only `last_changes`."""
     with suppress(FileNotFoundError, msgspec.DecodeError):
         return msgspec.json.decode(_of_all_written(folders).read_bytes(), type=list[Written])
     return []
+
+
+def has_a_record(folders: Folders) -> bool:
+    return _of_all_written(folders).exists()
+
+
+def save_written(folders: Folders, written: Sequence[Written]) -> None:
+    disk.write_own(_of_all_written(folders), msgspec.json.encode(written))
 
 
 def not_taken_back(folders: Folders) -> list[Written]:
@@ -84,7 +98,7 @@ def record(folders: Folders, new: Sequence[Written], hosts_with_pings: Iterable[
         own = [each for each in new if each.host == host]
         settings = dict.fromkeys(".".join(slot) for each in own for slot in each.slots)
         changes[host] = LastChange(own[0].at, list(settings), host in hosts_with_pings)
-    disk.write_own(_of_all_written(folders), msgspec.json.encode([*written, *new]))
+    save_written(folders, [*written, *new])
     disk.write_own(_of_last_changes(folders), msgspec.json.encode(changes))
 
 
@@ -93,7 +107,7 @@ def record_the_end(folders: Folders, is_ended: Callable[[Written], bool] = lambd
     if ended := [each for each in written if each.until is None and is_ended(each)]:
         for each in ended:
             each.until = time.time()
-        disk.write_own(_of_all_written(folders), msgspec.json.encode(written))
+        save_written(folders, written)
 
 
 @contextmanager

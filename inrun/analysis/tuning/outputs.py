@@ -14,6 +14,8 @@ from inrun.trace import Agent, Removal, Request, Session, ToolCall
 
 # No limit that is tried cuts a shorter result.
 LONG_CHARS = 2000
+# A result that is much shorter than the limit was cut by another one, such as the agent's own.
+_NEAR_THE_LIMIT = 0.8
 
 
 class Output(Struct, frozen=True, array_like=True):
@@ -30,12 +32,23 @@ class Output(Struct, frozen=True, array_like=True):
     is_replaced: bool = False
     # The first recorded request that no longer had it.
     gone_at: str = ""
+    # The size that it had, where it says that the host has cut it already.
+    uncut_size: float = 0
 
     def chars_cut(self, limit: int, sent_share: float = 1) -> float:
         if (allowed := self.allowance * limit) >= self.size * sent_share:
             return 0
         kept = 0 if self.is_replaced else self.chars * allowed / self.size
         return max(0, self.chars * sent_share - kept - self.note_chars)
+
+    def chars_back(self, limit: int, old_limit: int) -> float:
+        """What the `limit` took of it, and the old one would have left."""
+        allowed, once_allowed = self.allowance * limit, self.allowance * old_limit
+        if self.is_replaced:
+            return max(0, self.uncut_size - self.size) if allowed < self.uncut_size <= once_allowed else 0
+        if self.size < _NEAR_THE_LIMIT * limit:
+            return 0
+        return max(0, min(self.uncut_size, once_allowed) - allowed) * self.chars / self.size
 
 
 class Results(Struct, frozen=True, array_like=True):
@@ -83,7 +96,7 @@ def _results_of(agent: Agent, outputs_of: OutputsOf) -> Iterator[tuple[str, Resu
             removed += moment.calls
     chars_per_token = chars_per_token_of(agent)
     for request, own in calls.items():
-        if long := [each for each in outputs_of(own) if each.chars > LONG_CHARS]:
+        if long := [each for each in outputs_of(own) if each.chars > LONG_CHARS or each.uncut_size]:
             long = [structs.replace(each, gone_at=gone_at.get(each.call, "")) for each in long]
             yield request, Results(sum(len(call.result) for call in own), chars_per_token, long)
 

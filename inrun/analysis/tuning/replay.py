@@ -11,7 +11,7 @@ from inrun.analysis.tuning.pauses import KeptWarm, Left, Pinger, PingSpending, W
 from inrun.billing import UNIT_PRICE, Cost
 from inrun.billing.pings import PING_INPUT_TOKENS, PING_OUTPUT_TOKENS
 
-_TOKENS_REREAD_PER_REQUEST = 10_000
+TOKENS_REREAD_PER_REQUEST = 10_000
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class _Run:
         if window := scenario.window:
             # A window with no room after its own compaction would compact at every request.
             restart = self._prefix + window.cost.kept + window.cost.reread
-            self._threshold = max(window.threshold, restart + _TOKENS_REREAD_PER_REQUEST)
+            self._threshold = max(window.threshold, restart + TOKENS_REREAD_PER_REQUEST)
         # What the recorded context holds and this one does not, through compactions at other times.
         self._absent = 0.0
         self._before = self._recorded = self._output = 0.0
@@ -177,7 +177,7 @@ class _Run:
             max(0, prompt - self._before) if window.counts_new_results and window.keeps_new_results else 0
         )
         fresh = self._prefix + cost.kept + unseen
-        trips = ceil(cost.reread / _TOKENS_REREAD_PER_REQUEST)
+        trips = ceil(cost.reread / TOKENS_REREAD_PER_REQUEST)
         self._charge(step, fresh, trips * (fresh + cost.reread / 2) * rates.read, 0)
         self.compactions += 1
         return fresh + cost.reread, min(read, self._prefix)

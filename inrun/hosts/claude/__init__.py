@@ -10,7 +10,7 @@ from inrun.hosts.protocol import Folding, Host, Telemetry
 if TYPE_CHECKING:
     from aiohttp import web
 
-    from inrun.edits import Setting
+    from inrun.edits import ListItem, Setting
     from inrun.hosts.deployed import DeployedHooks
     from inrun.hosts.executables import Version
     from inrun.hosts.protocol import Copies, Pricing, Summaries, SummariesProof
@@ -106,6 +106,12 @@ def _settings_files() -> list[Path]:
     return [settings_file()]
 
 
+def _meaning_of_tuned(patch: Setting | ListItem) -> tuple[str, str] | None:
+    from inrun.hosts.claude.tuned import meaning_of
+
+    return meaning_of(patch)
+
+
 def _doubtful_settings() -> list[Setting]:
     from inrun.hosts.claude.doubtful import doubtful_settings
 
@@ -158,6 +164,7 @@ HOST = Host(
     processes=_processes,
     pricing=_pricing,
     tuning=_tuning,
+    meaning_of_tuned=_meaning_of_tuned,
     settings_files=_settings_files,
     doubtful_settings=_doubtful_settings,
     memory_file=_memory_file,

@@ -3,6 +3,7 @@
 Its limits on reads and on MCP tools are left alone: they answer a long result with an error.
 """
 
+import re
 from collections.abc import Sequence
 
 from inrun.analysis.tuning import Output
@@ -17,6 +18,7 @@ _LEAST, _USUAL, _MOST = 4_000, 30_000, 128_000
 _TRIED = (4_000, 8_000, 12_000, 16_000, 24_000)
 # The first 2,000 characters, and the path of the file that has them all.
 _PREVIEW_CHARS = 2250
+_PREVIEW = re.compile(r"<persisted-output>\s*Output too large \((\d{1,4}(?:\.\d)?)KB\)")
 # Whatever the limit, the host cuts a failing command's output to this.
 _MOST_OF_A_FAILURE = 10_000
 
@@ -28,6 +30,7 @@ def output_dial(settings: dict[str, object]) -> OutputDial:
         _outputs_of,
         _TRIED,
         "command output(s) shrink to a preview, or lose their end if they failed",
+        shows_cuts=True,
     )
 
 
@@ -50,7 +53,10 @@ def _outputs_of(calls: Sequence[ToolCall]) -> list[Output]:
     for call in (call for call in calls if call.tool == "Bash"):
         if call.state == "ok":
             size = len(call.result.encode(errors="replace"))
-            outputs.append(Output(call.id, len(call.result), size, 1, _PREVIEW_CHARS, is_replaced=True))
+            uncut = float(preview[1]) * 1024 if (preview := _PREVIEW.match(call.result)) else 0
+            outputs.append(
+                Output(call.id, len(call.result), size, 1, _PREVIEW_CHARS, is_replaced=True, uncut_size=uncut)
+            )
         else:
             kept = call.result[:_MOST_OF_A_FAILURE]
             outputs.append(Output(call.id, len(kept), len(kept.encode(errors="replace"))))

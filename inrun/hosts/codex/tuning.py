@@ -1,5 +1,6 @@
 """Codex's settings that change the bill. Each holds for all models."""
 
+import re
 from collections.abc import Iterable, Sequence, Set
 from contextlib import suppress
 from pathlib import Path
@@ -23,6 +24,7 @@ _FULLEST = 0.9
 # A command's result is cut to the limit, and any other to this much of it.
 _ALLOWANCE, _COMMANDS = 1.2, ("exec_command", "write_stdin", "shell_command", "shell")
 _TRIED = (2_500, 4_000, 6_000, 8_000)
+_CUT = re.compile(r"…(\d{1,9}) tokens truncated…")
 # The tools whose use shows that of a feature.
 _SIGNS = {"agents": ("spawn_agent",), "web_search": ("web_search", "web__run"), "skills": ("skills",)}
 
@@ -65,6 +67,7 @@ class CodexTuning:
             _outputs_of,
             _TRIED,
             "tool result(s) lose their middle",
+            shows_cuts=True,
         )
 
     def overridden_by(self, change: Setting | ListItem, project: str) -> str | None:
@@ -135,11 +138,16 @@ def _outputs_of(calls: Sequence[ToolCall]) -> list[Output]:
     """
     # A script may have left only its header, with one of its calls.
     scripts = sum(call.tool in SCRIPT_TOOLS or call.result.startswith(COMPLETED) for call in calls)
-    outputs, printed = [], 0
+    outputs, printed = [], ""
     for call in calls:
         if scripts == 1 and call.tool in (*SCRIPT_TOOLS, "exec_command", "apply_patch"):
-            printed += len(call.result)
+            printed += call.result
         else:
             allowance = 1 if call.tool in _COMMANDS and not scripts else _ALLOWANCE
-            outputs.append(Output(call.id, len(call.result), len(call.result) / CHARS_PER_TOKEN, allowance))
-    return [*outputs, Output("", printed, printed / CHARS_PER_TOKEN, _ALLOWANCE)] if printed else outputs
+            outputs.append(_output(call.id, call.result, allowance))
+    return [*outputs, _output("", printed, _ALLOWANCE)] if printed else outputs
+
+
+def _output(call: str, text: str, allowance: float) -> Output:
+    tokens, cut = len(text) / CHARS_PER_TOKEN, _CUT.search(text)
+    return Output(call, len(text), tokens, allowance, uncut_size=tokens + int(cut[1]) if cut else 0)

@@ -10,7 +10,7 @@ from inrun.hosts.protocol import Folding, Host
 if TYPE_CHECKING:
     from aiohttp import web
 
-    from inrun.edits import Setting
+    from inrun.edits import ListItem, Setting
     from inrun.hosts.deployed import DeployedHooks
     from inrun.hosts.executables import Version
     from inrun.hosts.protocol import Copies, ModelService, Pricing
@@ -98,6 +98,12 @@ def _mend_tuning(folders: Folders) -> list[str]:
     return list(replace_cache_control(folders))
 
 
+def _meaning_of_tuned(patch: Setting | ListItem) -> tuple[str, str] | None:
+    from inrun.hosts.opencode.tuned import meaning_of
+
+    return meaning_of(patch)
+
+
 def _doubtful_settings() -> list[Setting]:
     from inrun.hosts.opencode.doubtful import doubtful_settings
 
@@ -134,6 +140,7 @@ HOST = Host(
     pricing=_pricing,
     tuning=_tuning,
     mend_tuning=_mend_tuning,
+    meaning_of_tuned=_meaning_of_tuned,
     settings_files=_settings_files,
     doubtful_settings=_doubtful_settings,
     memory_file=_memory_file,

@@ -15,7 +15,7 @@ from inrun.advice.suggest import suggest
 from inrun.errors import InrunError
 from inrun.server.recorder import parameters
 from inrun.server.recorder.library import Library, place_in_list
-from inrun.server.recorder.overview import overview
+from inrun.server.recorder.overview import keep_the_total_fresh, overview
 from inrun.server.recorder.recording import Take
 from inrun.server.recorder.scores import Scores
 from inrun.server.recorder.session_cache import SessionCache
@@ -34,6 +34,7 @@ def recorder_app(folders: Folders, options: Options) -> web.Application:
     api = _Api(folders, options)
     app = web.Application(client_max_size=LARGEST_BODY_BYTES, middlewares=[errors_as_json])
     app.on_startup.append(api.start)
+    app.cleanup_ctx.append(lambda app: keep_the_total_fresh(folders, app))
     app.add_routes(
         [
             web.get("/sessions", _in_a_thread(api.sessions, "limit", "cursor")),

@@ -34,15 +34,22 @@ export function OverviewPage() {
 }
 
 /** @param {{sessions: Sessions, overview: Overview}} props */
-function Tiles({ sessions, overview: { savings, processes, optimize } }) {
-  const isObserved = !optimize && !savings.folds;
-  const { usd_saved, lower_bound, billed_tokens_saved, folds } = isObserved ? savings.would_have : savings;
+function Tiles({ sessions, overview: { savings, overall, processes, optimize } }) {
+  const { measured, estimated, outdated_since } = overall;
+  const isTuned = estimated.settings.length > 0;
+  const isObserved = !optimize && !savings.folds && !isTuned;
+  const { usd_saved, billed_tokens_saved } = isObserved ? savings.would_have : overall;
+  const { lower_bound, folds } = isObserved ? savings.would_have : savings;
+  const parts = isTuned
+    ? `${totalDollars(measured.usd_saved, false)} measured, ${totalDollars(estimated.usd_saved, false)} estimated`
+    : `${compact(billed_tokens_saved)} billed tokens, ${counted(folds, "fold")}`;
+  const age = outdated_since && !isObserved ? `, as of ${new Date(outdated_since).toLocaleTimeString()}` : "";
   const covered = processes.filter((process) => process.covered).length;
   return html`
     <dl class="tiles">
       <${Tile} name="Sessions" value=${whole(sessions.total)} note=${sessions.indexing ? "still reading history" : "of all coding agents"} />
       <${Tile} name=${isObserved ? "Net savings if --optimize were on" : "Net savings"} value=${totalDollars(usd_saved, lower_bound)}
-        note=${`${compact(billed_tokens_saved)} billed tokens, ${counted(folds, "fold")}`} />
+        note=${parts + age} />
       <${Tile} name="Processes covered" value=${processes.length ? `${covered} of ${processes.length}` : "–"}
         tone=${covered < processes.length ? "bad" : ""} note=${processes.length ? "running now" : "no coding agent is running"} />
     </dl>`;

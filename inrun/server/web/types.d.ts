@@ -104,6 +104,13 @@ export type Sessions = { items: SessionRow[]; total: number; indexing: boolean }
 export type Saved = { folds: number; billed_tokens_saved: number; usd_saved: Usd; lower_bound: boolean };
 export type Overview = {
   savings: Saved & { would_have: Saved };
+  overall: {
+    usd_saved: Usd;
+    billed_tokens_saved: number;
+    measured: { usd_saved: Usd };
+    estimated: { usd_saved: Usd; settings: unknown[] };
+    outdated_since: string | null;
+  };
   processes: { pid: number; host: string; folder: string; covered: boolean; evidence: string; fix: string }[];
   optimize: boolean;
   tune: string | null;
