@@ -32,16 +32,16 @@ class Problem:
 def problems(folders: Folders, report: _Json) -> list[Problem]:
     """`report` is that of `inrun status`."""
     try:
-        load_options({})
-        own = []
+        own, chosen = [], load_options({}).host
     except InrunError as error:
+        chosen = None
         own = [Problem("settings", str(error), "Correct that; until then inrun cannot start its server.")]
     if (error_text := report["overall_error"]) and not own:
         own = [Problem("total", f"The total cannot be worked out. {error_text}")]
     return [
         *own,
         *_of_the_server(folders, report["server"]),
-        *_of_the_hooks(folders, report),
+        *_of_the_hooks(folders, report, chosen),
         *_of_the_processes(report["processes"]),
         *_of_the_last_verify(report["verified"]),
         *_of_the_total(report["overall"]),
@@ -82,7 +82,8 @@ def _of_the_server(folders: Folders, server: _Json) -> Iterator[Problem]:
         yield Problem("passed through", what, fix)
 
 
-def _of_the_hooks(folders: Folders, report: _Json) -> Iterator[Problem]:
+def _of_the_hooks(folders: Folders, report: _Json, chosen: str | None) -> Iterator[Problem]:
+    """`chosen` is the host that the settings name."""
     is_served = report["server"]["running"] or expects_a_server(folders)
     for host in all_hosts():
         if not (is_served and host.hooks):
@@ -92,7 +93,7 @@ def _of_the_hooks(folders: Folders, report: _Json) -> Iterator[Problem]:
             if hooks.is_installed():
                 if (check := hooks.check_files()).state is not State.PASS:
                     yield Problem("hooks", f"{host.title}'s hooks: {check.evidence}", check.fix)
-            elif host.binary() and load_options({}).host in (None, host.name, "all"):
+            elif host.binary() and chosen in (None, host.name, "all"):
                 yield Problem("hooks", f"{host.title} has no hooks of inrun's.", _SET_UP)
         except InrunError as error:
             yield Problem("hooks", f"{host.title}'s hooks cannot be checked. {error}")

@@ -72,9 +72,9 @@ def _print(sessions: list[dict[str, Any]], totals: dict[str, Any]) -> None:
         say(f"In billed tokens: {listed}\n")
     say(
         f"inrun saw {len(sessions):,} session(s), billed for {totals['billed_input_tokens']:,} input tokens.\n"
-        "A fold puts a short note in place of lines already seen; a trim removes old text.\n"
+        "A fold is a short note in place of lines already seen; a trim removes old text.\n"
         "A refetch is the agent asking for such text again. The notes and refetches are charged.\n"
-        "Billed tokens are weighted by price: one read from the cache counts about a tenth."
+        "Billed tokens are weighted by price: a cached one counts about a tenth."
     )
     if totals["pings"]:
         say(f"That includes {totals['pings']:,} ping(s), whether or not you came back. {PINGS_ON_A_PLAN}")

@@ -36,7 +36,7 @@ def say_total(total: _Json | None) -> None:
         )
         say(f"  {_figure(measured)} measured, on the requests that inrun saw")
         if estimated["settings"]:
-            say(f"  {_figure(estimated)} estimated, against your agent's old settings")
+            say(f"  {_figure(estimated)} estimated on the low side, against your agent's old settings")
     if total["unpriced_models"] and total["usd_saved"] is not None:
         say(f"  Left out for want of a price: {', '.join(total['unpriced_models'])}.")
     for gap in total["not_estimated"]:

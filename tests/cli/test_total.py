@@ -40,11 +40,11 @@ def bill(name):
     return entry(name).cost_usd
 
 
-def run(name, prompts, between=lambda step: ()):
+def run(name, prompts, between=lambda step: (), start=LATER):
     """With a warm cache, but for a prompt that has shrunk."""
-    records, before = [user(at=LATER)], 0
+    records, before = [user(at=start)], 0
     for step, prompt in enumerate(prompts):
-        at, read = LATER + 1 + 10 * step, before if prompt >= before else 0
+        at, read = start + 1 + 10 * step, before if prompt >= before else 0
         if prompt < before:
             records.append(
                 record("system", at - 1, subtype="compact_boundary", compactMetadata={"trigger": "auto"})
@@ -169,12 +169,13 @@ def compacting(rereads):
 
 @pytest.mark.parametrize("rereads", [0, 3])
 def test_a_window_is_estimated_on_the_low_side(rereads):
-    session()
+    # The price of a long prompt has changed since NOON.
+    session(start=LATER - 100_000)
     tune("--apply")
     run("b", compacting(rereads))
     # Claude Code records no request for a summary.
     real = bill("a") - bill("b") - len(entry("b").compactions) * (165_000 * 0.5 + 4000 * 25) / 1e6
-    assert 0.2 * real < estimates()["window"]["usd_saved"] <= real
+    assert 0.3 * real < estimates()["window"]["usd_saved"] <= real
 
 
 def test_a_tool_that_is_off_saves_its_size_in_each_request():
@@ -186,12 +187,8 @@ def test_a_tool_that_is_off_saves_its_size_in_each_request():
 
 
 def test_an_output_limit_counts_only_what_the_old_one_would_have_let_through():
-    run("a", [20_000 + 7000 * step for step in range(30)], lambda _: ["x" * 28_000])
+    run("a", [20_000 + 7000 * step for step in range(30)], lambda _: ["x" * 28_000], start=0)
     tune("--apply", "--only", "output")
-    for file in histories.listed()[0].sources:
-        file.path.write_text(
-            file.path.read_text().replace(time.strftime("%Y-%m-%d", time.gmtime(LATER + NOON)), "2026-06-01")
-        )
     for name, size in (("b", "64"), ("c", "27.3")):
         preview = f"<persisted-output>\nOutput too large ({size}KB). Full output saved to: /x\n{'x' * 1700}"
         run(name, [20_000 + 450 * step for step in range(30)], lambda _, preview=preview: [preview])
@@ -228,14 +225,14 @@ def test_an_hours_cache_on_opencode_is_charged_though_its_history_hides_that():
                 tokens={"input": 0, "output": 9, "cache": {"read": read, "write": 50_000 - read}},
             )
             for step in range(30)
-            for read in [50_000 * (hits and step > 0)]
+            for read in [49_000 * (hits and step > 0)]
         ]
         return histories.opencode_session(name, histories.opencode_prompt(at=start), *answers, at=start)
 
     histories.opencode_database(opencode("ses_a", 0, False))
     tune("--apply")
     histories.opencode_database(opencode("ses_b", LATER, True))
-    assert estimates()["lifetime"]["billed_tokens_saved"] == 50_000 * (30 * 1.25 - 2 - 29 * 0.1)
+    assert estimates()["lifetime"]["billed_tokens_saved"] == 30 * 62_500 - 100_000 - 29 * (4900 + 2000)
 
 
 def test_a_long_history_gets_the_last_total_with_its_time(monkeypatch):
