@@ -71,8 +71,8 @@ def _print(sessions: list[dict[str, Any]], totals: dict[str, Any]) -> None:
         listed = ", ".join(f"{name.replace('_', ' ')} {tokens:+,}" for name, tokens in parts)
         say(f"In billed tokens: {listed}\n")
     say(
-        f"inrun saw {len(sessions):,} session(s), billed for {totals['billed_input_tokens']:,} input tokens.\n"
-        "A fold is a short note in place of lines already seen; a trim removes old text.\n"
+        f"inrun saw {len(sessions):,} session(s), billed for {totals['billed_input_tokens']:,} input tokens."
+        "\nA fold is a short note in place of lines already seen; a trim removes old text.\n"
         "A refetch is the agent asking for such text again. The notes and refetches are charged.\n"
         "Billed tokens are weighted by price: a cached one counts about a tenth."
     )

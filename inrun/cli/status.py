@@ -59,6 +59,7 @@ def status_report() -> dict[str, Any]:
     except InrunError as error:
         overall, overall_error = None, str(error)
     report = {
+        "level": _level(server if callers is not None else None),
         "overall": overall,
         "overall_error": overall_error,
         "server": {"running": callers is not None, **(server or {})},
@@ -76,6 +77,18 @@ def status_report() -> dict[str, Any]:
         "covered": all(row.covered for row in rows),
     }
     return {**report, "attention": [asdict(each) for each in problems(folders, report)]}
+
+
+def _level(server: dict[str, Any] | None) -> str | None:
+    from inrun.advice.setup import level_in_force
+    from inrun.errors import InrunError
+    from inrun.settings import Folders
+
+    try:
+        level = level_in_force(Folders.of_user(), server)
+    except InrunError:  # A bad settings file, which is among the problems.
+        return None
+    return level.value if level else None
 
 
 def _summaries_seen() -> dict[str, Any] | None:
@@ -110,6 +123,9 @@ def _print(report: dict[str, Any]) -> None:
     if not report["overall_error"]:
         say_total(report["overall"])
         say()
+    say(
+        f"Level: {report['level'] or 'none'}. `inrun setup` {'changes it' if report['level'] else 'sets one'}."
+    )
     if server["running"]:
         but = f", but not known to work on {' or '.join(report['untried'])}" if report["untried"] else ""
         mode = f"folding{but}" if server["optimize"] else "observing only"

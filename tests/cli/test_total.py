@@ -265,6 +265,12 @@ def test_alone_it_names_each_problem_with_its_fix(sandbox):
     assert inrun().count("optimize cannot be 7") == 1
 
 
+def test_status_names_the_level_in_force(sandbox):
+    assert "Level: none." in inrun("status")
+    sandbox.write(Folders.of_user().settings, "optimize = true\ntrim_all = true")
+    assert json.loads(inrun("status", "--json"))["level"] == "balanced"
+
+
 def test_summaries_turned_off_are_named_and_given_no_figure():
     inrun("install-preload")
     assert "Not counted: agent summaries turned off" in inrun()
