@@ -16,7 +16,7 @@ from inrun.trace import MAIN, Session
 Row = TypeVar("Row", ResultGroup, SubagentCost, Rebuild)
 
 _MOST_ROWS = 8
-_NAME_WIDTH = 44
+_NAME_WIDTH, _TITLE_WIDTH = 44, 78
 _CAUSES: dict[Cause, str] = {
     "model_switch": "Model switch",
     "compaction": "The context was summarised",
@@ -31,7 +31,11 @@ _CAUSES: dict[Cause, str] = {
 
 def print_report(session: Session, spending: Spending) -> None:
     say(f"Session {session.id} ({session.host})", "bold")
-    about = [_short(redact(session.title)), redact(session.project), _time(session.started, "%Y-%m-%d %H:%M")]
+    about = [
+        _short(redact(session.title), _TITLE_WIDTH),
+        redact(session.project),
+        _time(session.started, "%Y-%m-%d %H:%M"),
+    ]
     say_wrapped(", ".join(filter(None, about)))
     if not spending.requests:
         say("No request was billed in this session.")
@@ -177,7 +181,7 @@ def _time(at: float, form: str) -> str:
     return datetime.fromtimestamp(at).astimezone().strftime(form) if at else ""
 
 
-def _short(text: str) -> str:
+def _short(text: str, width: int = _NAME_WIDTH) -> str:
     """Both ends stay: a path is known by its last part, and so is a command that starts with `cd`."""
-    text, head = " ".join(text.split()), _NAME_WIDTH // 3
-    return text if len(text) <= _NAME_WIDTH else f"{text[:head]}…{text[head + 1 - _NAME_WIDTH :]}"
+    text, head = " ".join(text.split()), width // 3
+    return text if len(text) <= width else f"{text[:head]}…{text[head + 1 - width :]}"

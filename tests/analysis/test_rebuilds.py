@@ -69,3 +69,9 @@ def test_an_implicit_cache_that_has_not_taken_text_in_yet_has_not_lost_it():
     assert rebuilt(Usage(input=20_000), Usage(input=26_000), Usage(input=8000, cache_read=20_000)) == []
     assert rebuilt(Usage(input=6000, cache_read=20_000), Usage(input=28_000)) == [20_000]
     assert rebuilt(Usage(input=6000, cache_read=20_000), Usage(input=28_000), gap=10**6) == [26_000]
+
+
+def test_a_rebuild_after_the_session_was_closed_is_the_resumes():
+    talk = started().user("/exit", typed=False)
+    talk.session().agents[0].moments[-1].exits = True
+    assert causes(talk.change_prefix()) == ["resume"]

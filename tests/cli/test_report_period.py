@@ -15,7 +15,18 @@ from inrun.history import Filters
 from inrun.settings import Folders, Options
 from tests.history.test_lower_bounds import write_claude, write_opencode
 from tests.support.corpus import codex_corpus, corpus  # noqa: F401
-from tests.support.histories import DAY, NOON, answer, append, lines, listed, session_id, transcript, user
+from tests.support.histories import (
+    DAY,
+    NOON,
+    answer,
+    append,
+    lines,
+    listed,
+    record,
+    session_id,
+    transcript,
+    user,
+)
 
 MARCH = "--since", "2026-03-01", "--until", "2026-03-31"
 
@@ -82,6 +93,14 @@ def test_a_session_that_crosses_an_edge_is_shared_between_the_two_sides():
     assert early["requests"] == late["requests"] == 2
     both = {name: cost + costs(late)[name] for name, cost in costs(early).items()}
     assert both == pytest.approx(costs(json_of("report", "a")))
+
+
+def test_what_only_the_agents_own_total_has_goes_with_the_last_request():
+    transcript("a", *reading("a", gap=DAY), record("result", 4 * DAY, total_cost_usd=5))
+    assert costs(agreeing("--until", "2026-03-01"))["host_only"] == 0
+    more = costs(agreeing("--since", "2026-03-02"))["host_only"]
+    assert more == pytest.approx(costs(json_of("report", "a"))["host_only"])
+    assert more > 4
 
 
 def test_what_a_fork_shares_counts_once():
@@ -181,6 +200,17 @@ def test_the_changes_are_those_not_yet_on_at_the_figures_of_tune_and_replay():
     trimming = advice(optimize=True, defer_tools=True, trim_all=True)
     assert "balanced" not in trimming
     assert trimming.get("claude-code:lifetime", {"usd_saved": 0})["usd_saved"] < life["saved_usd"] / 2
+
+
+def test_no_host_is_run_to_find_its_window(monkeypatch, tmp_path):
+    binary = tmp_path / "claude"
+    binary.write_text(f'#!/bin/sh\necho "$@" >> {tmp_path}/calls; echo 2.1.358\n')
+    binary.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    monkeypatch.setattr("inrun.hosts.claude.window._ask", lambda *_: pytest.fail("It was run."))
+    transcript("a", *reading("a", turns=25))
+    assert advice()
+    assert set((tmp_path / "calls").read_text().splitlines()) == {"--version"}
 
 
 def test_a_sample_is_scaled_up_and_said_to_be_one(monkeypatch):

@@ -27,13 +27,13 @@ _LOSSLESS = WorthChanging(
     "lossless",
     "Stop paying for repeated text and unused tools",
     "inrun setup --level lossless",
-    "The agent panel's status lines; one more request when a deferred tool is needed",
+    "No status lines in the agent panel; one more request when an unused tool is needed after all",
 )
 _BALANCED = WorthChanging(
     "balanced",
-    "Trim old context, on top of the lossless level",
+    "Trim old context, and stop paying for repeated text and unused tools",
     "inrun setup --level balanced",
-    "Old thinking; old results and inputs must be fetched again",
+    "Old thinking is dropped; old results and inputs must be fetched again",
     loses_context=True,
 )
 _KEEP_WARM = WorthChanging(

@@ -14,7 +14,7 @@ from inrun.hosts.executables import fingerprint
 from inrun.settings import Folders, Options
 
 # A project's own settings, or a newer host, can change the advice too.
-_SECONDS_KEPT = 3600
+_SECONDS_KEPT = 86_400
 # The replay is an estimate, which so few tokens more or less do not move.
 _MOST_DRIFT = 0.01
 
