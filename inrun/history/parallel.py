@@ -1,5 +1,6 @@
 """Spreads work over the machine's cores."""
 
+import gc
 import os
 import signal
 import sys
@@ -28,7 +29,7 @@ def spread(function: Callable[[T], R], items: Sequence[T], total_bytes: int) -> 
 
     # Forking saves the imports, but is unsafe beside other threads and on macOS.
     can_fork = sys.platform == "linux" and threading.active_count() == 1
-    pool = ProcessPoolExecutor(workers, get_context("fork" if can_fork else "spawn"), _leave_ctrl_c_to_parent)
+    pool = ProcessPoolExecutor(workers, get_context("fork" if can_fork else "spawn"), _start_worker)
     try:
         batch = min(_MOST_IN_A_BATCH, 1 + len(items) // (workers * 16))
         yield from pool.map(function, items, chunksize=batch)
@@ -36,5 +37,7 @@ def spread(function: Callable[[T], R], items: Sequence[T], total_bytes: int) -> 
         pool.shutdown(cancel_futures=True)
 
 
-def _leave_ctrl_c_to_parent() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's.
+    # Or a collection would walk, and so copy, all that was forked.
+    gc.freeze()

@@ -96,7 +96,7 @@ def test_a_session_that_crosses_an_edge_is_shared_between_the_two_sides():
 
 
 def test_what_only_the_agents_own_total_has_goes_with_the_last_request():
-    transcript("a", *reading("a", gap=DAY), record("result", 4 * DAY, total_cost_usd=5))
+    transcript("a", *reading("a", gap=DAY), record("result", 4 * DAY, totalCostUSD=5))
     assert costs(agreeing("--until", "2026-03-01"))["host_only"] == 0
     more = costs(agreeing("--since", "2026-03-02"))["host_only"]
     assert more == pytest.approx(costs(json_of("report", "a"))["host_only"])

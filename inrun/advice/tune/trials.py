@@ -289,7 +289,17 @@ class Trials:
                     self.overrides[".".join(own[0].keys), file].add(entry.id)
 
     def _bills_in_both_cases(self, choice: Choice) -> list[dict[str, Bill]]:
+        if choice.pings and not choice.output_limit and not self._reaches_a_window(choice):
+            # The cases cannot differ, and a replay with pings is never found done.
+            return [self._bills(choice, self.costs[0])] * len(self.costs)
         return [self._bills(choice, *case) for case in zip(self.costs, self._refetched_shares, strict=True)]
+
+    def _reaches_a_window(self, choice: Choice) -> bool:
+        return any(
+            self._scenario(entry, chain, choice, self.costs[0]).window
+            for entry in self._entries
+            for chain in self._chains[entry.id]
+        )
 
     def _bills(self, choice: Choice, cost: CompactionCost, refetched: float = 0) -> dict[str, Bill]:
         spent: PingSpending = {}
