@@ -1,7 +1,8 @@
 """A session's spending, as tables."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
+from functools import partial
 from typing import TypeVar
 
 from inrun.analysis.rebuilds import Cause, Rebuild
@@ -49,9 +50,9 @@ def print_report(session: Session, spending: Spending) -> None:
     say()
     scale = _Scale(spending)
     print_parts(spending.parts, scale, spending.lower_bound, spending.prefix_tokens)
-    _print_results("Results by tool", spending.tools, scale)
-    _print_results("Results by file", spending.files, scale, folder=session.project)
-    _print_results("Results by command", spending.commands, scale)
+    _print_results("Results by tool", spending.tools, scale, str)
+    _print_results("Results by file", spending.files, scale, partial(_short_path, session.project))
+    _print_results("Results by command", spending.commands, scale, _short)
     _print_subagents(spending.subagents, scale)
     _print_rebuilds(spending.rebuilds, scale)
     _print_trims(spending.trims, scale)
@@ -82,16 +83,15 @@ def _print_section(
         print_table(headings, rows, numbers_from, minor=minor, wrap=["Likely cause", "Subagent"])
 
 
-def _print_results(title: str, groups: list[ResultGroup], scale: _Scale, folder: str = "") -> None:
+def _print_results(
+    title: str, groups: list[ResultGroup], scale: _Scale, shorten: Callable[[str], str]
+) -> None:
     def row(name: str, of: list[ResultGroup]) -> list[str]:
         calls, tokens = sum(group.calls for group in of), sum(group.tokens for group in of)
         return [name, f"{calls:,}", f"~{tokens:,}", *scale.of_rows(of, estimated=True)]
 
-    def name(group: ResultGroup) -> str:
-        return _short(group.name.removeprefix(f"{folder}/") if folder else group.name)
-
     shown, others = scale.dearest(groups)
-    rows = [row(name(group), [group]) for group in shown]
+    rows = [row(shorten(group.name), [group]) for group in shown]
     rows += [row(f"{len(others):,} others", others)] if others else []
     _print_section([title, "Calls", "Tokens", *scale.headings], rows, minor=["Calls", "Tokens"])
 
@@ -181,7 +181,15 @@ def _time(at: float, form: str) -> str:
     return datetime.fromtimestamp(at).astimezone().strftime(form) if at else ""
 
 
+def _short_path(project: str, path: str) -> str:
+    """Leading folders give way, and the file's name stays whole."""
+    path = path.removeprefix(f"{project}/") if project else path
+    while len(path) > _NAME_WIDTH and (rest := path.removeprefix("…/").partition("/")[2]):
+        path = f"…/{rest}"
+    return path
+
+
 def _short(text: str, width: int = _NAME_WIDTH) -> str:
-    """Both ends stay: a path is known by its last part, and so is a command that starts with `cd`."""
+    """Both ends stay: a command that starts with `cd` is known by its last part."""
     text, head = " ".join(text.split()), width // 3
     return text if len(text) <= width else f"{text[:head]}…{text[head + 1 - width :]}"

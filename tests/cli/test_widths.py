@@ -27,7 +27,7 @@ SOURCE = f"agent:custom:{SUBAGENT}"
 COMMANDS = {
     "sessions": [PROJECT],
     "sessions --by day,model,project --sort tokens": [MODEL, PROJECT],
-    "report aaaa": [],
+    "report aaaa": [FILE.rpartition("/")[2]],
     "report --since 30d": [MODEL, PROJECT],
     "score aaaa": [],
     "agents list": [],
@@ -35,6 +35,7 @@ COMMANDS = {
     "agents show call-agent": [FILE],
     "replay --trim-all --keep-warm": [],
     "tune": [],
+    "setup --dry-run --host claude-code": [],
     "savings": [],
     "limits": [PROJECT],
     "sources": [SOURCE],
