@@ -86,9 +86,11 @@ def _report_session(spec: str | None, as_json: bool, html: Path | None) -> None:
     from inrun.cli.report_parts import say_wrapped
     from inrun.cli.report_text import print_report
     from inrun.history import PriceList, find_session, load
+    from inrun.redact import redact
     from inrun.settings import Folders
 
-    session = load(find_session(Folders.of_user(), spec, tell))
+    entry = find_session(Folders.of_user(), spec, tell)
+    session = load(entry)
     if html:
         from inrun.server.standalone import standalone_page
 
@@ -99,7 +101,7 @@ def _report_session(spec: str | None, as_json: bool, html: Path | None) -> None:
     spending = spending_of(session, PriceList().of)
     tune = pointer(Folders.of_user())
     if as_json:
-        print_json(spending_json(session, spending) | {"tune": tune})
+        print_json(spending_json(session, spending) | {"repository": redact(entry.repository), "tune": tune})
         return
     print_report(session, spending)
     if tune:

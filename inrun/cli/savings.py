@@ -1,6 +1,5 @@
 """`inrun savings`."""
 
-from pathlib import PurePath
 from typing import Any
 
 from inrun.cli.options import Json
@@ -16,6 +15,7 @@ def savings(as_json: Json = False) -> None:
     from inrun.cli.output import print_json, say
     from inrun.cli.price_sources import say_price_sources
     from inrun.cli.total_text import print_estimates, say_total
+    from inrun.history.repositories import repositories_of
     from inrun.hosts import all_hosts
     from inrun.hosts.quoting import fresh_quotes, learn_prices
     from inrun.settings import Folders
@@ -31,6 +31,9 @@ def savings(as_json: Json = False) -> None:
         for project in sorted({session.project for session in store.requests.sessions()}):
             learn_prices(models, project=project)
     report = savings_in_all(folders)
+    repositories = repositories_of({row["project"]: {} for row in report["sessions"]})
+    for row in report["sessions"]:
+        row["repository"] = repositories[row["project"]]
     if as_json:
         print_json(report)
         return
@@ -51,9 +54,11 @@ def savings(as_json: Json = False) -> None:
 
 def _print(sessions: list[dict[str, Any]], totals: dict[str, Any]) -> None:
     from inrun.cli.output import PINGS_ON_A_PLAN, print_table, say
+    from inrun.history import repository_names
 
     headings = ["Session", "Project", "Folds", "Trims", "Characters", "Refetches", "Billed tokens", "Saved"]
     names = _short_names([row["session"] for row in sessions])
+    projects = repository_names(row["repository"] for row in sessions)
     observed = [{**session, **session["would_have"]} for session in sessions]
     for title, rows, total in (
         ("Measured, on the requests that inrun saw", sessions, totals),
@@ -63,7 +68,7 @@ def _print(sessions: list[dict[str, Any]], totals: dict[str, Any]) -> None:
         if not rows:
             continue
         say(title, "bold")
-        named = [[names[row["session"]], PurePath(row["project"]).name, *_figures(row)] for row in rows]
+        named = [[names[row["session"]], projects[row["repository"]], *_figures(row)] for row in rows]
         minor = ["Characters", "Refetches", "Trims", "Project", "Folds"]
         print_table(headings, [*named, ["In all", "", *_figures(total)]], numbers_from=2, minor=minor)
         unused = () if total["pings"] else ("kept_warm", "pings")

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from tests.support.histories import SONNET, answer, append, transcript, user
+from tests.support.histories import SONNET, answer, append, record_a_saving, transcript, user
 from tests.support.server import inrun, inrun_json
 
 DAY = 86_400
@@ -68,6 +68,9 @@ def test_worktrees_are_one_row_and_keep_their_own_groups_in_json(sandbox):
     assert [(group["project"], group["repository"]) for group in groups] == [(f, "/p/shop") for f in folders]
     rows = inrun(sandbox, "sessions", "--by", "project").stdout.split("\n")[2:4]
     assert [row.split()[:2] for row in rows] == [["shop", "2"], ["In", "all"]]
+    assert inrun_json(sandbox, "report", "1")["repository"] == "/p/shop"
+    record_a_saving(SONNET)
+    assert inrun_json(sandbox, "savings")["sessions"][0]["repository"] == "/p/shop"
 
 
 @pytest.mark.parametrize("command", ["sessions", "report", "tune", "replay", "sources", "agents list"])
