@@ -123,9 +123,8 @@ def _print(report: dict[str, Any]) -> None:
     if not report["overall_error"]:
         say_total(report["overall"])
         say()
-    say(
-        f"Level: {report['level'] or 'none'}. `inrun setup` {'changes it' if report['level'] else 'sets one'}."
-    )
+    level = report["level"]
+    say(f"Level: {level}. `inrun setup` changes it." if level else "Level: none. `inrun setup` sets one.")
     if server["running"]:
         but = f", but not known to work on {' or '.join(report['untried'])}" if report["untried"] else ""
         mode = f"folding{but}" if server["optimize"] else "observing only"

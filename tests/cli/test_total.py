@@ -265,6 +265,16 @@ def test_alone_it_names_each_problem_with_its_fix(sandbox):
     assert inrun().count("optimize cannot be 7") == 1
 
 
+def test_a_look_between_the_record_and_the_edit_does_not_end_a_setting(settings):  # noqa: F811
+    an_hours_cache()
+    editor = Editor(Folders.of_user().journal)
+    patches = editor.patches("tune")
+    editor.undo("tune")
+    assert estimates()["lifetime"]["until"]
+    editor.apply("tune", patches)
+    assert estimates()["lifetime"]["until"] is None
+
+
 def test_status_names_the_level_in_force(sandbox):
     assert "Level: none." in inrun("status")
     sandbox.write(Folders.of_user().settings, "optimize = true\ntrim_all = true")

@@ -14,6 +14,8 @@ from inrun.hosts import host_named
 from inrun.hosts.tuning import FEATURE, LIFETIME_NAMES
 from inrun.settings import Folders
 
+_SECONDS_TO_WRITE = 30
+
 
 def follow_the_files(folders: Folders) -> list[Written]:
     """All that was written, with each end that the files show. Call it before anything else edits them."""
@@ -24,7 +26,11 @@ def follow_the_files(folders: Folders) -> list[Written]:
             # A file that cannot be read just now says nothing.
             with suppress(InrunError, OSError):
                 _note_any_end(folders, each)
-    if written != was:
+    # `setup` records a setting before it writes it, so a new one that is missing may be yet to come.
+    is_early = any(
+        each.until and each not in was and time.time() - each.at < _SECONDS_TO_WRITE for each in written
+    )
+    if written != was and not is_early:
         with suppress(InrunError):  # It is found again the next time.
             save_written(folders, written)
     return written
