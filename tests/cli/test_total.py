@@ -17,7 +17,7 @@ from inrun.store import Store
 from inrun.store.pings import Outcome, Ping
 from inrun.store.requests import LiveSession
 from inrun.trace import Carried, SentRequest, Usage
-from tests.cli.test_tune import OPUS, inrun, session, session_with_extras, settings, tune  # noqa: F401
+from tests.cli.test_tune import OPUS, inrun, install, session, session_with_extras, settings, tune  # noqa: F401
 from tests.support import histories
 from tests.support.histories import NOON, answer, record, transcript, user
 
@@ -175,7 +175,14 @@ def test_a_window_is_estimated_on_the_low_side(rereads):
     run("b", compacting(rereads))
     # Claude Code records no request for a summary.
     real = bill("a") - bill("b") - len(entry("b").compactions) * (165_000 * 0.5 + 4000 * 25) / 1e6
-    assert 0.3 * real < estimates()["window"]["usd_saved"] <= real
+    assert 0.7 * real < estimates()["window"]["usd_saved"] <= real
+
+
+def test_a_session_beyond_the_window_did_not_run_under_it():
+    session()
+    tune("--apply")
+    run("b", [*compacting(0), 300_000])
+    assert (estimates()["window"]["sessions"], overall()["usd_saved"]) == (0, 0)
 
 
 def test_a_tool_that_is_off_saves_its_size_in_each_request():
@@ -217,22 +224,35 @@ def test_what_the_first_release_wrote_counts_too(settings):  # noqa: F811
     assert "Not counted: tool:Gone, as the size of tool:Gone is not known." in inrun("savings")
 
 
-def test_an_hours_cache_on_opencode_is_charged_though_its_history_hides_that():
-    def opencode(name, start, hits):
-        answers = [
-            histories.opencode_answer(
-                start + 1 + 600 * step,
-                tokens={"input": 0, "output": 9, "cache": {"read": read, "write": 50_000 - read}},
-            )
-            for step in range(30)
-            for read in [49_000 * (hits and step > 0)]
-        ]
-        return histories.opencode_session(name, histories.opencode_prompt(at=start), *answers, at=start)
+def opencode_pausing(name, start, hits):
+    reads = [49_000 * (hits and step > 0) for step in range(30)]
+    answers = [
+        histories.opencode_answer(
+            start + 1 + 600 * step,
+            tokens={"input": 0, "output": 9, "cache": {"read": read, "write": 50_000 - read}},
+        )
+        for step, read in enumerate(reads)
+    ]
+    prompt = histories.opencode_prompt(at=start)
+    histories.opencode_database(histories.opencode_session(name, prompt, *answers, at=start))
 
-    histories.opencode_database(opencode("ses_a", 0, False))
+
+def test_an_hours_cache_on_opencode_is_charged_though_its_history_hides_that():
+    opencode_pausing("ses_a", 0, False)
     tune("--apply")
-    histories.opencode_database(opencode("ses_b", LATER, True))
+    opencode_pausing("ses_b", LATER, True)
     assert estimates()["lifetime"]["billed_tokens_saved"] == 30 * 62_500 - 100_000 - 29 * (4900 + 2000)
+
+
+def test_opencodes_warming_is_charged_the_pings_that_its_history_leaves_out(sandbox):
+    install(sandbox, "opencode", "2.2.5")
+    opencode_pausing("ses_a", 0, False)
+    predicted = tune("--apply", "--only", "warming")["suggestions"]
+    (warming,) = (each for each in predicted if each["kind"] == "warming")
+    opencode_pausing("ses_b", LATER, True)
+    saved = estimates()["warming"]["usd_saved"]
+    assert saved == pytest.approx(warming["saved_usd"], rel=0.05)
+    assert saved < 0.9 * (bill("ses_a") - bill("ses_b"))
 
 
 def test_a_long_history_gets_the_last_total_with_its_time(monkeypatch):

@@ -165,6 +165,15 @@ def check_within_five_points(predicted, before, after):
     assert predicted == pytest.approx(billed, abs=5)
 
 
+def check_the_total(sandbox, before, after, least):
+    """It is at `least` that share of what the bill really fell by, and hardly more than all of it."""
+    overall = inrun_json(sandbox, "savings")["overall"]
+    settings = [each for each in overall["estimated"]["settings"] if not each["until"]]
+    share = sum(each["billed_tokens_saved"] for each in settings) / (before - after)
+    print(f"The total has {share:.0%} of the saving. Left out: {overall['not_estimated']}")
+    assert least <= share <= 1.05
+
+
 def test_a_smaller_window_compacts_and_saves_as_predicted(rig):
     steps = [LARGE_STEP] * 6 + SMALL_STEPS
     before = rig.bill(steps)
@@ -175,6 +184,7 @@ def test_a_smaller_window_compacts_and_saves_as_predicted(rig):
 
     assert len(rig.model.requests_of("compaction")) == window["more_compactions"] == 1
     check_within_five_points(window["saved_pct"], before, after)
+    check_the_total(rig.sandbox, before, after, 0.5)
 
 
 def test_an_hours_cache_outlives_the_pauses_and_saves_as_predicted(rig):
@@ -184,11 +194,13 @@ def test_an_hours_cache_outlives_the_pauses_and_saves_as_predicted(rig):
 
     lifetime = suggested(rig.apply(), "lifetime")
     after = rig.bill(SMALL_STEPS)
+    rig.record_the_pauses()
 
     assert {block.cache_mark for block in rig.script.last.blocks} == {None, "1h"}
     recorded = sum(entry.usage.cache_write_1h for entry in listed())
     assert recorded == total_usage(rig.script.requests).cache_write_1h
     check_within_five_points(lifetime["saved_pct"], before, after)
+    check_the_total(rig.sandbox, before, after, 0.95)
 
 
 def test_a_named_tool_server_and_skill_leave_the_request_and_save_as_predicted(rig):
@@ -211,6 +223,7 @@ def test_a_named_tool_server_and_skill_leave_the_request_and_save_as_predicted(r
     assert not any(trace in rig.script.requests[-1].raw for trace in traces)
     predicted = sum(each["saved_pct"] or 0 for each in report["unused"] if each["name"] in names)
     check_within_five_points(predicted, before, after)
+    check_the_total(rig.sandbox, before, after, 0.8)
 
 
 def test_opencode_2_obeys_the_warming_that_tune_writes(sandbox, model, opencode2_binary):

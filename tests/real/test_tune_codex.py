@@ -8,6 +8,7 @@ from inrun.hosts.codex.runner import PLAIN_TOOLS_MODEL, Codex
 from inrun.hosts.codex.tuning import CodexTuning
 from inrun.probe import Call, Reply, ScriptedModel, total_usage
 from inrun.probe.tools import FreeformCall
+from tests.real.test_tune import check_the_total
 from tests.support.server import inrun_json
 
 pytestmark = pytest.mark.host
@@ -97,6 +98,7 @@ def test_a_smaller_window_compacts_and_saves_as_predicted(rig):
 
     assert len(rig.model.requests_of("compaction")) == window["more_compactions"] == 1
     check_within_four_points("window", window["saved_pct"], before, after)
+    check_the_total(rig.sandbox, before, after, 0.5)
     rig.revert()
 
 
@@ -109,6 +111,7 @@ def test_a_limit_on_output_and_features_that_are_off_shorten_the_request_and_sav
     after = rig.bill(steps)
     assert len(rig.script.last.results[0]) < 5 * output["value"] < len(whole.results[0])
     check_within_four_points("output", output["saved_pct"], before, after)
+    check_the_total(rig.sandbox, before, after, 0.5)
     rig.revert()
 
     raw, names = rig.script.requests[0].raw, ["agents", "web_search", "skills"]
@@ -122,6 +125,7 @@ def test_a_limit_on_output_and_features_that_are_off_shorten_the_request_and_sav
         assert any(trace in raw for trace in traces)
         assert not any(trace in rig.script.requests[0].raw for trace in traces), traces
     check_within_four_points("features", sum(each["saved_pct"] for each in unused), before, after)
+    check_the_total(rig.sandbox, before, after, 0.8)
     rig.revert()
 
 

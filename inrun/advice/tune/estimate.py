@@ -161,7 +161,10 @@ class _Undoing:
 
     def _applies(self, written: Written, chain: Chain, scope: str) -> bool:
         if written.kind == "window":
-            return scope in written.after.windows
+            size = written.after.windows.get(scope, 0)
+            # A host that sees a long prompt coming sends none beyond a window that it obeys.
+            peak = max(step.request.usage.prompt for step in chain.steps)
+            return size >= peak if self._tuning.counts_new_results else bool(size)
         if written.kind == "lifetime":
             life = written.after.lifetimes.get(scope)
             is_obeyed = chain.last_life == life if self._tuning.records_lifetime else chain.has_a_set_life
@@ -226,8 +229,7 @@ class _Undoing:
 
     def _with_the_old_window(self, way: _Way, written: Written, scope: str) -> _Way:
         size, tuning = written.after.windows[scope], self._tuning
-        undone = [(cost, without_compactions(way.chain, size, cost)) for cost in self._compaction_costs]
-        if not undone[0][1]:
+        if not (chain := without_compactions(way.chain, size, self._compaction_cost)):
             return way
         if not (dial := tuning.window(scope)):
             raise _UnknownError("another setting now decides when it compacts")
@@ -240,16 +242,8 @@ class _Undoing:
             if old
             else max(self._largest_until(scope, written.at), dial.compacts_at(size))
         )
-
-        def old_way(cost: CompactionCost, chain: Chain) -> _Way:
-            window = Window(
-                at, cost, tuning.counts_new_results, tuning.results_cut_to, tuning.keeps_new_results
-            )
-            return _Way(chain, replace(way.scenario, window=window))
-
-        # Of the two guesses at what is read again, the one that flatters the new window less.
-        ways = (old_way(cost, chain) for cost, chain in undone if chain)
-        return min(ways, key=lambda each: each.cost.billed_tokens)
+        rules = tuning.counts_new_results, tuning.results_cut_to, tuning.keeps_new_results
+        return _Way(chain, replace(way.scenario, window=Window(at, self._compaction_cost, *rules)))
 
     def _largest_until(self, scope: str, time: float) -> int:
         """The old window was at least this large."""
@@ -268,8 +262,9 @@ class _Undoing:
         return largest
 
     @cached_property
-    def _compaction_costs(self) -> tuple[CompactionCost, CompactionCost]:
-        return compaction_costs([chain for own in self._chains.values() for chain in own], None)
+    def _compaction_cost(self) -> CompactionCost:
+        """The cheap case, which favours the old window."""
+        return compaction_costs([chain for own in self._chains.values() for chain in own], None)[0]
 
     @cached_property
     def _sizes(self) -> dict[str, int | None]:

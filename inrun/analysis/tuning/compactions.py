@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from statistics import median, quantiles
 
-from inrun.analysis.tuning.chains import Chain
+from inrun.analysis.tuning.chains import Chain, ChainLink
 
 _ENOUGH = 5
 # Re-reading is what the context gains, over its usual growth, in this many requests after a compaction.
@@ -42,6 +43,14 @@ def compaction_costs(chains: Sequence[Chain], reread: int | None) -> tuple[Compa
     return cheap, dear
 
 
+def reread_after(steps: Sequence[ChainLink], index: int) -> float:
+    """The tokens that were read again after the compaction before that step, which is not the first."""
+    after = list(takewhile(lambda step: not step.compaction, steps[index + 1 : index + _REQUESTS_WATCHED + 1]))
+    earlier = steps[max(0, index - _REQUESTS_WATCHED - 1) : index]
+    usual_growth = max(0, earlier[-1].prompt - earlier[0].prompt) / max(1, len(earlier) - 1)
+    return max(0, after[-1].prompt - steps[index].prompt - usual_growth * len(after)) if after else 0
+
+
 def _real_compactions(chain: Chain) -> Iterator[CompactionCost]:
     steps = chain.steps
     for index, step in enumerate(steps):
@@ -50,12 +59,9 @@ def _real_compactions(chain: Chain) -> Iterator[CompactionCost]:
         after = steps[index : index + _REQUESTS_WATCHED + 1]
         if len(after) <= _REQUESTS_WATCHED or any(later.compaction for later in after[1:]):
             continue
-        earlier = steps[max(0, index - _REQUESTS_WATCHED - 1) : index]
-        usual_growth = max(0, earlier[-1].prompt - earlier[0].prompt) / max(1, len(earlier) - 1)
-        reread = max(0, after[-1].prompt - step.prompt - usual_growth * _REQUESTS_WATCHED)
         kept = step.prompt - chain.prefix
         written = sum(
-            s.usage.output for s in chain.sides if earlier[-1].request.at <= s.at <= step.request.at
+            s.usage.output for s in chain.sides if steps[index - 1].request.at <= s.at <= step.request.at
         )
         # Where the host records no summary's size, it is at most what was kept.
-        yield CompactionCost(written if written >= _SHORTEST_SUMMARY else kept, kept, reread)
+        yield CompactionCost(written if written >= _SHORTEST_SUMMARY else kept, kept, reread_after(steps, index))

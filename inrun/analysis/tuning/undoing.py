@@ -4,10 +4,13 @@ from dataclasses import replace
 from itertools import pairwise
 
 from inrun.analysis.tuning.chains import Chain, ChainLink, Change, Changes, changed
-from inrun.analysis.tuning.compactions import CompactionCost
+from inrun.analysis.tuning.compactions import CompactionCost, reread_after
 from inrun.analysis.tuning.outputs import Outputs
 from inrun.analysis.tuning.replay import TOKENS_REREAD_PER_REQUEST
 from inrun.billing import request_cost
+
+# Extra growth understates re-reading, whose requests take the place of some that would have grown too.
+_REREAD_MARGIN = 2
 
 
 def with_tools_back(chain: Chain, tokens: float) -> Chain:
@@ -45,16 +48,16 @@ def with_outputs_back(
 def without_compactions(chain: Chain, window: int, cost: CompactionCost) -> Chain | None:
     """Without those that the host made by itself within that `window`. None if there are none.
 
-    The context's first growth after each is taken to be re-reading, which then goes, with its requests.
+    What was read again after each goes too, with its requests.
     """
     changes: dict[str, Change] = {}
     undone: set[str] = set()
     more = to_reread = 0.0
-    for before, step in pairwise(chain.steps):
+    for index, (before, step) in enumerate(pairwise(chain.steps), 1):
         if step.compaction and step.compaction.automatic and before.request.usage.prompt <= window:
             undone.add(step.request.id)
             carried = before.prompt + more
-            more, to_reread = max(0, carried - step.prompt), cost.reread
+            more, to_reread = max(0, carried - step.prompt), _REREAD_MARGIN * reread_after(chain.steps, index)
             is_warm = step.same_model and step.gap <= step.life
             read = step.request.usage.cache_read - step.change.fewer_read
             more_read = max(0, carried * chain.warm_share - read) if is_warm else 0
