@@ -184,7 +184,7 @@ def test_a_smaller_window_compacts_and_saves_as_predicted(rig):
 
     assert len(rig.model.requests_of("compaction")) == window["more_compactions"] == 1
     check_within_five_points(window["saved_pct"], before, after)
-    check_the_total(rig.sandbox, before, after, 0.5)
+    check_the_total(rig.sandbox, before, after, 0.4)
 
 
 def test_an_hours_cache_outlives_the_pauses_and_saves_as_predicted(rig):

@@ -45,7 +45,9 @@ def compaction_costs(chains: Sequence[Chain], reread: int | None) -> tuple[Compa
 
 def reread_after(steps: Sequence[ChainLink], index: int) -> float:
     """The tokens that were read again after the compaction before that step, which is not the first."""
-    after = list(takewhile(lambda step: not step.compaction, steps[index + 1 : index + _REQUESTS_WATCHED + 1]))
+    after = list(
+        takewhile(lambda step: not step.compaction, steps[index + 1 : index + _REQUESTS_WATCHED + 1])
+    )
     earlier = steps[max(0, index - _REQUESTS_WATCHED - 1) : index]
     usual_growth = max(0, earlier[-1].prompt - earlier[0].prompt) / max(1, len(earlier) - 1)
     return max(0, after[-1].prompt - steps[index].prompt - usual_growth * len(after)) if after else 0
@@ -64,4 +66,6 @@ def _real_compactions(chain: Chain) -> Iterator[CompactionCost]:
             s.usage.output for s in chain.sides if steps[index - 1].request.at <= s.at <= step.request.at
         )
         # Where the host records no summary's size, it is at most what was kept.
-        yield CompactionCost(written if written >= _SHORTEST_SUMMARY else kept, kept, reread_after(steps, index))
+        yield CompactionCost(
+            written if written >= _SHORTEST_SUMMARY else kept, kept, reread_after(steps, index)
+        )
