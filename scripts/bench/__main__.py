@@ -14,6 +14,7 @@ from bench import (
     hook_time,
     latency,
     launch,
+    levels,
     load,
     memory,
     one_session,
@@ -40,6 +41,8 @@ _CASES: dict[str, Callable[[argparse.Namespace], Iterable[Figure]]] = {
     "defer": lambda _: billed.measure_deferring(),
     "trim": lambda _: trim.measure(),
     "replay": lambda options: replayed.measure(options.sessions),
+    "levels": lambda options: levels.measure(options.sessions),
+    "setup": lambda options: levels.measure_time(options.transcripts),
     "trim-all": lambda _: trim_all.measure(),
     "commits": lambda options: commits.measure(options.repo),
     "small-file": lambda _: small_file.measure(),
@@ -88,7 +91,7 @@ def _options() -> argparse.Namespace:
     parser.add_argument("--repo", type=Path, default=_CHECKOUT, help="the git history for `commits`")
     parser.add_argument("--transcripts", type=Path, help="a folder of real Claude Code transcripts to copy")
     parser.add_argument("--rollouts", type=Path, help="a folder of real Codex rollouts to copy")
-    parser.add_argument("--sessions", type=Path, help="a folder of real sessions, of any host, for `replay`")
+    parser.add_argument("--sessions", type=Path, help="a folder of real sessions, for `replay` and `levels`")
     parser.add_argument("--json", action="store_true", help="print JSON")
     options = parser.parse_intermixed_args()
     if unknown := [case for case in options.cases if case not in _CASES]:
