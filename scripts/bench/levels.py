@@ -15,6 +15,7 @@ from bench.large_history import large_history, size_of
 from bench.pinned import pinned_hosts
 from inrun.advice.setup.forecast import Forecast
 from inrun.advice.setup.published import PUBLISHED
+from inrun.advice.tune.trials import Choice
 from inrun.history import catalog
 from inrun.history.replaying import replay_report
 from inrun.hosts import host_named
@@ -23,8 +24,7 @@ from inrun.proof import scratch_sandbox
 from inrun.settings import Folders, Level, Options
 
 _SCRIPTS = Path(__file__).parents[1]
-# Of billed input, on Claude Code at `max`: in the cautious case, and at best.
-_TARGETS = 20, 24
+_TARGETS = ("nothing fetched again", False, 24), ("a fifth fetched again", True, 20)
 _TARGET_SECONDS = 60
 _DATE = re.compile(rb'(?<="timestamp":")\d{4}-\d\d-\d\d')
 
@@ -115,9 +115,10 @@ def _of_billed_input(folders: Folders, forecast: Forecast) -> Iterator[Figure]:
     (host,) = forecast.hosts
     billed_input = replay_report(folders, host.entries, Options())["totals"]["billed_input_tokens"]
     recorded = sum(bill.cost.billed_tokens for bill in host.plain.as_recorded().values())
-    for name, case, target in zip(
-        ("cautious", "at best"), host.at(Level.MAX, False).cases, _TARGETS, strict=True
-    ):
+    choice = host.at(Level.MAX, False).choice
+    for name, refetched, target in _TARGETS:
+        # A compaction costs what the cheaper quarter of the sessions' own did.
+        case, _ = host.plain.cases(choice | Choice(cautious=refetched))
         pct = 100 * (recorded - sum(bill.cost.billed_tokens for bill in case.then.values())) / billed_input
         yield Figure(
             f"claude-code: billed input at max, {name}", f"{pct:.2f}%", f"at least {target}%", pct >= target

@@ -84,7 +84,8 @@ class Forecast:
         if not self.hosts:
             return Offer(level, keep_warm, None, None, [], [])
         parts = [host.at(level, keep_warm) for host in self.hosts]
-        cautious, at_best = (Saving.of([case]) for case in joined(part.cases for part in parts))
+        cases = joined(host.cases(part.choice) for host, part in zip(self.hosts, parts, strict=True))
+        cautious, at_best = (Saving.of([case]) for case in cases)
         settings = [each for part in parts for each in part.settings]
         outworn = [each for part in parts for each in part.outworn]
         return Offer(level, keep_warm, cautious, at_best, settings, outworn)
@@ -102,11 +103,11 @@ def gentlest_near_the_best(offers: Sequence[Offer]) -> Level:
 
 
 class _PartOfAnOffer(NamedTuple):
-    """The cautious case comes first."""
+    """`choice` is all that is then in force."""
 
     settings: list[tuple[Suggestion, Choice]]
     outworn: list[Written]
-    cases: list[Case]
+    choice: Choice
 
 
 class HostForecast:
@@ -173,14 +174,18 @@ class HostForecast:
                     0
                 ]
                 choice = reduce(or_, (each.choice for each in chosen), choice)
-        _, dear = self.plain.cases(trials.now | choice | Choice(cautious=True))
         # One that lost only before the window was sized is chosen again.
         again = {each.setting for each in chosen} & {each.setting for each in outworn}
         return _PartOfAnOffer(
             [(each, trials.now) for each in chosen if each.setting not in again],
             [each for each in outworn if each.setting not in again],
-            [dear, self.plain.best_case(trials.now | choice)],
+            trials.now | choice,
         )
+
+    def cases(self, choice: Choice) -> list[Case]:
+        """The cautious one, and the best."""
+        _, dear = self.plain.cases(choice | Choice(cautious=True))
+        return [dear, self.plain.best_case(choice)]
 
     def _runs_at(self, level: Level, pings: bool) -> EngineRuns:
         levers = levers_on(self._folders, self.host.name, options_at(level, pings, self._options))
