@@ -80,8 +80,10 @@ def cache_lives(agent: Agent) -> set[int | None]:
 class AgentReplay:
     """The engine decides; this turns its decisions into `changes` of the recorded usage."""
 
-    def __init__(self, levers: Levers, price_of: PriceOf) -> None:
+    def __init__(self, levers: Levers, price_of: PriceOf, arrivals: dict[int, Arrival] | None = None) -> None:
+        """Replays of one session on one host can share their `arrivals`, which are slow to make."""
         self._levers, self._price_of = levers, price_of
+        self._arrivals = {} if arrivals is None else arrivals
         self._result = Replay()
         self._inherited = False
         self._step = 0
@@ -257,7 +259,11 @@ class AgentReplay:
     def _call(self, call: ToolCall) -> None:
         self._step = call.step
         self._read_again_before(call)
-        arrival, saved = Arrival.of(structs.replace(call, foldable=self._levers.can_shorten(call))), 0
+        if id(call) not in self._arrivals:
+            self._arrivals[id(call)] = Arrival.of(
+                structs.replace(call, foldable=self._levers.can_shorten(call))
+            )
+        arrival, saved = self._arrivals[id(call)], 0
         # A recorded agent never saw a note, so its repeats are no refetches and never stop the folding.
         fold = self._conversation.fold_for(arrival) if self._levers.style else None
         if fold and arrival.shown:

@@ -54,7 +54,7 @@ def show_progress(doing: str, done: int, of: int) -> None:
     line = f"{doing}: {done:,} of {of:,} session(s)"
     if sys.stderr.isatty():
         print(f"\r{line}", end="\n" * (done == of), file=sys.stderr, flush=True)
-    elif done == of:
+    elif done == of > 0:
         tell(line)
 
 

@@ -7,6 +7,8 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
+from math import inf
 from typing import NamedTuple
 
 from inrun.analysis.deferring import SECONDS_JUDGED, Deferring, deferring_in, tokens_left_out
@@ -14,14 +16,14 @@ from inrun.analysis.replay import AgentReplay, Levers, Replay, cache_lives
 from inrun.analysis.tuning import Change, Changes, Shortened
 from inrun.billing.gaps import unkept_runs
 from inrun.billing.pings import PingPolicy
-from inrun.fold import TrimPolicy
+from inrun.fold import Arrival, TrimPolicy
 from inrun.history.deferrals import deferrable_on, tool_history
 from inrun.history.entries import Entry
 from inrun.history.loading import map_sessions
 from inrun.history.pricing import AnyPriceOf
 from inrun.hosts import host_named
 from inrun.settings import Folders, Options
-from inrun.trace import MAIN, Agent, Session
+from inrun.trace import MAIN, Agent, Request, Session
 from inrun.trace.extras import Deferrable, kind_of
 
 # After real compactions, agents read about this much of their old reads again.
@@ -31,12 +33,13 @@ CAUTIOUS_SHARE = 0.2
 class Variant(NamedTuple):
     """What the engine's decisions depend on. The main agent's cache has that `lifetime`; None: as recorded.
 
-    If `cautious`, a share of the trimmed results is fetched again.
+    If `cautious`, a share of the trimmed results is fetched again. If `untrimmed`, none is trimmed.
     """
 
     lifetime: int | None = None
     pings: bool = False
     cautious: bool = False
+    untrimmed: bool = False
 
 
 @dataclass(frozen=True)
@@ -138,6 +141,7 @@ def run_variants(
     own = deferred.get(session.id)
     deferring = deferring_in(session, own.left_out, own.host, price_of) if own else Deferring()
     replays: dict[tuple[int, Variant], tuple[Replay, Changes, Shortened]] = {}
+    arrivals: dict[int, Arrival] = {}
 
     def replayed(agent: Agent, variant: Variant) -> tuple[Replay, Changes, Shortened]:
         variant = _as_it_matters(variant, agent, levers)
@@ -146,9 +150,9 @@ def run_variants(
         if (key := (id(agent), variant)) not in replays:
             pings = policies.get(session.id) if variant.pings else None
             share = CAUTIOUS_SHARE * variant.cautious
-            replay = AgentReplay(
-                replace(levers, lifetime=variant.lifetime, pings=pings, refetched_share=share), price_of
-            )
+            trim = None if variant.untrimmed else levers.trim
+            own = replace(levers, trim=trim, lifetime=variant.lifetime, pings=pings, refetched_share=share)
+            replay = AgentReplay(own, price_of, arrivals)
             replays[key] = replay.run(agent), replay.changes, replay.shortened
         return replays[key]
 
@@ -167,6 +171,17 @@ def run_variants(
 
 def _as_it_matters(variant: Variant, agent: Agent, levers: Levers) -> Variant:
     """The engine asks about the cache only to trim, so most variants come to the same."""
+    if variant.untrimmed:
+        return Variant(untrimmed=True)
     if agent.id != MAIN or not (levers.trim and levers.records_cache_life):
         return Variant(cautious=variant.cautious)
-    return variant._replace(lifetime=None) if cache_lives(agent) == {variant.lifetime} else variant
+    lives = cache_lives(agent)
+    if lives == {variant.lifetime}:
+        variant = variant._replace(lifetime=None)
+    # Another life, or a ping, matters only in a pause that the cache may or may not outlast.
+    known = [life for life in (*lives, variant.lifetime) if life]
+    shortest, longest = min(known, default=0), inf if variant.pings else max(known, default=0)
+    times = [each.at for each in agent.each(Request) if each.usage.prompt and not each.side]
+    if any(shortest < after - before <= longest for before, after in pairwise(times)):
+        return variant
+    return Variant(cautious=variant.cautious)

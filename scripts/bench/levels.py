@@ -104,7 +104,8 @@ def _figures(folder: Path) -> Iterator[Figure]:
                 "as published",
                 shares == published[level],
                 f"cautious: the median session {offer.cautious.median_pct:.1f}%, the worst "
-                f"{offer.cautious.least_pct:.1f}%, {offer.cautious.more_compactions} more compactions; {settings}",
+                f"{offer.cautious.least_pct:.1f}%, {offer.cautious.more_compactions} more compactions; "
+                f"{settings}",
             )
         if name == "claude-code":
             yield from _of_billed_input(folders, forecast)

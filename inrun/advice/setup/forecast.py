@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
+from itertools import product
 from operator import or_
 from typing import NamedTuple
 
-from inrun.advice.setup.levels import options_at, tuned_kinds
+from inrun.advice.setup.levels import tuned_kinds
 from inrun.advice.tune.installed import Installed, installed
 from inrun.advice.tune.proposal import DEFAULT_MIN_WINDOW, Sizing, why_not_tuned
 from inrun.advice.tune.record import Written, not_taken_back
@@ -26,6 +27,8 @@ from inrun.settings.opt_out import opted_out_by
 NEAR_THE_BEST_POINTS = 3
 # Who asks for the most gets smaller gains too.
 _BAR_AT_MAX = Bar(least_pct=1, takes_the_most=True)
+_VARIANTS = [Variant(*each) for each in product((None, *LIFETIME_NAMES), (False, True), (False, True))]
+_UNTRIMMED = Variant(untrimmed=True)
 # Gets what is being done, and how many of how many sessions are done.
 Progress = Callable[[str, int, int], None]
 
@@ -123,12 +126,11 @@ class HostForecast:
         progress: Progress,
     ) -> None:
         self.host, self.entries = host, entries
-        self._folders, self._options, self._progress = folders, options, progress
+        self._folders, self._trim_when, self._progress = folders, options.trim_when, progress
         self._served = [entry for entry in entries if host.hooks and not opted_out_by(entry.project)]
         self.can_ping = bool(self._served) and can_ping(folders, host.name)
         self._policies = ping_policies(self._served, known, options.keep_warm_usd) if self.can_ping else {}
         self._deferred = deferred_in(folders, self._served, known, tell, as_of_today=True)
-        self._runs: dict[tuple[bool, bool], EngineRuns] = {}
 
         obstacle = why_not_tuned(found, entries) if found.version else f"{host.title} is not on PATH."
         self._is_tuned = obstacle is None
@@ -188,29 +190,27 @@ class HostForecast:
         return [dear, self.plain.best_case(choice)]
 
     def _runs_at(self, level: Level, pings: bool) -> EngineRuns:
-        levers = levers_on(self._folders, self.host.name, options_at(level, pings, self._options))
-        # Only trims depend on the cache, so without them one replay serves for pings too.
-        key = trims, with_pings = bool(levers.trim), pings or not levers.trim
-        if key not in self._runs:
-            earlier = self._runs_at(level, False) if trims and with_pings else {}
-            variants = [
-                Variant(life, pinged, cautious)
-                for life in (None, *LIFETIME_NAMES)
-                for pinged in ([with_pings] if trims else [False, True])
-                for cautious in (False, True)
-            ]
-            doing = "pings" if trims and with_pings else "trimming" if trims else "folding"
-            runs = run_engine(
-                self._served,
-                levers,
-                variants,
-                PriceList().of,
-                self._deferred,
-                self._policies,
-                partial(self._progress, f"Replaying {doing} on {self.host.title}"),
-            )
-            self._runs[key] = {session: {**earlier.get(session, {}), **own} for session, own in runs.items()}
-        return self._runs[key]
+        if level is Level.LOSSLESS:
+            return {s: dict.fromkeys(_VARIANTS, own[_UNTRIMMED]) for s, own in self._runs.items()}
+        return self._runs_with_pings if pings else self._runs
+
+    @cached_property
+    def _runs(self) -> EngineRuns:
+        return self._replay("", [_UNTRIMMED, *(each for each in _VARIANTS if not each.pings)])
+
+    @cached_property
+    def _runs_with_pings(self) -> EngineRuns:
+        """Apart, since few users need them."""
+        pinged = self._replay(" with pings", [each for each in _VARIANTS if each.pings])
+        return {
+            session: {**own, **pinged[session]} for session, own in self._runs.items() if session in pinged
+        }
+
+    def _replay(self, how: str, variants: Sequence[Variant]) -> EngineRuns:
+        levers = levers_on(self._folders, self.host.name, Options(trim_all=True, trim_when=self._trim_when))
+        progress = partial(self._progress, f"Replaying {self.host.title}{how}")
+        prices = PriceList()
+        return run_engine(self._served, levers, variants, prices.of, self._deferred, self._policies, progress)
 
 
 def _undoing(written: Sequence[Written]) -> Choice:

@@ -1,12 +1,11 @@
 """What each level turns on, and which one is in force."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from inrun.edits.unrecorded import text_of
 from inrun.install import service
-from inrun.settings import Folders, Level, Options
+from inrun.settings import Folders, Level
 from inrun.settings.loading import load_options
 
 _SWITCHES = ("optimize", "defer_tools", "trim", "trim_all", "keep_warm")
@@ -21,10 +20,6 @@ def switches_of(level: Level, keep_warm: bool) -> dict[str, bool]:
         "keep_warm": keep_warm,
     }
     return dict.fromkeys(_SWITCHES, False) | on
-
-
-def options_at(level: Level, keep_warm: bool, options: Options) -> Options:
-    return replace(options, **switches_of(level, keep_warm))  # type: ignore[arg-type]
 
 
 def tuned_kinds(level: Level) -> tuple[str, ...]:
