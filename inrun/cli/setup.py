@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -49,6 +50,7 @@ def setup(
     from inrun.advice.setup.carrying_out import Plan
     from inrun.advice.setup.forecast import gentlest_near_the_best
     from inrun.advice.setup.levels import level_in_force, switches_in_force
+    from inrun.advice.total import total
     from inrun.cli import setup_text as text
     from inrun.cli.output import print_json
     from inrun.hosts.checks import State, result_of
@@ -90,6 +92,8 @@ def setup(
     checks = _prove(folders, plan)
     report |= text.proof_json(folders, checks, hosts, bool(done.changed))
     print_json(report) if as_json else text.print_proof(report)
+    with suppress(InrunError):  # On a long history, `inrun` shows the last total and makes none.
+        total(folders, wait=True)
     if result_of(checks) is State.FAIL:
         raise typer.Exit(1)
 

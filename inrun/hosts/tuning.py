@@ -69,8 +69,6 @@ class OutputDial:
     outputs_of: OutputsOf
     tried: tuple[int, ...]
     loss: str
-    # Whether a result that was cut tells its `uncut_size`.
-    shows_cuts: bool = False
 
 
 class Tuning(Protocol):

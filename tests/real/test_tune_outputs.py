@@ -50,8 +50,7 @@ def test_a_limit_cuts_commands_but_no_read_and_saves_as_predicted(rig):
     print(f"{output['value']}: predicted {output['saved_pct']:.1f}%, billed {billed:.1f}%")
     assert billed > 10
     assert output["saved_pct"] == pytest.approx(billed, abs=4)
-    if isinstance(rig.host, ClaudeCode):
-        check_the_total(rig.sandbox, before, after, 0.4)
+    check_the_total(rig.sandbox, before, after, 0.4)
 
 
 @pytest.mark.thorough

@@ -222,7 +222,7 @@ class _Undoing:
     def _with_the_old_limit(self, way: _Way, written: Written, entry: Entry) -> _Way:
         limit, old_limit = written.after.output_limit, written.before.output_limit
         if not (limit and old_limit) or entry.id not in self._outputs:
-            raise _UnknownError("the history does not show how much was cut")
+            raise _UnknownError("some sessions' results can no longer be read")
         largest = min(self._largest[step.request.model] for step in way.chain.steps)
         outputs = self._outputs[entry.id]
         return way.of(with_outputs_back(way.chain, outputs, limit, old_limit, CAUTIOUS_SHARE, largest))
@@ -272,7 +272,7 @@ class _Undoing:
 
     @cached_property
     def _outputs(self) -> dict[str, Outputs]:
-        if not (dial := self._tuning.output()) or not dial.shows_cuts:
+        if not (dial := self._tuning.output()):
             return {}
         return output_sizes(self._folders, self._covered, dial.outputs_of)
 

@@ -30,7 +30,6 @@ def output_dial(settings: dict[str, object]) -> OutputDial:
         _outputs_of,
         _TRIED,
         "command output(s) shrink to a preview, or lose their end if they failed",
-        shows_cuts=True,
     )
 
 

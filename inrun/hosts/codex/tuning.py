@@ -67,7 +67,6 @@ class CodexTuning:
             _outputs_of,
             _TRIED,
             "tool result(s) lose their middle",
-            shows_cuts=True,
         )
 
     def overridden_by(self, change: Setting | ListItem, project: str) -> str | None:
