@@ -100,7 +100,7 @@ class DeployedHooks(ABC):
 
     @property
     def _reinstall(self) -> str:
-        return f"Start `inrun serve --optimize` anew, then restart {self.kind.title}."
+        return f"Run `inrun setup`, then restart {self.kind.title}."
 
     def _deployed_text(self) -> str:
         try:
