@@ -1,4 +1,7 @@
-"""Takes the README's picture, from a scripted run of the real Claude Code. See docs/page.md."""
+"""Takes the README's picture, from a scripted run of the real Claude Code.
+
+PYTHONPATH=scripts .venv/bin/python -m bench.screenshot .hosts/claude-VERSION/bin/claude docs/page.png
+"""
 
 import sys
 from pathlib import Path

@@ -133,7 +133,7 @@ def share_of(cost: Cost, total: Cost) -> float:
     return amount(cost, total) / amount(total, total)
 
 
-# docs/score.md says where the thresholds and weights come from.
+# docs/checks.md says where the thresholds and weights come from.
 SCALES: dict[MetricName, Scale] = {
     "context_pressure": Scale(
         "Largest context",
