@@ -16,16 +16,19 @@ WORDS = "".join(f"Point {number} holds, as far as I can see. " for number in ran
 
 
 def task(sandbox, level):
-    """Each level gets what only it can save: re-reads; then old results; then the agent's own words."""
+    """Each level gets what only it can save: re-reads; then old results; then the agent's own words.
+
+    None reaches the host's own window: a replay leaves such a compaction where it was recorded.
+    """
     steps = []
-    for number in range(2 if level == "lossless" else 10):
+    for number in range({"lossless": 2, "balanced": 10, "max": 7}[level]):
         file = sandbox.write(f"{number}.py", source(400, f"name{number}"))
         steps += [Read(file), Edit(file, f"name{number}_060", "other"), Read(file)]
         if level != "lossless":
             steps += [Bash(f"seq {number}00000 {number}03000"), *[Bash("true")] * 6]
         if level == "max":
             steps += [Reply(WORDS, [Bash("true")])] * 2
-    return [*steps, *[Bash("true")] * 14]
+    return [*steps, *[Bash("true")] * (70 if level == "max" else 14)]
 
 
 @pytest.mark.parametrize("level", first_always("lossless", "balanced", "max"))
