@@ -15,13 +15,13 @@ def open_page(
 
     from inrun.cli.output import say, tell
     from inrun.server.address import page_address, single_use_address
-    from inrun.server.client import ask
+    from inrun.server_client import ask
     from inrun.settings import Folders
 
     folders = Folders.of_user()
     server = ask(folders, "GET", "/status")
     if server is None:
-        raise InrunError("The server is not running. Start it with `inrun serve`.")
+        raise InrunError("The server is not running. Start it with `inrun setup`.")
     if server["port"] is None:
         raise InrunError(f"The server has no page. {server['port_error']}")
     say(page_address(folders, server["port"]))

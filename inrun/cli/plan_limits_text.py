@@ -28,7 +28,7 @@ def print_limits(report: dict[str, Any]) -> None:
         say()
     if all(window["outlook"] == "reset" for window in windows):
         say("How near your plan's limit you are is unknown: there is no current reading.")
-        say("On a subscription, Claude Code gives them while `inrun serve` runs.")
+        say("On a subscription, Claude Code gives them once you have run `inrun setup`.")
         say("Codex records them with each request.\n")
     used = [window for window in windows if window["spent"] and window["spent"]["sessions"]]
     has_several_hosts = len({window["host"] for window in windows}) > 1

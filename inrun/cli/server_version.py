@@ -6,7 +6,7 @@ from typing import Any
 
 from inrun import __version__
 from inrun.errors import InrunError
-from inrun.server.client import ask
+from inrun.server_client import ask
 from inrun.settings import Folders
 
 

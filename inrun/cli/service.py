@@ -62,7 +62,7 @@ def status(as_json: Json = False) -> None:
     from inrun.cli.output import print_json, say
     from inrun.cli.server_version import another_version
     from inrun.install import service
-    from inrun.server.client import ask
+    from inrun.server_client import ask
 
     installed, usable = service.installed_manager(), service.usable_manager()
     pid = installed.pid() if installed else None
@@ -96,7 +96,7 @@ def status(as_json: Json = False) -> None:
     elif usable is None:
         say(service.how_to_run_by_hand())
     elif installed is None:
-        say("Not installed. Run `inrun service install --optimize`.")
+        say("Not installed. Run `inrun setup`.")
     else:
         state = f"Running (pid {pid})" if pid else "Not running; see `inrun service logs`"
         say(f"{state}. Its {installed.name} file is {installed.file}.")
@@ -130,7 +130,7 @@ def _manager() -> "Manager":
     if manager is not service.SCRIPT and service.usable_manager() is None:
         raise InrunError(service.how_to_run_by_hand())
     if manager is None:
-        raise InrunError("The service is not installed. Run `inrun service install --optimize`.")
+        raise InrunError("The service is not installed. Run `inrun setup`.")
     return manager
 
 
@@ -138,7 +138,7 @@ def _start(manager: "Manager") -> None:
     from inrun.cli.output import say
     from inrun.cli.server_version import another_version
     from inrun.install import service
-    from inrun.server.client import ask
+    from inrun.server_client import ask
 
     folders = Folders.of_user()
     server = ask(folders, "GET", "/status")

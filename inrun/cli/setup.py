@@ -54,7 +54,7 @@ def setup(
     from inrun.cli import setup_text as text
     from inrun.cli.output import print_json
     from inrun.hosts.checks import State, result_of
-    from inrun.server.client import ask
+    from inrun.server_client import ask
     from inrun.settings.loading import load_options
 
     folders, options = Folders.of_user(), load_options({"host": host} if host else {})
@@ -171,7 +171,7 @@ def _answer(question: str) -> str:
 def _prove(folders: Folders, plan: "Plan") -> "list[Check]":
     from inrun.cli.output import tell
     from inrun.proof.verify import run_checks
-    from inrun.server.client import ask
+    from inrun.server_client import ask
 
     if plan.needs_wrapper:  # As in the next terminal that is opened.
         os.environ["PATH"] = os.pathsep.join([str(folders.bin), *os.get_exec_path()])

@@ -40,18 +40,16 @@ def _obstacle(folders: Folders) -> str | None:
     """What keeps new reports from arriving."""
     from inrun.errors import InrunError
     from inrun.hosts import telemetry
-    from inrun.server.client import ask
+    from inrun.server_client import ask
 
     try:
         port, server = telemetry().exporting_port(), ask(folders, "GET", "/status")
     except InrunError as error:
         return str(error)
     if port is None:
-        return (
-            "Telemetry is off. Leave `inrun serve` running, run `inrun telemetry on` and restart Claude Code."
-        )
+        return "Telemetry is off. After `inrun setup`, run `inrun telemetry on` and restart Claude Code."
     if server is None:
-        return "The server is not running, so reports are lost. Start it with `inrun serve`."
+        return "The server is not running, so reports are lost. Start it with `inrun setup`."
     if server.get("port") == port:
         return None
     return server.get("port_error") or (
@@ -68,7 +66,7 @@ def _print(report: dict[str, Any]) -> None:
     print_table(headings, [*rows, _cells("In all", report["totals"])], 1, minor=[2, 4, "Tokens"])
     say("\nTokens include cached ones. Cost is Claude Code's own estimate at API prices.")
     if any(row["query_source"] == telemetry().summary_source for row in report["sources"]):
-        say("`inrun install-preload` turns agent summaries off.")
+        say("`inrun setup` turns agent summaries off.")
 
 
 def _cells(name: str, row: dict[str, Any]) -> list[str]:

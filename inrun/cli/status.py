@@ -43,7 +43,7 @@ def status_report() -> dict[str, Any]:
     from inrun.hosts import all_hosts
     from inrun.install.coverage import hooks_off_here, scan, untried_hosts
     from inrun.install.verified import last_verified
-    from inrun.server.client import ask
+    from inrun.server_client import ask
     from inrun.settings import Folders
 
     folders = Folders.of_user()

@@ -17,7 +17,7 @@ def on() -> None:
     """Send Claude Code's OpenTelemetry logs to the inrun server on this machine."""
     from inrun.cli.output import say, tell
     from inrun.hosts import telemetry
-    from inrun.server.client import ask
+    from inrun.server_client import ask
     from inrun.settings.loading import load_options
 
     folders = Folders.of_user()
@@ -26,12 +26,12 @@ def on() -> None:
     if not port:
         # Whoever holds a taken port would get the logs.
         cause = server.get("port_error") if server else "With port 0, only a running server knows its port."
-        raise InrunError(f"{cause or 'The server has no port.'} Start `inrun serve` anew, then try again.")
+        raise InrunError(f"{cause or 'The server has no port.'} Restart the server, then try again.")
     changed, file = telemetry().turn_on(folders, port), telemetry().settings_file()
     say(f"Wrote {file}. Restart Claude Code." if changed else "Already on; no file changed.")
     say(f"Claude Code reports its requests to 127.0.0.1:{port}, and `inrun sources` shows them.")
     if not server:
-        say("They are kept only while `inrun serve` runs, and it is not running.")
+        say("They are kept only while the server runs, and it is not running. `inrun setup` starts it.")
     # A link often leads into a repository of dotfiles.
     if file.is_symlink() or file.stat().st_mode & (stat.S_IRGRP | stat.S_IROTH):
         tell(

@@ -43,7 +43,7 @@ def tune(
         ),
     ] = None,
     keep_warm: Annotated[
-        bool, typer.Option("--keep-warm", help="Size the settings as if `inrun serve --keep-warm` were on.")
+        bool, typer.Option("--keep-warm", help="Size the settings as if keep-warm pings were on.")
     ] = False,
     revert: Annotated[bool, typer.Option("--revert", help="Undo all that --apply wrote.")] = False,
     check: Annotated[bool, typer.Option("--check", help="Compare real costs before and after.")] = False,
@@ -79,7 +79,7 @@ def tune(
     if keep_warm and apply and not options.keep_warm:
         raise InrunError(
             "A cache life that is sized for pings loses money without them, so nothing was written. "
-            "First start `inrun serve --keep-warm`, or set keep_warm = true."
+            "Run `inrun setup --keep-warm`, which turns on both."
         )
     # The settings hold everywhere, so what is used outside the filters is still needed.
     unfiltered = catalog(folders, path) if filters != Filters() else []
@@ -132,7 +132,7 @@ def _written_unasked(folders: Folders, proposal: "Proposal") -> list[str]:
 
 def _options_in_force(folders: Folders) -> Options:
     """A running server knows its flags, which the settings file may lack."""
-    from inrun.server.client import ask
+    from inrun.server_client import ask
     from inrun.settings.loading import load_options
 
     with suppress(InrunError):

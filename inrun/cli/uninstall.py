@@ -15,7 +15,7 @@ def uninstall(
     from inrun.errors import InrunError
     from inrun.install import service
     from inrun.install.uninstall import uninstall as undo_all
-    from inrun.server.client import stop_server
+    from inrun.server_client import stop_server
     from inrun.settings import Folders
 
     folders = Folders.of_user()

@@ -27,7 +27,7 @@ def verify(
     from inrun.cli.output import print_json, say, tell
     from inrun.hosts.checks import EXIT_CODES, State, result_of
     from inrun.proof.verify import run_checks
-    from inrun.server.client import ask
+    from inrun.server_client import ask
     from inrun.settings import Folders
 
     folders = Folders.of_user()

@@ -24,7 +24,7 @@ _THINKING_SECONDS = 0.3
 def check_folding(hooks: DeployedHooks, progress: Progress) -> Findings:
     kind = hooks.kind
     if not hooks.is_installed():
-        fix = f"If you want re-reads folded on {kind.title}, run `inrun serve --optimize`."
+        fix = f"If you want re-reads folded on {kind.title}, run `inrun setup`."
         return Findings([Check(kind.name, "fold", State.SKIP, "inrun's hooks are not installed.", fix)])
     host = None
     try:

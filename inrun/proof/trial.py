@@ -71,7 +71,7 @@ class Comparison:
 def compare(host: InstalledHost, task: Task, progress: Progress = lambda _: None) -> Comparison:
     progress(f"{host}: running the task without inrun...")
     plain = run_task(host, task, optimize=False)
-    progress(f"{host}: running it again with `inrun serve --optimize`...")
+    progress(f"{host}: running it again with inrun...")
     return Comparison(plain, run_task(host, task, optimize=True))
 
 

@@ -51,11 +51,11 @@ def check_server(ask_status: AskStatus) -> tuple[Check, Callers]:
     except InrunError as fault:
         return _check(State.WARN, str(fault)), None
     if status is None:
-        return _check(State.WARN, "Not running, so nothing is folded.", "Run `inrun serve --optimize`."), None
+        return _check(State.WARN, "Not running, so nothing is folded.", "Run `inrun setup`."), None
     callers = {int(pid): at for pid, at in status["callers"].items()}
     running = f"Running (pid {status['pid']})"
     if not status["optimize"]:
-        return _check(State.WARN, f"{running}, but only observing.", "Restart it with --optimize."), callers
+        return _check(State.WARN, f"{running}, but only observing.", "Run `inrun setup`."), callers
     if status["version"] != __version__:
         evidence = f"{running} as version {status['version']}, while this is {__version__}."
         return _check(State.WARN, evidence, "Restart it."), callers

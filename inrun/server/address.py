@@ -1,6 +1,6 @@
 """The page's addresses."""
 
-from inrun.server.client import ask
+from inrun.server_client import ask
 from inrun.settings import Folders
 from inrun.settings.tokens import access_token
 

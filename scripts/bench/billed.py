@@ -13,7 +13,7 @@ from inrun.errors import InrunError
 from inrun.probe import Action, Bash, Edit, Read, Sandbox
 from inrun.proof import Comparison, Task, compare
 from inrun.proof.server import folders_in
-from inrun.server.client import ask
+from inrun.server_client import ask
 
 _TARGET_WITH_REREADS = {"opencode": 0.70, "claude-code": 0.66}
 _TARGET_WITHOUT_REREADS = 1.01

@@ -20,7 +20,7 @@ from inrun.probe import Bash, ClaudeCode, Read, Sandbox, ScriptedModel, Step
 from inrun.proof import InstalledHost, savings, scratch_sandbox, serving
 from inrun.proof.server import folders_in
 from inrun.proof.trial import play
-from inrun.server.client import ask
+from inrun.server_client import ask
 
 _TARGET_TIMES_CURL, _TARGET_WITHOUT_THE_MOD = 0.5, 2.5
 # Files read before the timed work, of about 20,000 tokens each. With more, the host compacts.

@@ -56,7 +56,7 @@ def test_a_switch_is_named_only_where_the_host_has_it_and_it_would_have_helped(t
 def test_folding_is_not_advised_to_one_who_has_it_on():
     talk = reread().read("/p/a.py", lines=LINES)
     [item] = advice_for(score_of(talk.answer().session(), dearly_priced, {talk.calls[-1].id}))
-    assert (item.metric, "--optimize" in item.action) == ("redundant_rereads", False)
+    assert (item.metric, "inrun setup" in item.action) == ("redundant_rereads", False)
 
 
 def test_pings_are_taken_off_what_keeping_warm_would_win():

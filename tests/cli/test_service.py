@@ -211,4 +211,4 @@ def test_with_no_manager_it_says_how_to_run_the_server_by_hand(sandbox, fakes):
 
 
 def test_starting_before_installing_names_the_command_to_run(sandbox):
-    assert "inrun service install" in inrun(sandbox, "service", "start").stderr
+    assert "inrun setup" in inrun(sandbox, "service", "start").stderr

@@ -20,7 +20,7 @@ from inrun.errors import InrunError
 from inrun.hosts import host_named
 from inrun.hosts.checks import Check, State
 from inrun.install import service
-from inrun.server.client import ask
+from inrun.server_client import ask
 from inrun.settings import Folders, Level, Options
 from tests.cli.test_tune import OLD_SETTINGS, install, session
 from tests.support.histories import DAY, NOON, listed

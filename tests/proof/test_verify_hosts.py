@@ -121,7 +121,7 @@ def verified(request, session_sandbox, host_binary):
 def test_verify_fails_before_the_install(verified, host):
     run = verified(host, nothing)
     assert (run.exit_code, run.checks["summaries"]["state"]) == (1, "fail")
-    assert "inrun install-preload" in run.checks["summaries"]["fix"]
+    assert "inrun setup" in run.checks["summaries"]["fix"]
 
 
 @on_both

@@ -10,7 +10,7 @@ import pytest
 from inrun.hosts.claude.mod.files import PLUGIN
 from inrun.install.service import SCRIPT
 from inrun.probe import ClaudeCode, Edit, OpenCode, Read, Wait
-from inrun.server.client import ask
+from inrun.server_client import ask
 from inrun.settings import Folders
 from tests.conftest import versions_of
 from tests.real.claude.terminal import Terminal

@@ -180,7 +180,7 @@ def test_the_printed_address_opens_the_page_and_a_token_in_a_query_opens_no_data
 
 def test_open_without_a_server_says_how_to_start_one(sandbox):
     process = inrun(sandbox, "open")
-    assert process.exit_code == 1 and "inrun serve" in process.stderr
+    assert process.exit_code == 1 and "inrun setup" in process.stderr
 
 
 def test_the_overview_gives_the_savings_and_coverage_of_the_commands(sandbox):

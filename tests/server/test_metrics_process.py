@@ -7,7 +7,7 @@ from contextlib import closing
 import psutil
 import pytest
 
-from inrun.server.client import ask
+from inrun.server_client import ask
 from inrun.settings import Folders
 from tests.support.metrics_receiver import Receiver
 from tests.support.server import Server, inrun

@@ -5,7 +5,7 @@ import time
 from contextlib import closing
 from http.client import HTTPConnection
 
-from inrun.server.client import ask
+from inrun.server_client import ask
 from inrun.settings import Folders
 
 

@@ -31,7 +31,7 @@ def _rereads(run: ScoredRun) -> Iterator[Remedy]:
             files,
             f"The agent read lines that it already had {times_words(files)}, {token_words(files)} "
             f"tokens in all: {run.listed(files)}.",
-            "Leave `inrun serve --optimize` running. It puts a short note in place of such lines."
+            "Run `inrun setup`. inrun then puts a short note in place of such lines."
             if "--optimize" in run.switches
             else f'Add to {MEMORY_FILE}: "After an edit, read again only the lines that changed."',
         )

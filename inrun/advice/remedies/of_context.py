@@ -29,9 +29,7 @@ def _large_context(run: ScoredRun) -> Iterator[Remedy]:
     )
     steps = []
     if "--trim-all" in run.switches:
-        steps.append(
-            "`inrun serve --optimize --trim-all` takes old results out; the agent can fetch them again."
-        )
+        steps.append("`inrun setup --level balanced` takes old results out; the agent can fetch them again.")
     if run.can_tune:
         steps.append("`inrun tune` works out whether your coding agent should compact sooner.")
     steps.append(f"By hand, compact at a break in the work before {WINDOW:,} tokens; a summary loses detail.")
@@ -61,7 +59,7 @@ def _pauses(run: ScoredRun) -> Iterator[Remedy]:
 def _against_pause(run: ScoredRun, pause: ColdPause) -> tuple[str, Cost]:
     if pause.if_pinged and "--keep-warm" in run.switches:
         return (
-            "Run `inrun serve --keep-warm`. Its small paid pings would have kept the cache alive that long. "
+            "Run `inrun setup --keep-warm`. Its small paid pings would have kept the cache alive that long. "
             "The figure allows for their cost, but not for pings in pauses that you never return from."
         ), pause.if_pinged
     if pause.if_cached_an_hour and run.can_tune:
@@ -72,7 +70,7 @@ def _against_pause(run: ScoredRun, pause: ColdPause) -> tuple[str, Cost]:
     action = "After so long a break, start a new session from `inrun handoff` rather than go on."
     if "--trim-all" in run.switches:
         action += (
-            " Or run `inrun serve --optimize --trim-all --trim-when cold`, which takes old results out just "
+            " Or run `inrun setup --level balanced`, which takes old results out "
             "before they would be paid for again."
         )
     return action, pause.if_started_afresh
@@ -129,7 +127,7 @@ def _large_prefix(run: ScoredRun) -> Iterator[Remedy]:
         else "Turn off the tools and MCP servers that this project does not use."
     ]
     if "--defer-tools" in run.switches:
-        steps.append("`inrun serve --optimize --defer-tools` holds unused tools back until they are needed.")
+        steps.append("`inrun setup` holds unused tools back until they are needed.")
     steps.append(f"For the rest, shorten {MEMORY_FILE}.")
     yield run.remedy("tool_overhead", prefix, finding, " ".join(steps))
 

@@ -24,7 +24,7 @@ from inrun.hosts import tuning
 from inrun.hosts.protocol import Host
 from inrun.install import service, shells
 from inrun.install.service.manager import Manager
-from inrun.server.client import ask, stop_server
+from inrun.server_client import ask, stop_server
 from inrun.settings import Folders, HostChoice
 from inrun.settings.loading import VARIABLES, file_options, load_options
 

@@ -20,7 +20,7 @@ from inrun.install.service.script import Script
 from inrun.install.service.systemd import Systemd
 from inrun.logs import last_lines
 from inrun.redact import redact
-from inrun.server.client import ask
+from inrun.server_client import ask
 from inrun.settings import Folders
 from inrun.settings.loading import VARIABLES, file_options
 

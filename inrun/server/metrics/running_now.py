@@ -3,8 +3,8 @@
 from inrun import __version__
 from inrun.hosts import all_hosts
 from inrun.install.coverage import scan
-from inrun.server.client import ask
 from inrun.server.metrics.series import PROCESSES, SERVERS, Figures, Series
+from inrun.server_client import ask
 from inrun.settings import Folders
 from inrun.settings.opt_out import opted_out_by
 

@@ -13,8 +13,8 @@ from inrun.advice.tune import pointer
 from inrun.errors import InrunError
 from inrun.install.coverage import scan
 from inrun.live.savings_report import savings_report
-from inrun.server.client import ask
 from inrun.server.view import Json
+from inrun.server_client import ask
 from inrun.settings import Folders
 from inrun.store import Store
 

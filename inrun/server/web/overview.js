@@ -48,7 +48,7 @@ function Tiles({ sessions, overview: { savings, overall, processes, optimize } }
   return html`
     <dl class="tiles">
       <${Tile} name="Sessions" value=${whole(sessions.total)} note=${sessions.indexing ? "still reading history" : "of all coding agents"} />
-      <${Tile} name=${isObserved ? "Net savings if --optimize were on" : "Net savings"} value=${totalDollars(usd_saved, lower_bound)}
+      <${Tile} name=${isObserved ? "Net savings if you ran inrun setup" : "Net savings"} value=${totalDollars(usd_saved, lower_bound)}
         note=${parts + age} />
       <${Tile} name="Processes covered" value=${processes.length ? `${covered} of ${processes.length}` : "–"}
         tone=${covered < processes.length ? "bad" : ""} note=${processes.length ? "running now" : "no coding agent is running"} />

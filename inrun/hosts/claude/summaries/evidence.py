@@ -31,14 +31,14 @@ def summaries_in(process: HostProcess, version_text: str | None, folders: Folder
     restart = "run `claude daemon stop --any`" if in_daemon else "restart it"
     if marker:
         return SummaryEvidence("on", "the preload only logs", f"Unset CC_AGENT_SUMMARY_MODE and {restart}.")
-    fix = f"Run `inrun install-preload --shell` if you have not, then {restart} from a new shell."
+    fix = f"Run `inrun setup` if you have not, then {restart} from a new shell."
     if _names_a_preload(process):
         return SummaryEvidence("unknown", "BUN_OPTIONS names a preload, but there is no marker", fix)
     return SummaryEvidence("on", "started without the preload", fix)
 
 
 def _by_the_switch(process: HostProcess, ignores_preload: bool) -> SummaryEvidence:
-    fix = "Run `inrun install-preload`; it reaches running sessions."
+    fix = "Run `inrun setup`; it reaches running sessions."
     if processes.has_other_settings(process):
         return SummaryEvidence("unknown", "its flags choose other settings", f"Set {SWITCH}=1 in those.")
     if setting := processes.switch_in_settings(process):

@@ -13,7 +13,7 @@ from inrun.hosts.claude.summaries.setup import MODE, Setup
 from inrun.hosts.running import Coverage
 from inrun.settings import Folders
 
-_INSTALL = "Run `inrun install-preload`."
+_INSTALL = "Run `inrun setup`."
 
 
 def switch(setup: Setup) -> Iterator[Check]:
@@ -51,7 +51,7 @@ def path_order(setup: Setup, folders: Folders) -> Iterator[Check]:
         yield Check(claude.NAME, "path", State.PASS, "`claude` is inrun's wrapper.")
     elif setup.relies_on_preload:
         evidence = f"`claude` is {setup.launcher}, not inrun's wrapper."
-        fix = f"Put {wrapper.parent} first on PATH: run `inrun install-preload --shell` and open a new shell."
+        fix = f"Put {wrapper.parent} first on PATH: run `inrun setup` and open a new shell."
         yield Check(claude.NAME, "path", State.FAIL, evidence, fix)
 
 
@@ -66,13 +66,13 @@ def marker_log(setup: Setup, run: Observation) -> Iterator[Check]:
     elif "preload active" not in log:
         evidence, fix = (
             "The preload did not load.",
-            "Run `inrun install-preload --shell` and open a new shell.",
+            "Run `inrun setup` and open a new shell.",
         )
     elif "preload active mode=pass" in log:
         evidence, fix = "The preload loaded in `pass` mode, which only logs.", f"Unset {MODE}."
     elif "summary timer #1 suppressed" not in log:
         evidence = "The preload loaded, but did not recognise the summary timer."
-        fix = "Run `inrun install-preload` to restore it, or update Claude Code to get the official switch."
+        fix = "Run `inrun setup` to restore it, or update Claude Code to get the official switch."
     else:
         state, evidence, fix = State.PASS, "The preload loaded and suppressed the summary timer.", ""
     yield Check(claude.NAME, "marker log", state, evidence, fix)

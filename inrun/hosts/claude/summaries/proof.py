@@ -29,9 +29,7 @@ def left_out(folders: Folders, full: bool) -> Check | None:
         return verdict.not_checked("Found no Claude Code.")
     if full or is_set_up(folders):
         return None
-    return verdict.not_checked(
-        "inrun has not turned them off.", "If you want them off, run `inrun install-preload`."
-    )
+    return verdict.not_checked("inrun has not turned them off.", "If you want them off, run `inrun setup`.")
 
 
 def start_check(

@@ -53,10 +53,10 @@ def _figures(arm: Observation) -> dict[str, object]:
 
 def _how_to_turn_off(setup: Setup) -> str:
     if not obeys_switch(setup.version):
-        return "Run `inrun install-preload --shell`, open a new shell, and fix any check below that fails."
+        return "Run `inrun setup`, open a new shell, and fix any check below that fails."
     if setup.switch_is_set:
         return f"{SWITCH} is set but had no effect. See whether managed settings or a launcher override it."
-    return "Run `inrun install-preload`, which sets the official switch."
+    return "Run `inrun setup`, which sets the official switch."
 
 
 def _how_to_find_out(setup: Setup, method: Method, control: Observation, installed: Observation) -> str:

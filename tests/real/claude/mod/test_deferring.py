@@ -9,7 +9,7 @@ import pytest
 from inrun.probe import Bash, Call, Read, Subagent
 from inrun.probe.runner import merge_into_file
 from inrun.proof.server import folders_in
-from inrun.server.client import ask
+from inrun.server_client import ask
 from tests.real.claude.terminal import Terminal
 from tests.support.decoder import is_trimmed
 from tests.support.files import source
