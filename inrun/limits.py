@@ -1,4 +1,4 @@
-"""How much input inrun takes, far above real use, and reading files within that. See docs/limits.md."""
+"""How much input inrun takes, far above real use, and reading files within that. See docs/storage.md."""
 
 import json
 import os

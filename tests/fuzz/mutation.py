@@ -1,4 +1,4 @@
-"""Seeded changes to sample input. docs/limits.md says how to run longer."""
+"""Seeded changes to sample input. docs/architecture.md says how to run longer."""
 
 import copy
 import os
