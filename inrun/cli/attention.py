@@ -88,12 +88,13 @@ def _of_the_hooks(folders: Folders, report: _Json, chosen: str | None) -> Iterat
     for host in all_hosts():
         if not (is_served and host.hooks):
             continue
-        hooks = host.hooks(folders)
+        hooks, is_chosen = host.hooks(folders), chosen in (None, host.name, "all")
         try:
             if hooks.is_installed():
                 if (check := hooks.check_files()).state is not State.PASS:
-                    yield Problem("hooks", f"{host.title}'s hooks: {check.evidence}", check.fix)
-            elif host.binary() and chosen in (None, host.name, "all"):
+                    fix = check.fix if is_chosen else "Run `inrun setup --host all`."
+                    yield Problem("hooks", f"{host.title}'s hooks: {check.evidence}", fix)
+            elif host.binary() and is_chosen:
                 yield Problem("hooks", f"{host.title} has no hooks of inrun's.", _SET_UP)
         except InrunError as error:
             yield Problem("hooks", f"{host.title}'s hooks cannot be checked. {error}")

@@ -25,6 +25,7 @@ def setup(
     level: Annotated[
         Level | None,
         typer.Option(
+            case_sensitive=False,
             help="lossless loses no context; balanced also trims old context; max also compacts earlier "
             "and cuts long output.",
             show_default="the one in force, or lossless",
@@ -52,7 +53,7 @@ def setup(
     from inrun.advice.setup.levels import level_in_force, switches_in_force
     from inrun.advice.total import total
     from inrun.cli import setup_text as text
-    from inrun.cli.output import print_json
+    from inrun.cli.output import print_json, tell
     from inrun.hosts.checks import State, result_of
     from inrun.server_client import ask
     from inrun.settings.loading import load_options
@@ -86,10 +87,13 @@ def setup(
         done = plan.carry_out()
     except InrunError as failure:
         raise InrunError(f"{failure}\nThe set-up was not made.") from failure
+    except KeyboardInterrupt:
+        tell("\nThe set-up was not made.")
+        raise
     report |= text.done_json(plan, offer, done)
     if not as_json:
         text.print_done(report)
-    checks = _prove(folders, plan)
+    checks = _prove(folders, plan) if plan.has_hooks else []
     report |= text.proof_json(folders, checks, hosts, bool(done.changed))
     print_json(report) if as_json else text.print_proof(report)
     with suppress(InrunError):  # On a long history, `inrun` shows the last total and makes none.
@@ -175,4 +179,8 @@ def _prove(folders: Folders, plan: "Plan") -> "list[Check]":
 
     if plan.needs_wrapper:  # As in the next terminal that is opened.
         os.environ["PATH"] = os.pathsep.join([str(folders.bin), *os.get_exec_path()])
-    return run_checks(folders, False, lambda: ask(folders, "GET", "/status"), tell)
+    try:
+        return run_checks(folders, False, lambda: ask(folders, "GET", "/status"), tell)
+    except KeyboardInterrupt:
+        tell("\nIt is set up, but not proved. `inrun verify` proves it, and `inrun uninstall` undoes it.")
+        raise

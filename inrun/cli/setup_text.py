@@ -33,6 +33,7 @@ _GIVES_UP = {
     Level.MAX: "more summaries, which lose detail; long outputs are cut",
 }
 _NOT_MEASURED = "The effect of balanced and max on the quality of the agent's work is not measured."
+_LONGEST_NEW_FILE_SHOWN = 40
 _CONCLUSIONS = {
     "pass": "Verified.",
     "fail": "It is set up, but a check failed. Fix that, then run `inrun verify`.",
@@ -197,8 +198,16 @@ def diffs_of(previews: Sequence[Preview]) -> list[str]:
 
 def print_diffs(report: Json) -> None:
     if (diffs := report["diffs"]) is not None:
-        say("".join(f"\n{diff}" for diff in diffs))
+        say("".join(f"\n{_in_brief(diff)}" for diff in diffs))
         say(f"Dry run of `{report['level']}`: {len(diffs)} file(s) would change.")
+
+
+def _in_brief(diff: str) -> str:
+    """The source of inrun's own hooks would bury the changes to the user's files."""
+    lines = diff.splitlines(keepends=True)
+    if not diff.startswith("--- /dev/null") or len(lines) <= _LONGEST_NEW_FILE_SHOWN:
+        return diff
+    return "".join(lines[:3]) + "(a new file; --json has its text)\n"
 
 
 def done_json(plan: Plan, offer: Offer, done: Done) -> Json:
@@ -231,7 +240,9 @@ def print_done(report: Json) -> None:
         say(f"Stopped the server that was running (pid {server['replaced_pid']}).")
     kept = f"{server['kept_by']} keeps it running"
     if server["kept_by"] == SCRIPT.name:
-        kept = "If it ends, your agent's next session starts it again"
+        kept = "If it ends, `inrun service start` starts it again"
+        if any(host_named(name).hooks for name in report["hosts"]):
+            kept = "If it ends, your agent's next session starts it again"
     say_wrapped(f"The server is running (pid {server['pid']}). {kept}.")
 
 
@@ -247,9 +258,12 @@ def proof_json(folders: Folders, checks: Sequence[Check], hosts: Sequence[Host],
 
 def print_proof(report: Json) -> None:
     say()
-    print_checks(filter(_is_news, report["checks"]))
-    say()
-    say_wrapped(_CONCLUSIONS[report["result"]], style="bold")
+    if report["checks"]:
+        print_checks(filter(_is_news, report["checks"]))
+        say()
+        say_wrapped(_CONCLUSIONS[report["result"]], style="bold")
+    else:
+        say("There is nothing to prove, as inrun has no hooks in this coding agent.")
     if report["path_line"]:
         say(f"Add this to your shell's start-up file:\n    {report['path_line']}")
     if report["needs_new_terminal"]:

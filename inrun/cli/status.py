@@ -118,8 +118,9 @@ def say_problems(problems: list[dict[str, Any]]) -> None:
 def _print(report: dict[str, Any]) -> None:
     from inrun.cli.output import say
     from inrun.cli.total_text import say_total
+    from inrun.hosts import all_hosts
 
-    server = report["server"]
+    server, found = report["server"], [host for host in all_hosts() if host.binary()]
     if not report["overall_error"]:
         say_total(report["overall"])
         say()
@@ -133,7 +134,8 @@ def _print(report: dict[str, Any]) -> None:
         say(
             "Server: not answering." if "error" in server else "Server: not running. `inrun setup` starts it."
         )
-    if deferring := server.get("deferring"):
+    cannot_defer = found and not any("--defer-tools" in host.switches for host in found)
+    if (deferring := server.get("deferring")) and (deferring["deferred"] or not cannot_defer):
         say(_deferring_words(deferring))
     if keep_warm := server.get("keep_warm"):
         _say_pings(keep_warm)
@@ -145,7 +147,7 @@ def _print(report: dict[str, Any]) -> None:
         since = "updated since" if last["updated_since"] else "not updated since"
         result = "passed" if last["passed"] else "failed"
         say(f"Last verify of {host}: {result} on {last['version']}, {since}.")
-    if not report["verified"]:
+    if not report["verified"] and any(host.hooks for host in found):
         say("Not verified yet: run `inrun verify`.")
     say()
     say_problems(report["attention"])

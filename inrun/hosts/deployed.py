@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 DISABLE = "INRUN_DISABLE"
 
+_MOST_FAULTS_NAMED = 2
+
 
 class UnmovableError(InrunError):
     """A hook cannot be pointed at the scratch server, so running it might write to a real store."""
@@ -68,6 +70,8 @@ class DeployedHooks(ABC):
             f"{each.path} is missing." if each.before is None else f"{each.path} is out of date or changed."
             for each in stale
         ]
+        if len(faults) > _MOST_FAULTS_NAMED:
+            faults[1:] = [f"{len(faults) - 1} more files are missing or out of date."]
         if faults:
             return Check(self.kind.name, "hooks", State.FAIL, " ".join(faults), self._reinstall)
         return Check(self.kind.name, "hooks", State.PASS, f"{self.file} is in place and current.")

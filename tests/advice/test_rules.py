@@ -38,18 +38,18 @@ def reread():
 @pytest.mark.parametrize(
     ("talk", "on_claude", "on_opencode"),
     [
-        (reread, "--optimize", "--optimize"),
-        (lambda: Conversation(prefix=60_000).user(), "tune --defer-tools", "tune"),
-        (lambda: worked(90), "--trim-all tune", "--trim-all tune"),
+        (reread, "setup", "setup"),
+        (lambda: Conversation(prefix=60_000).user(), "tune setup", "tune"),
+        (lambda: worked(90), "balanced tune", "balanced tune"),
         (lambda: worked(10).wait(400), "--keep-warm", "tune"),
         (lambda: worked(10).wait(3400), "tune", "tune"),
-        (lambda: worked(10).wait(86_400), "--trim-all", "--trim-all"),
+        (lambda: worked(10).wait(86_400), "balanced", "balanced"),
     ],
 )
 def test_a_switch_is_named_only_where_the_host_has_it_and_it_would_have_helped(talk, on_claude, on_opencode):
     for host, switches in (("claude-code", on_claude), ("opencode", on_opencode), ("a harness", "")):
         [item] = advice(talk(), host=host)
-        named = re.findall(r"--optimize(?=`)|--defer-tools|--trim-all|--keep-warm|tune", item.action)
+        named = re.findall(r"setup(?=`)|balanced|--keep-warm|tune", item.action)
         assert set(named) == set(switches.split())
 
 

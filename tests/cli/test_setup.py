@@ -3,6 +3,7 @@
 import json
 import multiprocessing
 import os
+import signal
 import time
 from itertools import count
 from pathlib import Path
@@ -233,6 +234,49 @@ def test_uninstall_gives_every_byte_back_wherever_it_was_killed(long_sessions, m
         if child.exitcode != 9:
             break
     assert (child.exitcode, writes > 40) == (0, True)
+
+
+def test_ctrl_c_while_the_server_starts_waits_for_it_and_then_takes_all_back(monkeypatch):
+    before, real_start, started = users_files(), service.start, []
+
+    def start(*arguments):
+        signal.raise_signal(signal.SIGINT)
+        started.append(real_start(*arguments))
+        return started[0]
+
+    monkeypatch.setattr(service, "start", start)
+    assert "was not made" in inrun("setup", "--yes").stderr
+    assert (len(started), users_files(), server()) == (1, before, None)
+
+
+def test_a_dry_run_names_the_hooks_and_shows_the_users_files():
+    shown = inrun("setup", "--dry-run", "--level", "Max").stdout
+    assert "register.js" in shown
+    assert "+trim_all = true" in shown
+    assert len(shown.splitlines()) < 500
+
+
+def test_with_only_codex_nothing_is_claimed_or_missed(sandbox, claude_settings):
+    (sandbox.bin / "claude").unlink()
+    claude_settings.unlink()
+    claude_settings.parent.rmdir()
+    install(sandbox, "codex", "0.177.3")
+    shown = " ".join((inrun("setup", "--yes").stdout + inrun("status").stdout).split())
+    assert "nothing to prove" in shown
+    assert "`inrun service start` starts it again" in shown
+    assert "inrun verify" not in shown
+    assert "No tool is deferred" not in shown
+
+
+def test_stale_hooks_are_counted_and_their_fix_reaches_a_host_that_is_not_chosen(sandbox):
+    setup("--yes")
+    for file in sandbox.home.glob(".claude/skills/inrun/hooks/*.js"):
+        file.unlink()
+    write_settings('host = "opencode"\n')
+    [problem] = [p for p in json.loads(inrun("status", "--json").stdout)["attention"] if p["kind"] == "hooks"]
+    assert problem["what"].count("is missing") == 1
+    assert "more files" in problem["what"]
+    assert "--host all" in problem["fix"]
 
 
 def test_an_old_claude_code_gets_the_wrapper_on_path(sandbox):

@@ -92,7 +92,9 @@ def _candidates(host: HostProposal, options: Options) -> Iterator[_Candidate]:
     choices = {kind: reduce(or_, (each.choice for each in own)) for kind, own in by_kind.items()}
     life, lossless = choices.get("lifetime", Choice()), replace(options, optimize=True, defer_tools=True)
     if not (options.optimize and options.trim_all):
-        yield _Candidate(_BALANCED, replace(lossless, trim_all=True), life)
+        # What is on already is no part of the figure.
+        balanced = replace(_BALANCED, title="Trim old context") if options.optimize else _BALANCED
+        yield _Candidate(balanced, replace(lossless, trim_all=True), life)
     # With trimming on, that level would be a step down.
     if not (options.optimize and (options.defer_tools or options.trim or options.trim_all)):
         yield _Candidate(_LOSSLESS, replace(lossless, trim=False, trim_all=False), life)

@@ -24,6 +24,7 @@ from inrun.hosts import tuning
 from inrun.hosts.protocol import Host
 from inrun.install import service, shells
 from inrun.install.service.manager import Manager
+from inrun.probe.scratch import uninterrupted
 from inrun.server_client import ask, stop_server
 from inrun.settings import Folders, HostChoice
 from inrun.settings.loading import VARIABLES, file_options, load_options
@@ -47,6 +48,7 @@ class Plan:
         self, folders: Folders, hosts: Sequence[Host], offer: Offer, choice: HostChoice | None = None
     ) -> None:
         self._folders, self._offer, self._editor = folders, offer, Editor(folders.journal)
+        self.has_hooks = any(host.hooks for host in hosts)
         self._switches = switches_of(offer.level, offer.keep_warm)
         self.manager = service.manager_here()
         self._arguments = [
@@ -88,7 +90,9 @@ class Plan:
                     stop_server(folders)
                 elif changed or (running and switches_in_force(running) != self._switches):
                     self.manager.stop()
-                server = service.start(self.manager, folders)
+                # A server that is half started cannot be stopped, and would put the hooks back.
+                with uninterrupted():
+                    server = service.start(self.manager, folders)
         record_the_end(folders, lambda each: each in self.taken_back)
         return Done(changed, server["pid"], stopped)
 
