@@ -7,7 +7,8 @@ const RETRY_MILLISECONDS = 1000;
 const MOST_EVENTS = "20000";
 const token = new URLSearchParams(location.search).get("token") ?? "";
 
-export const DISCONNECTED = "Disconnected. This page keeps trying. If the server has ended, inrun setup starts it.";
+export const DISCONNECTED =
+  "Disconnected. This page keeps trying. If the server has ended, inrun setup starts it.";
 
 /** @param {string} route */
 async function get(route) {
