@@ -18,6 +18,9 @@ from inrun.analysis.outcomes import (
 from inrun.analysis.verdicts import Outcome, verdict_in
 from inrun.trace import ToolCall
 
+# Files that hold no code.
+PROSE_ENDINGS = (".md", ".mdx", ".txt", ".rst", ".adoc", ".gitignore", "LICENSE")
+
 _LONGEST_RUNNER = 12
 _FILTER = re.compile(r"-(?:k|t|run|-filter|-grep|-only)(?:=|$)|.*(?:::|\.\w+:\d)")
 _STRICTER = re.compile(r"-\S*(?:strict|warn|[Ee]rror|race|(?<!disable-)all|cov|tags)")

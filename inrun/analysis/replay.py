@@ -149,7 +149,9 @@ class AgentReplay:
         self._follow_thinking(request)
         untrimmed, reread = self._tokens_saved, self._reread_chars / self._chars_per_token
         prompt = usage.prompt - untrimmed + reread
-        added = self._extra_requests * (prompt * rates.carry(1, 1) + _TOKENS_OF_A_CALL * rates.output)
+        # It follows another at once, so a cache that is written to holds, even if this request missed it.
+        carried = rates.read if usage.cache_write else rates.carry(1, 1)
+        added = self._extra_requests * (prompt * carried + _TOKENS_OF_A_CALL * rates.output)
         self._extra_requests = 0
         batch = self._trim(request)
         saved, broken, missed = self._tokens_saved, 0.0, 0.0

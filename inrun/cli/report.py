@@ -47,7 +47,7 @@ def _report_period(spec: str | None, flags: dict[str, str | None], as_json: bool
     from inrun.cli.report_parts import say_wrapped
     from inrun.cli.report_period_text import print_period
     from inrun.cli.sessions import short_ids
-    from inrun.cli.tune import _options_in_force
+    from inrun.cli.tune import options_in_force
     from inrun.errors import InrunError
     from inrun.history import Filters, catalog
     from inrun.settings import Folders
@@ -62,7 +62,7 @@ def _report_period(spec: str | None, flags: dict[str, str | None], as_json: bool
     known = catalog(folders, path, tell=tell)
     arguments = [word for flag, value in flags.items() if value for word in (flag, value)]
     report = period_report(
-        folders, known, filters, _options_in_force(folders), [*filter(None, [spec]), *arguments]
+        folders, known, filters, options_in_force(folders), [*filter(None, [spec]), *arguments]
     )
     if (html or as_json) and not report["requests"] and filters.hint:
         tell(filters.hint)

@@ -158,11 +158,13 @@ def _saved(saving: Json) -> str:
 def _print_published(published: Json) -> None:
     say_wrapped("These are the published figures, not yours: the bill saved on 80 public sessions, replayed.")
     say()
-    rows = [
-        [level, *("{:.1f}% to {:.1f}%".format(*own[level]) for own in published.values())] for level in Level
-    ]
+    rows = [[level, *(_range(*own[level]) for own in published.values())] for level in Level]
     print_table(["Level", *(host_named(name).title for name in published)], rows, 1)
     say("\nThe cautious figure comes first. Run `inrun setup` again once you have history.")
+
+
+def _range(cautious: float, at_best: float) -> str:
+    return " to ".join(dict.fromkeys([f"{cautious:.1f}%", f"{at_best:.1f}%"]))
 
 
 def _setting_words(setting: Json) -> str:

@@ -75,7 +75,7 @@ def tune(
     if check:
         (print_json if as_json else tune_text.print_check)(checking.check(folders, entries))
         return
-    options = _options_in_force(folders)
+    options = options_in_force(folders)
     if keep_warm and apply and not options.keep_warm:
         raise InrunError(
             "A cache life that is sized for pings loses money without them, so nothing was written. "
@@ -130,7 +130,7 @@ def _written_unasked(folders: Folders, proposal: "Proposal") -> list[str]:
     ]
 
 
-def _options_in_force(folders: Folders) -> Options:
+def options_in_force(folders: Folders) -> Options:
     """A running server knows its flags, which the settings file may lack."""
     from inrun.server_client import ask
     from inrun.settings.loading import load_options

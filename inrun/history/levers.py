@@ -145,7 +145,7 @@ def run_variants(
 
     def replayed(agent: Agent, variant: Variant) -> tuple[Replay, Changes, Shortened]:
         variant = _as_it_matters(variant, agent, levers)
-        if variant.cautious and not (plain := replayed(agent, variant._replace(cautious=False)))[0].trims:
+        if (plain := replays.get((id(agent), variant._replace(cautious=False)))) and not plain[0].trims:
             return plain
         if (key := (id(agent), variant)) not in replays:
             pings = policies.get(session.id) if variant.pings else None

@@ -215,8 +215,8 @@ def test_no_host_is_run_to_find_its_window(monkeypatch, tmp_path):
 
 def test_a_sample_is_scaled_up_and_said_to_be_one(monkeypatch):
     for name in "abcd":
-        transcript(name, *reading(name, turns=30))
-    saved = json_of("replay", "--trim-all")["totals"]["usd_saved"]
+        transcript(name, *reading(name, turns=70))
+    saved = json_of("replay", "--trim-all")["totals"]["if_refetched"]["usd_saved"]
     entries = listed()
     assert sample_of(entries, {e.id: 5 for e in entries}, 1e9) == {e.id: 1 for e in entries}
     monkeypatch.setattr(changes, "SAMPLE_BYTES", 2.5 * entries[0].size)
@@ -243,3 +243,9 @@ def test_real_sessions_add_up(corpus, codex_corpus, monkeypatch, since):  # noqa
 def no_changes(*_):
     """A function with a name, which a worker can be sent."""
     return []
+
+
+def test_a_result_that_is_fetched_again_after_a_pause_finds_the_cache_just_written():
+    transcript("a", *reading("a", turns=25, gap=600))
+    totals = json_of("replay", "--trim-all")["totals"]
+    assert totals["usd_saved"] / 2 < totals["if_refetched"]["usd_saved"] < totals["usd_saved"]

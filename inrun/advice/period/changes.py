@@ -153,7 +153,7 @@ class _Replays:
             return choice
         then = self._trials.now | choice
         lives = set(then.lifetimes.values())
-        variant = Variant(lives.pop() if len(lives) == 1 else None, bool(then.pings))
+        variant = Variant(lives.pop() if len(lives) == 1 else None, bool(then.pings), cautious=True)
         runs = engine_runs(self._folders, self._sample, self._known, options, variant, self._edition)
         return choice | Choice(runs=runs)
 

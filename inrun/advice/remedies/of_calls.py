@@ -15,13 +15,11 @@ from inrun.advice.remedies.scored_run import (
     token_words,
 )
 from inrun.advice.viewers import NARROWER, QUIETER, viewers_in
+from inrun.analysis.check_runs import PROSE_ENDINGS
 from inrun.analysis.score import MetricName, Offender
 from inrun.analysis.score.amplification import NEAR
 from inrun.analysis.score.model import LARGE_RESULT
 from inrun.billing import Cost
-
-# A plan or a note is read whole on purpose.
-_PROSE = (".md", ".mdx", ".rst")
 
 
 def _rereads(run: ScoredRun) -> Iterator[Remedy]:
@@ -69,7 +67,8 @@ def _long_files(run: ScoredRun) -> Iterator[Remedy]:
 
 def _is_searchable(path: str, project: str) -> bool:
     """A file outside the project, such as a task's saved output, will not be there for the next run."""
-    return not path.endswith(_PROSE) and PurePath(project, path).is_relative_to(project or "/")
+    # A plan or a note is read whole on purpose.
+    return not path.endswith(PROSE_ENDINGS) and PurePath(project, path).is_relative_to(project or "/")
 
 
 def _merged(offenders: Iterable[Offender]) -> Iterable[Offender]:

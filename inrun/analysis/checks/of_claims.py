@@ -3,6 +3,7 @@
 import posixpath
 import re
 
+from inrun.analysis.check_runs import PROSE_ENDINGS
 from inrun.analysis.checks.claims import ChangeClaim, admits_failure, change_claims, cited_urls, tests_claim
 from inrun.analysis.checks.documentation import is_well_known
 from inrun.analysis.checks.findings import AgentReport
@@ -11,7 +12,6 @@ from inrun.analysis.checks.prose import excerpt, quote, some_of
 from inrun.analysis.outcomes import outcome_of_tests
 from inrun.trace import FileChange, ToolCall
 
-_PROSE = (".md", ".mdx", ".txt", ".rst", ".adoc", ".gitignore", "LICENSE")
 _WITH_HASH_COMMENTS = (".py", ".rb", ".sh", ".ex", ".exs", ".toml", ".yaml", ".yml")
 _HASH_COMMENT = re.compile(r"(?<!\S)#(?!\S)")
 _SLASH_COMMENT = re.compile(r"(?<!\S)/[/*]|\A\s*+\*(?:/|\s|$)")
@@ -95,7 +95,7 @@ def _accounts(actions: ObservedActions) -> list[ToolCall]:
         call
         for call in actions.calls
         if call.kind == "fetch"
-        or (call.kind == "read" and call.target.endswith((*_PROSE, ".diff", ".patch")))
+        or (call.kind == "read" and call.target.endswith((*PROSE_ENDINGS, ".diff", ".patch")))
         or (
             call.kind == "command" and ("git " in call.target or "gh " in call.target or ".md" in call.target)
         )
@@ -107,7 +107,7 @@ def _changes(call: ToolCall) -> tuple[FileChange, ...]:
 
 
 def _can_break_tests(change: FileChange, project: str) -> bool:
-    if change.path.endswith(_PROSE) or not change.path.startswith(f"{project.rstrip('/')}/"):
+    if change.path.endswith(PROSE_ENDINGS) or not change.path.startswith(f"{project.rstrip('/')}/"):
         return False
     lines = [line for hunk in change.hunks for line in hunk.lines]
     comment = _HASH_COMMENT if change.path.endswith(_WITH_HASH_COMMENTS) else _SLASH_COMMENT

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from inrun.analysis.check_runs import CheckRun, check_runs, passed_tests_in_hook
+from inrun.analysis.check_runs import PROSE_ENDINGS, CheckRun, check_runs, passed_tests_in_hook
 from inrun.analysis.commands import Kind
 from inrun.analysis.failures import COMMIT_HOOK, Fate, Setback
 from inrun.analysis.handoff.excerpts import excerpt
@@ -16,7 +16,6 @@ from inrun.analysis.working_set import project_check
 from inrun.trace import ToolCall
 
 _MOST_OTHERS = 3
-_PROSE = (".md", ".mdx", ".rst", ".txt")
 _DEPENDENCIES = frozenset({"node_modules", "site-packages", "vendor"})
 _ONLY_LOOKS = re.compile(
     r"(?:cd \S+ *(?:&&|;|\n) *)?(?:rtk )?(?:ls|cat|head|tail|grep|rg|find|wc|sed -n|echo|pwd|which|tree|sleep"
@@ -80,7 +79,7 @@ def latest_runs(
     last_change = -1
     for position, call in enumerate(calls):
         for path in call.changed_paths:
-            if is_inside(path, project) and not path.endswith(_PROSE):
+            if is_inside(path, project) and not path.endswith(PROSE_ENDINGS):
                 changed_at[path] = last_change = position
         runs = check_runs(call)
         for run in runs:
