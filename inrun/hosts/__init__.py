@@ -18,6 +18,11 @@ def host_named(name: str) -> "Host":
     return host
 
 
+def host_title(name: str) -> str:
+    """A harness that only posts its events goes by the name that it gave."""
+    return host_named(name).title if name in HOST_FOLDERS else name
+
+
 def any_of_the_hosts() -> str:
     """For a message: "Claude Code, Codex or OpenCode"."""
     *others, last = sorted(host.title for host in all_hosts())

@@ -19,6 +19,7 @@ from inrun.analysis.timeline.graph import cost_of
 from inrun.billing.gaps import has_lower_bound
 from inrun.history import PriceList
 from inrun.history.fold_marks import fold_marks
+from inrun.hosts import host_title
 from inrun.settings import Folders
 from inrun.settings.loading import file_options
 from inrun.trace import Session
@@ -76,6 +77,7 @@ class View:
         return {
             "id": session.id,
             "host": session.host,
+            "host_title": host_title(session.host),
             "project": excerpt(session.project),
             "first_prompt": " ".join(first_prompt.split())[:_FIRST_PROMPT_CHARS],
             "started": session.started,

@@ -103,7 +103,7 @@ def test_an_empty_page_takes_up_the_first_run_and_outlives_a_restart(page, serve
     expect(page.locator("#position")).to_contain_text("6 of 6")
     expect(page.get_by_role("alert")).to_have_count(0)
 
-    page.get_by_role("link", name="All sessions").click()
+    page.get_by_role("link", name="Overview").click()
     expect(panel(page, "Sessions")).to_contain_text("$0.90")
     expect(page.get_by_text("Net savings")).to_be_visible()
     page.goto(f"{address}#session=unknown")
@@ -116,7 +116,7 @@ def test_totals_that_leave_a_model_out_are_marked(page, address):
     post_events(address, "shop", [*FAIL_FIX_PASS, unpriced])
     page.goto(address)
     expect(page.get_by_label("Summary")).to_contain_text("≥ $0.90")
-    page.get_by_role("link", name="All sessions").click()
+    page.get_by_role("link", name="Overview").click()
     expect(panel(page, "Sessions")).to_contain_text("≥ $0.90")
     expect(page.get_by_text("≥ $0.30")).to_be_visible()
 

@@ -18,6 +18,7 @@ from inrun.billing import Cost
 from inrun.history import Billed, Entry, Filters, Totals, repository_names
 from inrun.history.listing import narrow
 from inrun.history.pricing import price_sources
+from inrun.hosts import host_title
 from inrun.redact import redact
 from inrun.settings import Folders, Options
 from inrun.trace import iso
@@ -52,6 +53,7 @@ def period_report(
     total = sum(parts.values(), Cost())
     days = cost_by_day(requests, filters, now)
     names = repository_names(entry.repository for entry in entries)
+    hosts = _groups(entries, lambda entry, _: entry.host)
     return {
         "since": None if filters.since is None else iso(filters.since),
         "until": None if filters.until is None else iso(filters.until),
@@ -73,7 +75,7 @@ def period_report(
         "chart": chart_of(days),
         "projects": _groups(entries, lambda entry, _: names[entry.repository]),
         "models": _groups(entries, lambda _, request: request.model),
-        "hosts": _groups(entries, lambda entry, _: entry.host),
+        "hosts": [row | {"title": host_title(row["name"])} for row in hosts],
         "dearest_sessions": _dearest(entries),
         "changes": _worth_most(changes, total - parts["host_only"], tune_arguments),
     }

@@ -7,6 +7,7 @@ from functools import partial
 from inrun.analysis.timeline.excerpts import excerpt
 from inrun.history import Entry
 from inrun.history.watching import load_latest, stamp_of
+from inrun.hosts import host_title
 from inrun.posted.history import Names
 from inrun.server.view import Json
 from inrun.trace import Session
@@ -29,6 +30,7 @@ def listed_entry(entry: Entry) -> Listed:
     row = {
         "id": entry.id,
         "host": entry.host,
+        "host_title": host_title(entry.host),
         "project": excerpt(entry.project),
         "repository": excerpt(entry.repository),
         "first_prompt": entry.first_prompt,

@@ -23,7 +23,7 @@ function App() {
   function page() {
     if (period) return html`<${PeriodPage} report=${period} />`;
     if (file) return html`<${SessionPage} ...${shared} ...${file} />`;
-    if (link.overview) return html`<${OverviewPage} />`;
+    if (link.overview) return html`<${OverviewPage} ...${shared} />`;
     return html`<${ServedSession} ...${shared} />`;
   }
 
@@ -35,7 +35,7 @@ function App() {
           !(file || period) &&
           html`
           <a href="#" aria-current=${!link.overview && !link.session && "page"}>Latest run</a>
-          <a href="#overview" aria-current=${link.overview && "page"}>All sessions</a>`
+          <a href="#overview" aria-current=${link.overview && "page"}>Overview</a>`
         }
       </nav>
       <button class="plain" onClick=${switchTheme}>${theme === "dark" ? "Light" : "Dark"} theme</button>

@@ -3,7 +3,7 @@ import { addressOf } from "./data/link.js";
 import { usePolled } from "./data/server.js";
 import { Empty, gradeOf, Problem, Tile } from "./panels/parts.js";
 import { html, useState } from "./vendor/libraries.js";
-import { baseName, compact, counted, date, hostName, totalDollars, whole } from "./words.js";
+import { baseName, compact, counted, date, totalDollars, whole } from "./words.js";
 
 /** @import { Overview, SessionRow, Sessions } from "./types.js" */
 
@@ -64,7 +64,7 @@ function Processes({ processes }) {
         ({ pid, host, folder, covered, evidence, fix }) => html`
         <p>
           <span class=${covered ? "pill good" : "pill bad"}>${covered ? "covered" : "not covered"}</span>
-          <b> ${hostName(host)}</b> ${pid} in ${folder} <span class="muted">${fix || evidence}</span>
+          <b> ${host}</b> ${pid} in ${folder} <span class="muted">${fix || evidence}</span>
         </p>`,
       )}
     </section>`;
@@ -82,7 +82,7 @@ function SessionTable({ rows }) {
           <tr key=${row.id}>
             <td class="wide cut"><a href=${addressOf({ session: row.id })}>${row.first_prompt || row.id}</a></td>
             <td>${baseName(row.repository ?? row.project)}</td>
-            <td>${hostName(row.host)}</td>
+            <td>${row.host_title}</td>
             <td>${date(row.ended)}</td>
             <td class="number">${row.agents}</td>
             <td><span class="bar"><i style=${{ width: `${(100 * (row.cost_usd ?? 0)) / dearest}%` }} /></span></td>

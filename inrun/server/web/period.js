@@ -2,7 +2,7 @@
 import { Empty, Tile } from "./panels/parts.js";
 import { CostChart, CostParts, CostRows, TopChanges } from "./panels/period.js";
 import { html } from "./vendor/libraries.js";
-import { baseName, counted, day, dollars, hostName, percent, totalDollars, whole } from "./words.js";
+import { baseName, counted, day, dollars, percent, totalDollars, whole } from "./words.js";
 
 /** @import { Period } from "./types.js" */
 
@@ -32,7 +32,7 @@ export function PeriodPage({ report }) {
       <${CostRows} title="Dearest sessions" rows=${sessions} total=${total} />
       <${CostRows} title="By project" rows=${groups(report.projects, (name) => name || "(unknown)")} total=${total} />
       <${CostRows} title="By model" rows=${groups(report.models)} total=${total} />
-      <${CostRows} title="By coding agent" rows=${groups(report.hosts, hostName)} total=${total} />
+      <${CostRows} title="By coding agent" rows=${groups(report.hosts.map((row) => ({ ...row, name: row.title })))} total=${total} />
     </div>
     <p class="panel small muted">${gaps(report).join(" ")}</p>`;
 }

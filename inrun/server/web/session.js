@@ -12,7 +12,7 @@ import { Empty, Problem } from "./panels/parts.js";
 import { Score } from "./panels/score.js";
 import { Summary } from "./panels/summary.js";
 import { html, useMemo } from "./vendor/libraries.js";
-import { baseName, date, hostName, whole } from "./words.js";
+import { baseName, date, whole } from "./words.js";
 
 /** @import { Link, Loop, SessionRow, Source } from "./types.js" */
 
@@ -47,7 +47,7 @@ export function SessionPage({ source, session, link, change, theme }) {
   const choose = (event) =>
     change({ session, event, seq: event && event > totals.all.last ? event : link.seq });
   /** @type {Partial<SessionRow>} */
-  const { title, first_prompt, host, project, started, id } = latest?.session ?? { id: session };
+  const { title, first_prompt, host_title, project, started, id } = latest?.session ?? { id: session };
   const loops = latest?.graph.loops ?? NO_LOOPS;
   const carrying = panels?.efficiency.carrying ?? {};
 
@@ -56,7 +56,7 @@ export function SessionPage({ source, session, link, change, theme }) {
     <div class="row heading">
       <h1 class="cut" title=${first_prompt}>${title || first_prompt || id}</h1>
       <span class="muted figure">
-        ${[host && hostName(host), project && baseName(project), started && date(started)].filter(Boolean).join(" · ")}
+        ${[host_title, project && baseName(project), started && date(started), id].filter(Boolean).join(" · ")}
         ${source.isLive && !error && html`<span class=${isPast ? "pill" : "pill good"}>${isPast ? "Replay" : "Following"}</span>`}
       </span>
     </div>

@@ -68,6 +68,7 @@ export type Metric = {
 export type SessionRow = {
   id: string;
   host: string;
+  host_title: string;
   project: string;
   repository?: string;
   title?: string;
@@ -122,7 +123,14 @@ export type Source = {
   follow(session: string, onMessage: (message: StreamMessage) => void, onLost: () => void): () => void;
   panels(session: string, seq: number | null): Promise<Panels>;
 };
-export type Link = { overview: boolean; session: string | null; seq: number | null; event: number | null };
+export type Link = {
+  overview: boolean;
+  /** The overview's sort, filters and search. */
+  choices: Record<string, string>;
+  session: string | null;
+  seq: number | null;
+  event: number | null;
+};
 
 export type Totals = Record<
   | "cost"
@@ -181,7 +189,7 @@ export type Period = {
   chart: { unit: string; bars: { first_day: string; last_day: string; cost_usd: number }[] };
   projects: PeriodGroup[];
   models: PeriodGroup[];
-  hosts: PeriodGroup[];
+  hosts: (PeriodGroup & { title: string })[];
   dearest_sessions: (PeriodRow & { id: string; repository: string; started: string; first_prompt: string })[];
   changes: {
     title: string;

@@ -24,8 +24,6 @@ const PARTS = {
   side_requests: "Side requests: summaries, advisors",
 };
 /** @type {Record<string, string>} */
-const HOSTS = { "claude-code": "Claude Code", codex: "Codex", opencode: "OpenCode" };
-/** @type {Record<string, string>} */
 const REBUILD_CAUSES = {
   model_switch: "new model",
   compaction: "compaction",
@@ -47,7 +45,6 @@ export const day = (/** @type {string} */ iso) =>
   DAY.format(new Date(iso.includes("T") ? iso : `${iso}T12:00`));
 export const percent = (/** @type {number} */ share) => `${whole(100 * share)}%`;
 export const partName = (/** @type {string} */ part) => PARTS[part] ?? sentence(part);
-export const hostName = (/** @type {string} */ host) => HOSTS[host] ?? host;
 export const rebuildCause = (/** @type {string} */ cause) => REBUILD_CAUSES[cause] ?? cause;
 export const baseName = (/** @type {string} */ path) => path.slice(path.lastIndexOf("/") + 1);
 export const sentence = (/** @type {string} */ name) =>

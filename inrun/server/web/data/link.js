@@ -13,6 +13,7 @@ function read() {
     /^[1-9]\d*$/.test(fields.get(name) ?? "") ? Number(fields.get(name)) : null;
   return {
     overview: fields.has("overview"),
+    choices: Object.fromEntries(fields.has("overview") ? [...fields].filter(([, value]) => value) : []),
     session: fields.get("session"),
     seq: number("seq"),
     event: number("event"),
@@ -20,11 +21,12 @@ function read() {
 }
 
 /** @param {Partial<Link>} link */
-export function addressOf({ overview, ...fields }) {
+export function addressOf({ overview, choices, ...fields }) {
   const given = Object.entries(fields).flatMap(([name, value]) =>
     value === null ? [] : [[name, String(value)]],
   );
-  return overview ? "#overview" : `#${new URLSearchParams(given)}`;
+  const chosen = String(new URLSearchParams(choices));
+  return overview ? `#overview${chosen && `&${chosen}`}` : `#${new URLSearchParams(given)}`;
 }
 
 /** @returns {[Link, (change: Partial<Link>) => void]} */
@@ -36,7 +38,10 @@ export function useLink() {
     return () => removeEventListener("hashchange", follow);
   }, []);
   useEffect(() => {
-    const timer = setTimeout(() => history.replaceState(null, "", addressOf(link)), SETTLE_MILLISECONDS);
+    const timer = setTimeout(
+      () => history.replaceState(history.state, "", addressOf(link)),
+      SETTLE_MILLISECONDS,
+    );
     return () => clearTimeout(timer);
   }, [link]);
   return [link, (change) => setLink((before) => ({ ...before, ...change }))];

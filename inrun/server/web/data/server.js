@@ -14,6 +14,8 @@ export const DISCONNECTED =
 async function get(route) {
   const response = await fetch(route, { headers: { Authorization: `Bearer ${token}` } }).catch(() => null);
   if (!response) throw new Error(DISCONNECTED);
+  // The token has changed. The server's page for a wrong one says what to do.
+  if (response.status === 401) location.reload();
   const body = await response.json();
   if (!response.ok) throw new Error(body.error);
   return body;
