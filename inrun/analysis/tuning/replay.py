@@ -127,7 +127,11 @@ class _Run:
         read = max(0, min(read, prompt))
         plain = min(usage.input, prompt - read)
         billed = plain + read * rates.read + (prompt - read - plain) * write
-        self._charge(step, prompt, billed + step.change.added, usage.output + usage.reasoning)
+        # A request that was added beside it carries this context, not the recorded one.
+        added = (
+            step.change.added * prompt / step.prompt if self._absent and step.prompt else step.change.added
+        )
+        self._charge(step, prompt, billed + added, usage.output + usage.reasoning)
         self._before, self._recorded, self._output = prompt, recorded, usage.output
         self._last = step, read
 
