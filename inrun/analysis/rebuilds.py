@@ -19,6 +19,16 @@ Cause = Literal[
     "changed_prefix",
     "provider_miss",
 ]
+_CAUSE_WORDS: dict[Cause, str] = {
+    "model_switch": "Model switch",
+    "compaction": "The context was summarised",
+    "trim": "inrun trimmed old context",
+    "rewind": "Rewind",
+    "clearing": "Old results were cleared",
+    "resume": "The session was closed and resumed",
+    "changed_prefix": "Earlier text changed: tools, memory or thinking",
+    "provider_miss": "The provider's cache missed",
+}
 
 
 class Rebuild(Struct, frozen=True):
@@ -83,3 +93,14 @@ def _cause(cache: PromptCache, request: Request, events: set[str]) -> Cause:
     if not request.usage.cache_write:
         return "provider_miss"
     return "resume" if "exit" in events else "changed_prefix"
+
+
+def cause_words(rebuild: Rebuild) -> str:
+    if rebuild.cause != "idle":
+        return _CAUSE_WORDS[rebuild.cause]
+    return f"Idle for {_duration(rebuild.idle_seconds)}; the cache lasts {_duration(rebuild.cache_life or 0)}"
+
+
+def _duration(seconds: float) -> str:
+    unit, size = next((u, s) for u, s in (("d", 86400), ("h", 3600), ("min", 60), ("s", 0)) if seconds >= s)
+    return f"{round(seconds / (size or 1), 1):g} {unit}"

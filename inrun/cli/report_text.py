@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import partial
 from typing import TypeVar
 
-from inrun.analysis.rebuilds import Cause, Rebuild
+from inrun.analysis.rebuilds import Rebuild, cause_words
 from inrun.analysis.spending import ResultGroup, Spending, SubagentCost
 from inrun.analysis.trims import TrimOutcome
 from inrun.cli.output import print_table, say
@@ -18,16 +18,6 @@ Row = TypeVar("Row", ResultGroup, SubagentCost, Rebuild)
 
 _MOST_ROWS = 8
 _NAME_WIDTH, _TITLE_WIDTH = 44, 78
-_CAUSES: dict[Cause, str] = {
-    "model_switch": "Model switch",
-    "compaction": "The context was summarised",
-    "trim": "inrun trimmed old context",
-    "rewind": "Rewind",
-    "clearing": "Old results were cleared",
-    "resume": "The session was closed and resumed",
-    "changed_prefix": "Earlier text changed: tools, memory or thinking",
-    "provider_miss": "The provider's cache missed",
-}
 
 
 def print_report(session: Session, spending: Spending) -> None:
@@ -114,7 +104,7 @@ def _print_rebuilds(rebuilds: list[Rebuild], scale: _Scale) -> None:
     rows = [
         [
             _time(rebuild.at, "%b %d %H:%M"),
-            _cause(rebuild) + " (in a subagent's cost)" * (rebuild.agent != MAIN),
+            cause_words(rebuild) + " (in a subagent's cost)" * (rebuild.agent != MAIN),
             f"{rebuild.tokens:,}",
             *scale.of_rows([rebuild]),
         ]
@@ -164,17 +154,6 @@ def _print_notes(session: Session, spending: Spending, scale: _Scale) -> None:
         say_wrapped(
             f"{spending.inherited_requests:,} request(s) copied from an earlier session were billed there."
         )
-
-
-def _cause(rebuild: Rebuild) -> str:
-    if rebuild.cause != "idle":
-        return _CAUSES[rebuild.cause]
-    return f"Idle for {_duration(rebuild.idle_seconds)}; the cache lasts {_duration(rebuild.cache_life or 0)}"
-
-
-def _duration(seconds: float) -> str:
-    unit, size = next((u, s) for u, s in (("d", 86400), ("h", 3600), ("min", 60), ("s", 0)) if seconds >= s)
-    return f"{round(seconds / (size or 1), 1):g} {unit}"
 
 
 def _time(at: float, form: str) -> str:

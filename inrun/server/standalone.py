@@ -7,6 +7,7 @@ import posixpath
 import re
 from pathlib import Path
 
+from inrun.analysis.timeline.texts import texts_of_runs
 from inrun.server.view import Json, View, view_of
 from inrun.settings import Folders
 from inrun.trace import Session
@@ -55,7 +56,7 @@ def _recording(view: View) -> Json:
     moments = sorted({1 + count * step // _EARLIER_MOMENTS for step in range(_EARLIER_MOMENTS)})
     # The map is drawn from the last snapshot alone.
     earlier = [view.until(seq).snapshot(limit=0) | {"graph": None} for seq in moments if seq < count]
-    return {"snapshot": view.snapshot(limit=count), "earlier": earlier}
+    return {"snapshot": view.snapshot(limit=count), "earlier": earlier, "texts": texts_of_runs(view.session)}
 
 
 def _modules() -> dict[str, str]:

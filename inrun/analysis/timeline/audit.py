@@ -12,14 +12,15 @@ from inrun.analysis.checks.runs import is_lost, review_runs
 from inrun.analysis.timeline.events import Event, failure_counts
 from inrun.analysis.timeline.graph import cost_of
 from inrun.analysis.timeline.order import Placed
-from inrun.trace import Request, Session, ToolCall
+from inrun.trace import MAIN, Request, Session, ToolCall
 
 
 def audit_of(
     session: Session, placed: Sequence[Placed], events: Sequence[Event], levels: Levels, now: float
 ) -> dict[str, Any]:
+    # By agent too, since a forked subagent repeats its parent's calls.
     numbers = {
-        each.moment.id: seq
+        (each.agent, each.moment.id): seq
         for seq, each in enumerate(placed, 1)
         if isinstance(each.moment, Request | ToolCall)
     }
@@ -30,16 +31,20 @@ def audit_of(
         elif event.get("failure"):
             failures[event["agent"]].append(event)
 
-    def listed(findings: Iterable[Finding]) -> list[dict[str, Any]]:
-        return [structs.asdict(each) | {"seq": numbers.get(each.run)} for each in weighed(findings, levels)]
+    def listed(findings: Iterable[Finding], agent: str) -> list[dict[str, Any]]:
+        return [
+            structs.asdict(each) | {"seq": numbers.get((agent, each.run))}
+            for each in weighed(findings, levels)
+        ]
 
+    partial = {agent.id for agent in session.agents if agent.partial}
     runs = []
     for run in review_runs(session):
         own = [request for request in requests[run.agent] if run.holds(request["at"])]
         runs.append(
             {
                 "id": run.id,
-                "seq": numbers.get(run.id),
+                "seq": numbers.get((run.parent, run.id)),
                 "parent": run.parent,
                 "agent": run.agent,
                 "description": run.description,
@@ -50,16 +55,19 @@ def audit_of(
                 "seconds": run.seconds,
                 "result_chars": run.result_chars,
                 "cost_usd": cost_of(own) if own else None,
+                "lower_bound": not own
+                or run.agent in partial
+                or any(each["cost_usd"] is None for each in own),
                 "failures": failure_counts(
                     [each for each in failures[run.agent] if run.holds(each["at"])], len(events)
                 ),
                 "checkable": run.checkable,
-                "findings": listed(run.findings),
+                "findings": listed(run.findings, run.parent),
             }
         )
     main = {
         "reports": len(reports_of(session)),
         "partly_checked": partly_checked(session),
-        "findings": listed(report_findings(session)),
+        "findings": listed(report_findings(session), MAIN),
     }
     return {"runs": runs, "main": main, "note": HINTS}

@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 
 from inrun.analysis.failures import Setback, counts_of, failures_of
 from inrun.analysis.outcomes import outcome_of, outcome_of_tests
-from inrun.analysis.rebuilds import Rebuild, rebuilds_of
+from inrun.analysis.rebuilds import Rebuild, cause_words, rebuilds_of
 from inrun.analysis.spending_json import trim_json
 from inrun.analysis.timeline.excerpts import both_ends, excerpt
 from inrun.analysis.timeline.order import Placed
@@ -102,6 +102,8 @@ def _request(request: Request, price_of: PriceOf, rebuild: Rebuild | None) -> Ev
         and {
             "tokens": rebuild.tokens,
             "cause": rebuild.cause,
+            "why": cause_words(rebuild),
+            "idle_seconds": rebuild.idle_seconds,
             "cost_usd": None if rebuild.cost.is_unpriced else rebuild.cost.usd,
         },
     }

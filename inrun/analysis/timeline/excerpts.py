@@ -30,7 +30,10 @@ def both_ends(text: str) -> str:
     return head + _cleaned(tail)[len(head) - EXCERPT_CHARS :]
 
 
-# A running session is turned into events again at each change, and redacting is most of that work.
-@lru_cache(maxsize=1 << 16)
-def _cleaned(text: str) -> str:
+def showable(text: str) -> str:
+    """Redacted, and fit for UTF-8."""
     return redact(_SURROGATE.sub("\ufffd", text))
+
+
+# A running session is turned into events again at each change, and redacting is most of that work.
+_cleaned = lru_cache(maxsize=1 << 16)(showable)

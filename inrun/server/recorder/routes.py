@@ -15,6 +15,7 @@ from inrun.advice.suggest import suggest
 from inrun.errors import InrunError
 from inrun.server.recorder import parameters
 from inrun.server.recorder.library import Library, place_in_list
+from inrun.server.recorder.long_text import read_texts
 from inrun.server.recorder.overview import keep_the_total_fresh, overview
 from inrun.server.recorder.recording import Take
 from inrun.server.recorder.scores import Scores
@@ -45,6 +46,7 @@ def recorder_app(folders: Folders, options: Options) -> web.Application:
             web.get("/efficiency", api.panel(View.efficiency)),
             web.get("/audit", api.panel(View.audit)),
             web.get("/handoff", api.panel(View.handoff)),
+            web.get("/text", _in_a_thread(api.text, "session", "event")),
             web.post("/suggest", api.panel(api.advice)),
             web.post("/events", api.post),
             web.get("/stream", api.stream),
@@ -90,6 +92,9 @@ class _Api:
     def snapshot(self, request: web.Request) -> Json:
         limit = parameters.limit(request)
         return self._view(request).snapshot(limit)
+
+    def text(self, request: web.Request) -> Json:
+        return read_texts(self._library.find(request.query.get("session")), request.query.get("event"))
 
     def panel(self, of: Callable[[View], Json]) -> Handler:
         return _in_a_thread(lambda request: of(self._view(request)), "session", "seq")

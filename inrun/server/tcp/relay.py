@@ -19,7 +19,17 @@ from inrun.server.tcp.bodies import read_body
 from inrun.server.tcp.refusals import RefusedError
 
 SLOW_CLIENT_SECONDS = 10.0
-_GETS = ("/sessions", "/overview", "/events", "/snapshot", "/graph", "/efficiency", "/audit", "/handoff")
+_GETS = (
+    "/sessions",
+    "/overview",
+    "/events",
+    "/snapshot",
+    "/graph",
+    "/efficiency",
+    "/audit",
+    "/handoff",
+    "/text",
+)
 _POSTS = ("/events", "/suggest")
 _CHUNK_BYTES = 1 << 16
 _PRIVATE = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}

@@ -32,7 +32,7 @@ export function SessionPage({ source, session, link, change, theme }) {
   const details = useMemo(
     () =>
       panels &&
-      html`<${Score} efficiency=${panels.efficiency} /><${Findings} audit=${panels.audit} /><${Handoff} markdown=${panels.handoff.markdown} />`,
+      html`<${Score} efficiency=${panels.efficiency} /><${Findings} audit=${panels.audit} choose=${(/** @type {number} */ event) => change({ session, event })} /><${Handoff} markdown=${panels.handoff.markdown} />`,
     [panels],
   );
   if (!latest && !events.length)
@@ -70,7 +70,7 @@ export function SessionPage({ source, session, link, change, theme }) {
       <aside class="card">
         ${
           chosen
-            ? html`<${Inspector} placed=${chosen} layout=${layout} carrying=${carrying} runs=${panels?.audit.runs ?? []} choose=${choose} goTo=${goTo} />`
+            ? html`<${Inspector} placed=${chosen} layout=${layout} carrying=${carrying} audit=${latest?.audit} now=${totals.all.last} source=${source} session=${session} choose=${choose} goTo=${goTo} />`
             : html`<${Highlights} past=${past} layout=${layout} carrying=${carrying} choose=${choose} />`
         }
       </aside>

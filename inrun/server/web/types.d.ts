@@ -6,6 +6,8 @@ type Stamp = { seq: number; id: string; at: number; agent: string };
 export type Setback = {
   outcome: "fixed" | "redone" | "open";
   cause: string[];
+  check: string | null;
+  fixed_by: string[];
   passed_seq: number | null;
   retries: number;
   outage_seconds: number;
@@ -17,6 +19,7 @@ export type Call = Stamp & {
   target: string;
   state: "running" | "ok" | "failed" | "stopped";
   outcome: string | null;
+  is_test: boolean;
   failure: Setback | null;
   exit_code: number | null;
   ended: number | null;
@@ -35,8 +38,19 @@ export type ModelRequest = Stamp & {
   cost_usd: Usd;
   text: string;
   side: boolean;
-  rebuild: { tokens: number; cause: string; cost_usd: Usd } | null;
+  inherited: boolean;
+  rebuild: Rebuild | null;
 };
+export type Rebuild = { tokens: number; cause: string; why: string; idle_seconds: number; cost_usd: Usd };
+export type Outage = Stamp & {
+  type: "failure";
+  text: string;
+  by_user: boolean;
+  failure: Setback | null;
+  retry_of: string | null;
+};
+export type TextName = "prompt" | "answer" | "input" | "output";
+export type Texts = Partial<Record<TextName, { text: string; chars: number; cut: boolean }>>;
 export type Trim = Record<"results" | "inputs" | "tokens", number> &
   Record<"cost" | "gain", { cost_usd: Usd }>;
 export type SessionEvent =
@@ -44,16 +58,26 @@ export type SessionEvent =
   | ModelRequest
   | (Stamp & { type: "prompt"; text: string; typed: boolean })
   | (Stamp & { type: "removal"; cause: string; trim: Trim | null })
-  | (Stamp & { type: "failure"; text: string; by_user: boolean; failure: Setback | null });
+  | Outage;
 
 export type Agent = { id: string; parent: string | null; label: string; type: string; state: string };
 export type Loop = { agent: string; command: string; failed: number[]; passed: number | null };
-export type Finding = { check: string; severity: string; evidence: string; advice: string };
+export type Finding = {
+  seq: number | null;
+  check: string;
+  severity: string;
+  evidence: string;
+  advice: string;
+};
 export type Run = {
   id: string;
   seq: number | null;
   description: string;
   state: string;
+  type: string;
+  background: boolean;
+  cost_usd: Usd;
+  lower_bound: boolean;
   checkable: boolean;
   findings: Finding[];
 };
@@ -121,6 +145,7 @@ export type Overview = {
 export type Source = {
   isLive: boolean;
   follow(session: string, onMessage: (message: StreamMessage) => void, onLost: () => void): () => void;
+  texts(session: string, event: string): Promise<Texts>;
   panels(session: string, seq: number | null): Promise<Panels>;
 };
 export type Link = {

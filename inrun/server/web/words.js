@@ -1,10 +1,22 @@
 // Numbers, times and events, put into words.
 
-/** @import { Call, SessionEvent } from "./types.js" */
+/** @import { Call, Layout, SessionEvent } from "./types.js" */
 
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
+const DAY_AND_CLOCK = new Intl.DateTimeFormat(undefined, {
+  month: "short",
+  day: "numeric",
+  hour: "2-digit",
+  minute: "2-digit",
+  hourCycle: "h23",
+});
+const INSTANT = new Intl.DateTimeFormat(undefined, {
+  dateStyle: "medium",
+  timeStyle: "medium",
+  hourCycle: "h23",
+});
 const DATE = new Intl.DateTimeFormat(undefined, {
   dateStyle: "medium",
   timeStyle: "short",
@@ -23,32 +35,35 @@ const PARTS = {
   output: "Output, with reasoning",
   side_requests: "Side requests: summaries, advisors",
 };
-/** @type {Record<string, string>} */
-const REBUILD_CAUSES = {
-  model_switch: "new model",
-  compaction: "compaction",
-  idle: "idle too long",
-  trim: "inrun trimmed",
-  rewind: "rewind",
-  clearing: "results cleared",
-  resume: "resumed",
-  changed_prefix: "prefix changed",
-  provider_miss: "provider's miss",
-};
 
 export const compact = COMPACT.format;
 export const whole = WHOLE.format;
-export const clock = (/** @type {number} */ at) => CLOCK.format(at * 1000);
+export const instant = (/** @type {number} */ at) => INSTANT.format(at * 1000);
 export const date = (/** @type {number} */ at) => DATE.format(at * 1000);
 // A date without a time would be read as midnight in UTC, which is the day before in America.
 export const day = (/** @type {string} */ iso) =>
   DAY.format(new Date(iso.includes("T") ? iso : `${iso}T12:00`));
 export const percent = (/** @type {number} */ share) => `${whole(100 * share)}%`;
 export const partName = (/** @type {string} */ part) => PARTS[part] ?? sentence(part);
-export const rebuildCause = (/** @type {string} */ cause) => REBUILD_CAUSES[cause] ?? cause;
 export const baseName = (/** @type {string} */ path) => path.slice(path.lastIndexOf("/") + 1);
 export const sentence = (/** @type {string} */ name) =>
   name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
+
+/**
+ * Tells the times of a session that ran from `first` to `last`: with the day, if it spans more than one.
+ * @param {number} [first] @param {number} [last]
+ */
+export function clockFor(first = 0, last = 0) {
+  const dayOf = (/** @type {number} */ at) => new Date(at * 1000).toDateString();
+  const form = dayOf(first) === dayOf(last) ? CLOCK : DAY_AND_CLOCK;
+  return (/** @type {number} */ at) => form.format(at * 1000);
+}
+
+/** @param {Layout} layout */
+export const clockOf = ({ placed }) => clockFor(placed[0]?.event.at, placed.at(-1)?.event.at);
+
+/** For a sentence that goes on from other words. @param {string} words */
+export const continued = (words) => words.charAt(0).toLowerCase() + words.slice(1);
 
 /** @param {number | null | undefined} usd */
 export function dollars(usd) {
@@ -87,11 +102,10 @@ export function shortTarget(call) {
 export function titleOf(event) {
   switch (event.type) {
     case "call":
+      if (event.run_state) return `Subagent: ${shortTarget(event)}`;
       return event.target ? `${event.tool} ${shortTarget(event)}` : event.tool;
     case "request":
-      return event.rebuild
-        ? `Cache rebuilt: ${rebuildCause(event.rebuild.cause)}`
-        : `Request to ${event.model}`;
+      return event.rebuild ? `Cache rebuilt: ${continued(event.rebuild.why)}` : `Request to ${event.model}`;
     case "prompt":
       return event.typed ? `Prompt: ${event.text}` : "Text added by the coding agent";
     case "removal":

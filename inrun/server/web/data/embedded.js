@@ -1,6 +1,6 @@
 // The session or the period inside a file that `inrun report --html` wrote.
 
-/** @import { Panels, Period, Snapshot, Source } from "../types.js" */
+/** @import { Panels, Period, Snapshot, Source, Texts } from "../types.js" */
 
 /** @returns {Period | null} */
 export function embeddedPeriod() {
@@ -11,11 +11,12 @@ export function embeddedPeriod() {
 export function embedded() {
   const text = document.getElementById("recording")?.textContent;
   if (!text) return null;
-  /** @type {{snapshot: Snapshot, earlier: Panels[]}} */
-  const { snapshot, earlier } = JSON.parse(text);
+  /** @type {{snapshot: Snapshot, earlier: Panels[], texts: Record<string, Texts>}} */
+  const { snapshot, earlier, texts } = JSON.parse(text);
   /** @type {Source} */
   const source = {
     isLive: false,
+    texts: async (_session, event) => texts[event] ?? {},
     follow(_session, onMessage) {
       onMessage({ type: "snapshot", ...snapshot });
       return () => {};

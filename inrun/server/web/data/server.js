@@ -62,6 +62,8 @@ export const server = {
     return get(`/snapshot?${query}`);
   },
 
+  texts: (session, event) => get(`/text?${new URLSearchParams({ session, event })}`),
+
   follow(session, onMessage, onLost) {
     /** @type {WebSocket | undefined} */
     let socket;

@@ -1,6 +1,6 @@
 // Draws context size, cost and the clock under the lanes, on their axis.
 import { bisectLeft } from "../vendor/libraries.js";
-import { clock, compact, dollars, duration } from "../words.js";
+import { clockOf, compact, counted, dollars, duration, titleOf } from "../words.js";
 
 /** @import { Column, Layout, View } from "../types.js" */
 /** @import { Pen } from "./pen.js" */
@@ -32,6 +32,13 @@ export function spendingOf(layout, view) {
     columns.set(index, column);
   }
   return { columns, inWords: isPriced ? dollars : (/** @type {number} */ n) => `${compact(n)} tokens` };
+}
+
+/** A rebuild is named with its own cost, never its request's. @param {Column} column @param {(amount: number) => string} inWords */
+export function columnWords({ amount, rebuilt, count, dearest }, inWords) {
+  if (count === 1) return `${inWords(dearest.rebuild ? rebuilt : amount)} · ${titleOf(dearest)}`;
+  const all = `${inWords(amount)} · ${counted(count, "request")}`;
+  return rebuilt ? `${all}, of which ${inWords(rebuilt)} rebuilt the cache` : all;
 }
 
 /** @param {Pen} pen @param {View} view @param {Layout} layout @param {ReturnType<typeof spendingOf>} spending */
@@ -86,7 +93,10 @@ function drawCost(pen, view, { columns, inWords }) {
       pen.begin("rebuild").fillRect(x, 2 * CHART_HEIGHT, COLUMN_PIXELS - 1, -Math.max(3, rebuilt * scale));
   }
   const dearest = [...columns].find(([, column]) => column.amount === peak)?.[0] ?? 0;
-  labelPeak(pen, view, inWords(peak), (dearest + 0.5) * COLUMN_PIXELS, CHART_HEIGHT + HEADROOM / 2 + 1);
+  // Over an orange bar, a sum is read as the rebuild's cost, so it has to be that.
+  const rebuilt = columns.get(dearest)?.rebuilt ?? 0;
+  const text = rebuilt > peak / 2 ? `${inWords(rebuilt)} rebuilt` : inWords(peak);
+  labelPeak(pen, view, text, (dearest + 0.5) * COLUMN_PIXELS, CHART_HEIGHT + HEADROOM / 2 + 1);
 }
 
 /** @param {Pen} pen @param {View} view @param {string} text @param {number} x @param {number} y */
@@ -117,6 +127,7 @@ function drawClock(pen, view, layout) {
     cut.stroke();
     label(`${duration(seconds)} idle`, x, "text");
   }
+  const clock = clockOf(layout);
   const places = layout.placed.map((placed) => placed.place);
   for (let x = 30; x < view.width; x += TICK_PIXELS) {
     const placed = layout.placed[bisectLeft(places, view.placeAt(x))];

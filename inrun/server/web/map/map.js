@@ -2,7 +2,14 @@
 import { hasFailed } from "../data/recording.js";
 import { html, useEffect, useLayoutEffect, useMemo, useRef, useState } from "../vendor/libraries.js";
 import { counted, titleOf } from "../words.js";
-import { CHART_HEIGHT, CHARTS_HEIGHT, COLUMN_PIXELS, drawCharts, spendingOf } from "./draw-charts.js";
+import {
+  CHART_HEIGHT,
+  CHARTS_HEIGHT,
+  COLUMN_PIXELS,
+  columnWords,
+  drawCharts,
+  spendingOf,
+} from "./draw-charts.js";
 import { drawLanes } from "./draw-lanes.js";
 import { LaneLabels } from "./lane-labels.js";
 import { Legend } from "./legend.js";
@@ -69,11 +76,10 @@ export function SessionMap({ layout, loops, totals, playhead, theme, chosen, cho
     if (y > height) {
       const column = spending.columns.get(Math.floor(x / COLUMN_PIXELS));
       if (!column) return null;
-      const what = column.count > 1 ? counted(column.count, "request") : titleOf(column.dearest);
       return {
         x,
         y,
-        text: `${spending.inWords(column.amount)} · ${what}`,
+        text: columnWords(column, spending.inWords),
         open: () => choose(column.dearest.seq),
       };
     }

@@ -1,6 +1,6 @@
 // Moves the moment, by hand or by playing. At the far right it follows the run.
 import { html, useEffect, useState } from "../vendor/libraries.js";
-import { clock, whole } from "../words.js";
+import { clockFor, whole } from "../words.js";
 
 /** @import { SessionEvent } from "../types.js" */
 
@@ -33,6 +33,7 @@ export function Scrubber({ events, count, goTo }) {
     show(shown);
   }
 
+  const clock = clockFor(events[0].at, events.at(-1)?.at);
   const at = events[count - 1]?.at;
   const position = `${whole(count)} of ${whole(events.length)}`;
   return html`

@@ -8,26 +8,30 @@ import { Prose } from "./parts.js";
 /** @type {Record<string, string>} */
 const TONES = { high: "bad", medium: "warn" };
 
-/** @param {{audit: Panels["audit"]}} props */
-export function Findings({ audit: { runs, main } }) {
-  const reports = [...runs, { description: "main", findings: main?.findings ?? [] }];
+/** @param {{audit: Panels["audit"], choose: (seq: number) => void}} props */
+export function Findings({ audit: { runs, main }, choose }) {
+  const reports = [...runs, { description: "The main agent's report", findings: main?.findings ?? [] }];
   return html`
     <section class="card panel" aria-label="Subagent findings">
       <h2>Subagent findings</h2>
       <p class="muted">${runs.length ? verdictOn(runs) : "No subagent has run."}</p>
       ${reports.flatMap(({ description, findings }) =>
-        findings.map((finding) => html`<${Item} title=${description} finding=${finding} />`),
+        findings.map(
+          ({ seq, ...finding }) =>
+            html`<${Item} title=${description} finding=${finding} open=${seq && (() => choose(seq))} />`,
+        ),
       )}
     </section>`;
 }
 
-/** One run's, for the inspector. @param {{run: Run}} props */
-export function RunFindings({ run }) {
-  const isClean = run.checkable && run.state === "completed" && !run.findings.length;
+/** Those about one event: a subagent's run, or a report of the main agent. @param {{seq: number, run?: Run, main?: Panels["audit"]["main"]}} props */
+export function EventFindings({ seq, run, main }) {
+  const findings = run?.findings ?? main?.findings.filter((finding) => finding.seq === seq) ?? [];
+  const isClean = run?.checkable && run.state === "completed" && !findings.length;
   return html`
-    ${run.findings.map((finding) => html`<${Item} title="Finding" finding=${finding} />`)}
-    ${isClean && html`<p class="muted">No findings.</p>`}
-    ${!run.checkable && html`<p class="muted">Its claims could not be checked without a whole transcript.</p>`}`;
+    ${findings.map((finding) => html`<${Item} title="Finding" finding=${finding} />`)}
+    ${isClean && html`<p class="muted">No findings: its answer was checked against what it did.</p>`}
+    ${run && !run.checkable && html`<p class="muted">Its claims could not be checked without a whole transcript.</p>`}`;
 }
 
 /** A run whose claims could not be checked is never among those without findings. @param {Run[]} runs */
@@ -44,12 +48,12 @@ function verdictOn(runs) {
     .join(" ");
 }
 
-/** @param {{title: string, finding: Finding}} props */
-function Item({ title, finding: { check, severity, evidence, advice } }) {
+/** @param {{title: string, finding: Omit<Finding, "seq">, open?: () => void}} props */
+function Item({ title, finding: { check, severity, evidence, advice }, open }) {
   return html`
-    <div class="item">
-      <p class="row"><b class="cut">${title}</b><span class=${`pill ${TONES[severity] ?? ""}`}>${severity}</span></p>
-      <p>${sentence(check)}: <${Prose} text=${evidence} /></p>
-      <p class="muted"><${Prose} text=${advice} /></p>
-    </div>`;
+    <${open ? "button" : "div"} class="item" onClick=${open}>
+      <span class="row"><b class="cut">${title}</b><span class=${`pill figure ${TONES[severity] ?? ""}`}>${severity}</span></span>
+      <span>${sentence(check)}: <${Prose} text=${evidence} /></span>
+      <span class="muted"><${Prose} text=${advice} /></span>
+    <//>`;
 }

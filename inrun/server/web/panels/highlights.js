@@ -1,12 +1,14 @@
 // What failed and what cost most, up to the moment. It shows while no event is chosen.
 import { hasFailed, largest, outcomeAt } from "../data/recording.js";
-import { html } from "../vendor/libraries.js";
-import { clock, compact, counted, dollars, titleOf } from "../words.js";
+import { html, useState } from "../vendor/libraries.js";
+import { clockOf, compact, counted, dollars, titleOf, whole } from "../words.js";
 import { Lead } from "./parts.js";
 
 /** @import { Carried, Layout, SessionEvent } from "../types.js" */
 
 const MOST_LISTED = 4;
+// They are drawn again on each frame of a scrub.
+const FAILURES_AT_A_TIME = 50;
 
 /** Stands in for a price that is not known. @param {{tokens: number, requests?: number} | null} bill */
 const tokensOf = (bill) => (bill ? bill.tokens * (bill.requests ?? 1) : 0);
@@ -16,9 +18,18 @@ export function Highlights({ past, layout, carrying, choose }) {
   const now = past.at(-1)?.seq ?? 0;
   const isOpen = (/** @type {SessionEvent} */ event) => outcomeAt(event, now) === "open";
   const failures = past.filter(hasFailed);
+  const open = failures.filter(isOpen);
+  const [room, setRoom] = useState(FAILURES_AT_A_TIME);
   // What still stands comes first, then the latest.
-  const listed = largest(failures, (event) => event.seq + (isOpen(event) ? now : 0), MOST_LISTED);
+  const listed = [...failures.filter((event) => !isOpen(event)), ...open].slice(-room).reverse();
+  const clock = clockOf(layout);
   const who = (/** @type {SessionEvent} */ event) => layout.bySeq.get(event.seq)?.lane.agent.label;
+
+  /** @param {SessionEvent} event */
+  function failureLead(event) {
+    return html`<${Lead} key=${event.seq} title=${titleOf(event)} note=${`${who(event)} · ${clock(event.at)}`}
+      figure=${outcomeAt(event, now)} tone=${isOpen(event) ? "bad" : "good"} open=${() => choose(event.seq)} />`;
+  }
 
   /** @param {SessionEvent} event */
   function billOf(event) {
@@ -34,18 +45,18 @@ export function Highlights({ past, layout, carrying, choose }) {
     if (!bill) return null;
     const size = `${compact(bill.tokens)} tokens`;
     const note =
-      "requests" in bill ? `${size} in ${counted(bill.requests, "request")}` : `${size} written again`;
+      "requests" in bill ? `${size} in ${counted(bill.requests, "request")}` : `${size} paid for again`;
     return html`<${Lead} title=${titleOf(event)} note=${`${who(event)} · ${note}`} figure=${bill.cost_usd === null ? `${compact(tokensOf(bill))} tok` : dollars(bill.cost_usd)}
       tone=${event.type === "request" ? "warn" : ""} open=${() => choose(event.seq)} />`;
   }
 
   return html`
     <section class="panel" aria-label="What failed">
-      <h2>What failed${failures.length > listed.length && html`<span class="small muted"> ${listed.length} of ${failures.length}</span>`}</h2>
-      ${listed.map(
-        (event) => html`<${Lead} title=${titleOf(event)} note=${`${who(event)} · ${clock(event.at)}`}
-        figure=${outcomeAt(event, now)} tone=${isOpen(event) ? "bad" : "good"} open=${() => choose(event.seq)} />`,
-      )}
+      <h2>What failed${failures.length > 0 && html`<span class="small muted"> ${whole(failures.length)} in all, ${open.length ? whole(open.length) : "none"} open</span>`}</h2>
+      <div class="leads">
+        ${listed.map(failureLead)}
+        ${failures.length > room && html`<button class="plain" onClick=${() => setRoom(Infinity)}>Show the other ${whole(failures.length - room)}</button>`}
+      </div>
       ${!failures.length && html`<p class="muted">Nothing.</p>`}
     </section>
     <section class="panel" aria-label="What cost most">

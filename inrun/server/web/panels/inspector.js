@@ -1,110 +1,98 @@
-// The chosen event: what was called, what it cost, and what the model saw.
+// The chosen event: what it was, what became of it, what it cost, and the events that belong with it.
 import { hasFailed } from "../data/recording.js";
 import { filesOf } from "../map/layout.js";
-import { html } from "../vendor/libraries.js";
-import {
-  baseName,
-  clock,
-  counted,
-  dollars,
-  duration,
-  rebuildCause,
-  sentence,
-  titleOf,
-  whole,
-} from "../words.js";
-import { RunFindings } from "./findings.js";
-import { Lead } from "./parts.js";
+import { html, useMemo } from "../vendor/libraries.js";
+import { baseName, counted, instant, titleOf, whole } from "../words.js";
+import { CallFacts, RemovalFacts, RequestFacts, RunFacts } from "./facts.js";
+import { EventFindings } from "./findings.js";
+import { EventTexts } from "./long-text.js";
+import { Related } from "./parts.js";
+import { Fate } from "./setback.js";
 
-/** @import { Call, Carried, Layout, ModelRequest, Placed, Run, Trim } from "../types.js" */
+/** @import { Carried, Layout, Panels, Placed, Run, Source } from "../types.js" */
 
 const NEIGHBOURS = 4;
 
-/** @param {{placed: Placed, layout: Layout, carrying: Record<string, Carried>, runs: Run[], choose: (seq: number | null) => void, goTo: (seq: number) => void}} props */
-export function Inspector({ placed, layout, carrying, runs, choose, goTo }) {
+/**
+ * `now` is the number of the moment's last event, and `audit` is the latest one.
+ * @param {{placed: Placed, layout: Layout, carrying: Record<string, Carried>, audit?: Panels["audit"], now: number,
+ *   source: Source, session: string, choose: (seq: number | null) => void, goTo: (seq: number) => void}} props
+ */
+export function Inspector({ placed, layout, carrying, audit, now, source, session, choose, goTo }) {
   const { event, lane } = placed;
-  const run = runs.find(({ seq }) => seq === event.seq);
-  const madeBy = lane.placed.findLast(
-    (other) => other.event.type === "request" && other.event.seq < event.seq,
-  )?.event;
+  const run = audit?.runs.find(({ seq }) => seq === event.seq);
+  const carried = Object.hasOwn(carrying, event.id) ? carrying[event.id] : undefined;
+  const related = useMemo(() => relatedTo(placed, layout), [placed, layout]);
+  const next = layout.bySeq.get(now + 1)?.event;
+  const endsLater = event.type === "call" && event.run_state && next && (event.ended ?? Infinity) > next.at;
   return html`
     <section class="panel inspector" aria-label="Inspector">
       <div class="row">
-        <h2 class=${hasFailed(event) ? "cut bad" : "cut"} aria-live="polite">${titleOf(event)}</h2>
+        <h2 class=${hasFailed(event) ? "bad" : ""} aria-live="polite">${titleOf(event)}</h2>
         <button class="plain" aria-label="Close" onClick=${() => choose(null)}>×</button>
       </div>
-      <p class="small muted">${lane.agent.label} · ${clock(event.at)} · event ${whole(event.seq)}</p>
-      ${event.type === "call" && html`<${CallFacts} call=${event} carried=${carrying[event.id]} madeBy=${madeBy} />`}
-      ${run && html`<${RunFindings} run=${run} />`}
-      ${event.type === "request" && html`<${RequestFacts} request=${event} />`}
-      ${"text" in event && event.text && html`<pre>${event.text}</pre>`}
-      ${event.type === "removal" && (event.trim ? html`<${TrimFacts} trim=${event.trim} />` : html`<p>Earlier results left this agent's context.</p>`)}
+      <p class="small muted">${[lane.agent.label, event.at && instant(event.at), `event ${whole(event.seq)}`].filter(Boolean).join(" · ")}</p>
+      ${endsLater && html`<p><b>Still running at this moment.</b> What follows is from later.</p>`}
+      ${"failure" in event && event.failure && html`<${Fate} event=${event} failure=${event.failure} layout=${layout} now=${now} choose=${choose} />`}
+      <${Account} placed=${placed} run=${run} carried=${carried} />
+      <${EventFindings} seq=${event.seq} run=${run} main=${audit?.main} />
+      <${EventTexts} key=${event.id} event=${event} isTask=${lane.depth > 0 && "typed" in event && event.typed} source=${source} session=${session} />
+      ${related.map(([title, others]) => html`<${Related} title=${title} others=${others.filter((other) => other.event.seq <= now)} layout=${layout} choose=${choose} />`)}
       <button class="plain" onClick=${() => goTo(event.seq)}>Go to this moment</button>
-      ${filesOf(event).map((path) => {
-        const touches = layout.byFile.get(path) ?? [];
-        const index = touches.indexOf(placed);
-        const near = touches
-          .slice(Math.max(0, index - NEIGHBOURS), index + NEIGHBOURS + 1)
-          .filter((other) => other !== placed);
-        return (
-          near.length > 0 &&
-          html`
-          <h3 class="cut">${counted(touches.length, "call")} on ${baseName(path)}</h3>
-          ${near.map((other) => html`<${Lead} title=${titleOf(other.event)} note=${other.lane.agent.label} figure=${clock(other.event.at)} tone="small muted" open=${() => choose(other.event.seq)} />`)}`
-        );
-      })}
     </section>`;
 }
 
-/** @param {{call: Call, carried?: Carried, madeBy?: ModelRequest}} props */
-function CallFacts({ call, carried, madeBy }) {
-  const facts = {
-    State: `${call.run_state ?? (hasFailed(call) ? "failed" : call.state)}${call.exit_code ? `, exit code ${call.exit_code}` : ""}`,
-    Since: call.failure?.passed_seq && `${call.failure.outcome} at event ${whole(call.failure.passed_seq)}`,
-    Took: call.ended !== null && duration(Math.max(0, call.ended - call.at)),
-    Result: counted(call.chars, "character"),
-    "Carrying it":
-      carried?.requests && `${dollars(carried.cost_usd)} over ${counted(carried.requests, "request")}`,
-    "Its request": madeBy && dollars(madeBy.cost_usd),
-    Folded: call.fold && `${counted(call.fold.chars_saved, "character")} saved`,
-  };
-  return html`
-    ${call.target && html`<pre>${call.target}</pre>`}
-    <${Facts} facts=${facts} />
-    ${Boolean(call.failure?.cause.length) && html`<h3>Why it failed</h3><pre>${call.failure?.cause.join("\n")}</pre>`}
-    ${call.fold && html`<h3>What the model saw in its place</h3><pre class="folded">${call.fold.notes.join("\n")}</pre>`}
-    ${call.result && html`<h3>${call.run_state ? "Its answer" : "Result"}, in excerpt</h3><pre>${call.result}</pre>`}`;
+/** @param {{placed: Placed, run?: Run, carried?: Carried}} props */
+function Account({ placed: { event, lane }, run, carried }) {
+  switch (event.type) {
+    case "call":
+      return html`<${event.run_state ? RunFacts : CallFacts} call=${event} run=${run} carried=${carried} />`;
+    case "request":
+      return html`<${RequestFacts} request=${event} />`;
+    case "removal":
+      return html`<${RemovalFacts} cause=${event.cause} trim=${event.trim} />`;
+    case "prompt":
+      if (!event.typed)
+        return html`<p>Nobody typed this. The coding agent or a hook gave it to the model.</p>`;
+      return html`<p>${lane.depth ? "This subagent's parent wrote this." : "You wrote this."}</p>`;
+    case "failure":
+      if (event.by_user) return html`<p>You interrupted the agent. That does not count as a failure.</p>`;
+      return event.retry_of && html`<p>One more try during an outage. It counts with the first error.</p>`;
+  }
 }
 
-/** @param {{request: ModelRequest}} props */
-function RequestFacts({ request: { model, cost_usd, context, usage, rebuild } }) {
-  const counts = /** @type {const} */ (["input", "cache_read", "cache_write", "output", "reasoning"]);
-  const facts = {
-    Model: model,
-    Cost: dollars(cost_usd),
-    Context: counted(context, "token"),
-    ...Object.fromEntries(counts.map((name) => [sentence(name), usage[name] && whole(usage[name])])),
-    Rebuild:
-      rebuild &&
-      `${counted(rebuild.tokens, "token")}, ${dollars(rebuild.cost_usd)}: ${rebuildCause(rebuild.cause)}`,
-  };
-  return html`<${Facts} facts=${facts} />`;
-}
-
-/** @param {{trim: Trim}} props */
-function TrimFacts({ trim: { results, inputs, tokens, cost, gain } }) {
-  const facts = {
-    Results: results && whole(results),
-    "Long inputs": inputs && whole(inputs),
-    Size: `about ${counted(tokens, "token")}`,
-    "Its rebuild": dollars(cost.cost_usd),
-    "Spared since": dollars(gain.cost_usd),
-  };
-  return html`<p>inrun replaced old text with notes that say where it is.</p><${Facts} facts=${facts} />`;
-}
-
-/** Leaves out what does not apply. @param {{facts: Record<string, unknown>}} props */
-function Facts({ facts }) {
-  const given = Object.entries(facts).filter(([, value]) => value);
-  return html`<dl class="facts">${given.map(([name, value]) => html`<dt class="muted">${name}</dt><dd>${value}</dd>`)}</dl>`;
+/** Lists of other events, each under its title. @param {Placed} placed @param {Layout} layout @returns {[string, Placed[]][]} */
+function relatedTo(placed, layout) {
+  const { event, lane } = placed;
+  const index = lane.placed.indexOf(placed);
+  const ended = layout.placed.filter(
+    ({ event: other }) => "failure" in other && other.failure?.passed_seq === event.seq,
+  );
+  /** @type {[string, Placed[]][]} */
+  const lists = [["It got past", ended]];
+  if (event.type === "failure" && event.retry_of) {
+    lists.push(["The first error", lane.placed.filter((other) => other.event.id === event.retry_of)]);
+  } else if (event.type === "prompt" && event.typed) {
+    lists.push(["Started by", lane.delegations.filter((other) => other.event.at <= event.at).slice(-1)]);
+  } else if (event.type === "request") {
+    const after = lane.placed.slice(index + 1);
+    const end = after.findIndex((other) => other.event.type === "request");
+    const turn = end < 0 ? after : after.slice(0, end);
+    lists.push(["The calls that it made", turn.filter((other) => other.event.type === "call")]);
+  } else if (event.type === "call") {
+    const own = layout.lanes.find((other) => other.agent.id === event.child)?.placed ?? [];
+    const madeBy = lane.placed.findLast((other, at) => at < index && other.event.type === "request");
+    lists.push(["Its first step", own.filter((other) => other.event.at >= event.at).slice(0, 1)]);
+    lists.push(["The request that made this call", madeBy ? [madeBy] : []]);
+  }
+  for (const path of filesOf(event)) {
+    const touches = layout.byFile.get(path) ?? [];
+    const at = touches.indexOf(placed);
+    const near = touches.slice(Math.max(0, at - NEIGHBOURS), at + NEIGHBOURS + 1);
+    lists.push([
+      `${counted(touches.length, "call")} on ${baseName(path)}`,
+      near.filter((other) => other !== placed),
+    ]);
+  }
+  return lists;
 }

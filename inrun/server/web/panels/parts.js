@@ -1,5 +1,8 @@
 // Small pieces that several panels share.
 import { html } from "../vendor/libraries.js";
+import { clockOf, titleOf } from "../words.js";
+
+/** @import { Layout, Placed } from "../types.js" */
 
 /** @param {number | null} points */
 export function gradeOf(points) {
@@ -23,6 +26,17 @@ export function Lead({ title, note, figure, tone = "", open }) {
       <span class="row"><span class="cut">${title}</span><b class=${`figure ${tone}`}>${figure}</b></span>
       <span class="cut small muted">${note}</span>
     </button>`;
+}
+
+/** Lines that lead to other events. Nothing if there are none. @param {{title: string, others: Placed[], layout: Layout, choose: (seq: number) => void}} props */
+export function Related({ title, others, layout, choose }) {
+  if (!others.length) return null;
+  const clock = clockOf(layout);
+  return html`
+    <h3>${title}</h3>
+    <div class="leads" role="group" aria-label=${title}>
+      ${others.map(({ event, lane }) => html`<${Lead} title=${titleOf(event)} note=${`${lane.agent.label} · ${clock(event.at)}`} figure="›" tone="muted" open=${() => choose(event.seq)} />`)}
+    </div>`;
 }
 
 /** Shows what stands in backticks as code. @param {{text: string}} props */

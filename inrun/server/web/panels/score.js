@@ -1,5 +1,6 @@
 // The score's parts, and the advice that follows from them.
 import { html } from "../vendor/libraries.js";
+import { continued } from "../words.js";
 import { gradeOf, Prose } from "./parts.js";
 
 /** @import { Panels } from "../types.js" */
@@ -24,8 +25,9 @@ export function Score({ efficiency: { score, metrics, left_out, titles, advice }
       ${advice.map(
         ({ finding, action, effect }) => html`
         <div class="item">
-          <p><b>${effect}</b> <${Prose} text=${finding} /></p>
+          <p><${Prose} text=${finding} /></p>
           <p class="muted"><${Prose} text=${action} /></p>
+          <p><b>That would have saved ${continued(effect)}</b></p>
         </div>`,
       )}
     </section>`;
