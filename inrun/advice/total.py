@@ -116,9 +116,10 @@ def _estimates(folders: Folders, written: Sequence[Written], store: Store) -> "l
     if not written:
         return []
     from inrun.advice.tune.estimate import estimates
-    from inrun.history import catalog
+    from inrun.history.following import followed_entries
 
-    return estimates(folders, written, catalog(folders), _as_plain(store, min(each.at for each in written)))
+    since = min(each.at for each in written)
+    return estimates(folders, written, followed_entries(folders), _as_plain(store, since))
 
 
 def _as_plain(store: Store, since: float) -> "Callable[[Chain], Chain]":

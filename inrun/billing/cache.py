@@ -30,6 +30,16 @@ def has_surely_expired(provider: str, model: str, idle_seconds: float) -> bool:
     return life is not None and idle_seconds > life.longest
 
 
+def is_cached(request: BilledRequest) -> bool:
+    return bool(request.usage.cache_read or request.usage.cache_write)
+
+
+def cold_usage(provider: str, model: str, tokens: int, life: int | None) -> Usage:
+    """Of a prompt that finds the cache cold, and writes it again for that `life`."""
+    lives = cache_life(provider, model)
+    return Usage(cache_write=tokens, cache_write_1h=tokens if lives and life == lives.longest else 0)
+
+
 class PromptCache:
     def __init__(self) -> None:
         self.last: BilledRequest | None = None

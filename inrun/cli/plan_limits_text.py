@@ -35,7 +35,7 @@ def print_limits(report: dict[str, Any]) -> None:
     for window in used:
         spent = window["spent"]
         whose = f"{host_named(window['host']).title}'s" if has_several_hosts else "the"
-        say(f"What used {whose} {_name(window)} limit, since {_time(spent['since'])}: {_summary(spent)}.\n")
+        say(f"What used {whose} {window['name']} limit, since {_time(spent['since'])}: {_summary(spent)}.\n")
         _print_sessions(spent)
     if not used and not recent["sessions"]:
         say("No request was recorded in the last five hours.")
@@ -52,22 +52,13 @@ def print_limits(report: dict[str, Any]) -> None:
 def _window_row(window: dict[str, Any]) -> list[str]:
     used = f"{int(window['percent_used'])}%"  # Rounded down, so that 100% means full.
     return [
-        _name(window),
+        window["name"],
         f"was {used}" if window["outlook"] == "reset" else used,
         _age(window["age_seconds"]),
         _time(window["resets_at"]) if window["resets_at"] else "",
         _pace(window),
         _OUTLOOKS.get(window["outlook"]) or f"full {_time(window['reaches_limit_at'])}",
     ]
-
-
-def _name(window: dict[str, Any]) -> str:
-    seconds = window["window_seconds"]
-    if seconds == 7 * _DAY:
-        return "weekly"
-    if not seconds:
-        return str(window["window"]).removesuffix("_limit").replace("_", " ")
-    return f"{seconds / _DAY:.3g}-day" if seconds >= _DAY else f"{seconds / _HOUR:.3g}-hour"
 
 
 def _pace(window: dict[str, Any]) -> str:

@@ -42,12 +42,12 @@ def report(
 
 
 def _report_period(spec: str | None, flags: dict[str, str | None], as_json: bool, html: Path | None) -> None:
+    from inrun.advice.in_force import options_in_force
     from inrun.advice.period import period_report
     from inrun.cli.output import print_json, tell
     from inrun.cli.report_parts import say_wrapped
     from inrun.cli.report_period_text import print_period
     from inrun.cli.sessions import short_ids
-    from inrun.cli.tune import options_in_force
     from inrun.errors import InrunError
     from inrun.history import Filters, catalog
     from inrun.settings import Folders

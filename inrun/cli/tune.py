@@ -52,6 +52,7 @@ def tune(
     """Size your agent's own settings on your history: compaction, cache, tool output, unused tools."""
     from inrun.advice.tune import applying, checking
     from inrun.advice.tune.as_json import proposal_json
+    from inrun.advice.in_force import options_in_force
     from inrun.advice.tune.proposal import propose
     from inrun.cli import tune_text
     from inrun.cli.edit_outcomes import exit_if_any_failed
@@ -128,20 +129,6 @@ def _written_unasked(folders: Folders, proposal: "Proposal") -> list[str]:
     return [
         each.setting for each in proposal.suggestions if not each.needs_naming and each.changes[0] in written
     ]
-
-
-def options_in_force(folders: Folders) -> Options:
-    """A running server knows its flags, which the settings file may lack."""
-    from inrun.server_client import ask
-    from inrun.settings.loading import load_options
-
-    with suppress(InrunError):
-        if server := ask(folders, "GET", "/status"):
-            levers = {**server.get("levers", {}), "optimize": server["optimize"]}
-            levers["trim_when"] = TrimWhen(levers.get("trim_when", TrimWhen.PAYS))
-            defers_tools = bool((server.get("deferring") or {}).get("deferred"))
-            return load_options({**levers, "defer_tools": defers_tools})
-    return load_options({})
 
 
 def mend_tuned_settings(folders: Folders) -> None:

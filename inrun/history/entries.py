@@ -51,7 +51,7 @@ class Totals(Struct, frozen=True):
 
 
 class Entry(Struct, kw_only=True):
-    """A session as the index knows it. `first_prompt` is redacted and cut short.
+    """A session as the index knows it. `title` and `first_prompt` are redacted and cut short.
 
     `requests` are those billed to this session, in order of time; `inherited` names those that it
     copied from another. `agents` counts the main one too. The main agent's source comes first.
@@ -80,6 +80,7 @@ class Entry(Struct, kw_only=True):
     # Subagents that are known only from progress notes.
     only_noted: frozenset[str] = frozenset()
     limits: list[LimitReading] = []
+    title: str = ""
 
     @property
     def totals(self) -> Totals:
@@ -208,6 +209,7 @@ class _Claims:
             repository=repository,
             started=max(started, main.opened) if inherited else started,
             ended=max(digest.ended for digest in digests),
+            title=main.title,
             first_prompt=main.first_prompt,
             agents=count_agents(digests, inherited),
             has_delegations=any(digest.delegates for digest in digests),

@@ -1,7 +1,9 @@
 """Keeps the index up to date for a process that stays, and leaves opted-out projects out of it."""
 
+import sys
 import time
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from functools import cache
 
 from inrun.history.entries import Entry, entries_of
@@ -10,7 +12,8 @@ from inrun.history.pricing import PriceList, prices_edition
 from inrun.history.scanning import found_here
 from inrun.history.skimming import skim
 from inrun.history.unknown_records import unknown_records_warning
-from inrun.hosts.sources import Source, Stamp, Warn
+from inrun.hosts.sources import Source, Stamp, Warn, of_the_hosts
+from inrun.settings import Folders
 from inrun.settings.opt_out import opted_out_by
 
 # A first scan lists what it has so far, this often.
@@ -22,30 +25,29 @@ class Follower:
 
     def __init__(self, index: Index, warn: Warn) -> None:
         self._index, self._warn = index, warn
-        self._edition = prices_edition()
         kept = filter(None, map(index.get, index.split()[0]))
-        self._readings = {reading.source: reading for reading in kept}
+        self._readings = {reading.source: _with_shared_names(reading) for reading in kept}
         self._unreadable: dict[Source, Stamp] = {}
         self._entries: list[Entry] | None = None
 
     def scan(self) -> Iterator[list[Entry]]:
         """Listings that grow until the last, which is whole. The newest files are read first."""
         is_left_out = cache(lambda project: bool(project and opted_out_by(project)))
-        prices, listed_at = PriceList(), time.monotonic()
-        for reading in self._changed():
+        prices, edition, listed_at = PriceList(), prices_edition(), time.monotonic()
+        for reading in self._changed(edition):
             if self._entries is None and time.monotonic() - listed_at > _SECONDS_BETWEEN_LISTINGS:
                 yield self._listing(is_left_out)
                 listed_at = time.monotonic()
             is_wanted = not is_left_out(reading.digest.project)
             prices.set_costs(reading.digest, look_in_its_project=is_wanted)
-            reading.prices = self._edition
+            reading.prices = edition
             if is_wanted:
                 self._index.put(reading)
                 self._index.mark_of_a_host([reading.source])
-            self._readings[reading.source], self._entries = reading, None
+            self._readings[reading.source], self._entries = _with_shared_names(reading), None
         yield self._listing(is_left_out)
 
-    def _changed(self) -> Iterator[Reading]:
+    def _changed(self, edition: str) -> Iterator[Reading]:
         found = found_here(self._index, self._warn)
         for source in sorted(found, key=lambda source: -_seconds(source, found[source])):
             stamp, known = found[source], self._readings.get(source)
@@ -61,13 +63,36 @@ class Follower:
                 if is_news and (warning := unknown_records_warning([reading])):
                     self._warn(warning)
                 yield reading
-        for known in [known for known in self._readings.values() if known.prices != self._edition]:
+        for known in [known for known in self._readings.values() if known.prices != edition]:
             yield self._index.get(known.source) or known
 
     def _listing(self, is_left_out: Callable[[str], bool]) -> list[Entry]:
         if self._entries is None:
             self._entries = entries_of(self._readings.values())
         return [entry for entry in self._entries if not is_left_out(entry.project)]
+
+
+def followed_entries(folders: Folders) -> list[Entry]:
+    """As `catalog` lists them, less the projects that have opted out."""
+    with closing(Index(folders.history)) as index:
+        entries: list[Entry] = []
+        for entries in Follower(index, lambda _: None).scan():  # noqa: B007 - the last is whole
+            pass
+        return entries
+
+
+def last_written() -> float:
+    """When any host last added to its history. It reads no session."""
+    found = (each for _, in_place in of_the_hosts(lambda _: None) for each in in_place)
+    return max((_seconds(source, stamp) for source, stamp in found), default=0)
+
+
+def _with_shared_names(reading: Reading) -> Reading:
+    """Each request's own copies would take a third of the memory."""
+    for request in reading.digest.requests:
+        request.agent, request.model = sys.intern(request.agent), sys.intern(request.model)
+        request.provider = sys.intern(request.provider)
+    return reading
 
 
 def _seconds(source: Source, stamp: Stamp) -> float:

@@ -16,12 +16,14 @@ _WORTH_WORKERS_BYTES = 8 << 20
 # Each costs memory, and more would wait for the disk.
 _MOST_WORKERS = 4
 _MOST_IN_A_BATCH = 8
+# Set in the server's processes, where workers would take cores from the hooks, and outlive a kill.
+ON_ONE_CORE = threading.Event()
 
 
 def spread(function: Callable[[T], R], items: Sequence[T], total_bytes: int) -> Iterator[R]:
     """Results in the order of `items`. The function, the items and the results must pickle."""
     workers = min(os.cpu_count() or 1, _MOST_WORKERS, len(items))
-    if workers < 2 or total_bytes < _WORTH_WORKERS_BYTES:
+    if workers < 2 or total_bytes < _WORTH_WORKERS_BYTES or ON_ONE_CORE.is_set():
         yield from map(function, items)
         return
     from concurrent.futures import ProcessPoolExecutor

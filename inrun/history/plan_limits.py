@@ -9,6 +9,7 @@ from inrun.store.limit_readings import KEPT_SECONDS
 from inrun.trace import iso
 from inrun.trace.limit_reading import LimitReading
 
+_HOUR, _DAY = 3600, 86_400
 _RECENT_HOURS = 5
 _MOST_SESSIONS = 5
 # So that a first request does not pass for a pace.
@@ -30,6 +31,7 @@ def _window(use: WindowUse, entries: Sequence[Entry], now: float) -> dict[str, A
     return {
         "host": reading.host,
         "window": reading.window,
+        "name": _name(reading),
         "window_seconds": reading.window_seconds,
         "percent_used": reading.percent_used,
         "read_at": iso(reading.read_at),
@@ -40,6 +42,15 @@ def _window(use: WindowUse, entries: Sequence[Entry], now: float) -> dict[str, A
         "reaches_limit_at": iso(use.reaches_limit_at) if use.reaches_limit_at else None,
         "spent": None if start is None else _spent(of_the_host, start),
     }
+
+
+def _name(reading: LimitReading) -> str:
+    seconds = reading.window_seconds
+    if seconds == 7 * _DAY:
+        return "weekly"
+    if not seconds:
+        return reading.window.removesuffix("_limit").replace("_", " ")
+    return f"{seconds / _DAY:.3g}-day" if seconds >= _DAY else f"{seconds / _HOUR:.3g}-hour"
 
 
 def _recent(entries: Sequence[Entry], now: float) -> dict[str, Any]:

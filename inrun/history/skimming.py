@@ -8,6 +8,7 @@ from inrun.redact import redact, start_of
 
 # Redacted before it is cut, since half a secret has no known shape.
 _REDACTED_CHARS = 4000
+_TITLE_CHARS = 500
 
 
 def skim(job: tuple[Source, Stamp, Reading | None]) -> Reading | str:
@@ -20,6 +21,7 @@ def skim(job: tuple[Source, Stamp, Reading | None]) -> Reading | str:
         return str(error)
     prompt = redact(start_of(reading.digest.first_prompt, _REDACTED_CHARS))
     reading.digest.first_prompt = " ".join(prompt.split())[:PROMPT_CHARS]
+    reading.digest.title = redact(start_of(reading.digest.title, _REDACTED_CHARS))[:_TITLE_CHARS]
     return reading
 
 

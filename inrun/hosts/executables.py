@@ -4,9 +4,9 @@ import os
 import re
 import subprocess
 import tempfile
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
 from pathlib import Path
 
 from inrun.edits import disk
@@ -17,17 +17,19 @@ from inrun.trace.process import HostProcess
 Version = tuple[int, int, int]
 
 _SECONDS_TO_ANSWER = 30
-MAY_START_A_HOST = ContextVar("may_start_a_host", default=True)
+HOSTS_STAY_OFF = threading.Event()
 
 
 @contextmanager
 def without_starting_hosts() -> Iterator[None]:
-    """Inside, what only a run of a host could tell comes from an earlier answer, or from its settings."""
-    token = MAY_START_A_HOST.set(False)
+    """In all threads, what only a run of a host could tell comes from an earlier answer, or its settings."""
+    were_off = HOSTS_STAY_OFF.is_set()
+    HOSTS_STAY_OFF.set()
     try:
         yield
     finally:
-        MAY_START_A_HOST.reset(token)
+        if not were_off:
+            HOSTS_STAY_OFF.clear()
 
 
 def parse_version(text: str) -> Version | None:

@@ -7,6 +7,7 @@ from msgspec import structs
 
 from inrun.errors import InrunError
 from inrun.hosts import all_hosts
+from inrun.hosts.executables import HOSTS_STAY_OFF
 from inrun.prices import Price, price_of
 from inrun.prices.kept import Quote, keep, kept, quotes
 from inrun.prices.names import without_window
@@ -33,6 +34,7 @@ def fresh_quotes(may_start_a_host: bool = True) -> list[Quote]:
 def _ask(old: Quote, may_start_a_host: bool) -> Quote:
     """A price outlasts its host, and its place in the host's catalogue."""
     price, asked = old.price, dict(old.asked)
+    may_start_a_host = may_start_a_host and not HOSTS_STAY_OFF.is_set()
     for host in all_hosts():
         pricing = host.pricing() if host.pricing else None
         if not pricing or (pricing.STARTS_THE_HOST and not may_start_a_host):

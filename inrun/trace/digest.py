@@ -93,3 +93,5 @@ class Digest(Struct):
     # and the folder of its main checkout.
     repository_id: str = ""
     main_checkout: str = ""
+    # The name that the host or its user gave the session.
+    title: str = ""

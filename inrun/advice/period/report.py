@@ -44,16 +44,37 @@ def period_report(
     now, listed = time.time(), _within(known, filters)
     entries = [entry for entry in listed if entry.requests]
     requests = [request for entry in entries for request in entry.requests]
-    totals = Totals.of(requests)
     # A period such as the last 30 days moves with the clock, and its length does not.
     length = filters.since and round(((filters.until or now) - filters.since) / _HOUR)
     scope = length, filters.until is None, filters.project
     sessions, changes = parts_and_changes(folders, entries, known, options, scope)
     parts = {name: sum((each.parts[name] for each in sessions), Cost()) for name in get_args(Part)}
     total = sum(parts.values(), Cost())
-    days = cost_by_day(requests, filters, now)
     names = repository_names(entry.repository for entry in entries)
     hosts = _groups(entries, lambda entry, _: entry.host)
+    return {
+        **_spending(known, listed, filters, now),
+        "total": cost_json(total),
+        "parts": parts_json(parts),
+        "in_dollars": total.is_priced,
+        "price_sources": {redact(model): source for model, source in price_sources(requests).items()},
+        "sessions_without_text": sum(not each.had_text for each in sessions),
+        "projects": _groups(entries, lambda entry, _: names[entry.repository]),
+        "models": _groups(entries, lambda _, request: request.model),
+        "hosts": [row | {"title": host_title(row["name"])} for row in hosts],
+        "dearest_sessions": _dearest(entries),
+        "changes": _worth_most(changes, total - parts["host_only"], tune_arguments),
+    }
+
+
+def period_spending(known: Sequence[Entry], filters: Filters) -> Json:
+    """The part of the report that needs only the index, and so is quick."""
+    return _spending(known, _within(known, filters), filters, time.time())
+
+
+def _spending(known: Sequence[Entry], listed: Sequence[Entry], filters: Filters, now: float) -> Json:
+    requests = [request for entry in listed for request in entry.requests]
+    totals, days = Totals.of(requests), cost_by_day(requests, filters, now)
     return {
         "since": None if filters.since is None else iso(filters.since),
         "until": None if filters.until is None else iso(filters.until),
@@ -61,23 +82,13 @@ def period_report(
         "sessions": len(listed),
         "requests": totals.requests,
         "usage": structs.asdict(totals.usage),
-        "total": cost_json(total),
-        "parts": parts_json(parts),
         "recorded_usd": totals.cost_usd,
-        "in_dollars": total.is_priced,
         "lower_bound": totals.is_lower_bound,
         "unpriced_models": list(map(redact, totals.unpriced_models)),
         "unkept_subagent_runs": totals.unkept_runs,
-        "price_sources": {redact(model): source for model, source in price_sources(requests).items()},
-        "sessions_without_text": sum(not each.had_text for each in sessions),
         "before": _before(known, filters, totals, now),
         "days": [{"day": str(day), "cost_usd": cost} for day, cost in days.items()],
         "chart": chart_of(days),
-        "projects": _groups(entries, lambda entry, _: names[entry.repository]),
-        "models": _groups(entries, lambda _, request: request.model),
-        "hosts": [row | {"title": host_title(row["name"])} for row in hosts],
-        "dearest_sessions": _dearest(entries),
-        "changes": _worth_most(changes, total - parts["host_only"], tune_arguments),
     }
 
 

@@ -68,6 +68,8 @@ class _Line(Struct, rename="camel", gc=False):
     data: _Progress | None = None
     attachment: _Attachment | None = None
     parent_tool_use_id: str = field(default="", name="parentToolUseID")
+    custom_title: str = ""
+    ai_title: str = ""
 
 
 _LINE = json.Decoder(_Line)
@@ -118,6 +120,7 @@ class _Skimmer:
         digest = self._digest
         if not digest.opened and line.timestamp:
             digest.opened = seconds_of(line.timestamp)
+        digest.title = line.custom_title or line.ai_title or digest.title
         agent = self._names.of(line)
         if line.message and line.type in ("user", "assistant"):
             self._message(line, line.message, agent, text)

@@ -12,7 +12,7 @@ import xxhash
 from inrun.edits import disk
 from inrun.errors import InrunError
 from inrun.hosts.claude.config import managed_files, read_settings
-from inrun.hosts.executables import MAY_START_A_HOST, Version, fingerprint
+from inrun.hosts.executables import HOSTS_STAY_OFF, Version, fingerprint
 from inrun.hosts.fields import field
 from inrun.settings import Folders, make_private
 
@@ -41,7 +41,7 @@ def window_in_force(folders: Folders, binary: Path, version: Version) -> int | N
     kept = folders.data / "windows" / key
     with suppress(FileNotFoundError, ValueError):
         return int(kept.read_bytes())
-    if not MAY_START_A_HOST.get():
+    if HOSTS_STAY_OFF.is_set():
         return None
     window = _ask(binary, settings, variables)
     make_private(folders.data)

@@ -87,6 +87,8 @@ class Skimmer:
             digest.used.add(extra("tool", "web_search"))
         elif kind == "compacted":
             self._add_compaction(record.at)
+        elif kind == "thread_name_updated":
+            digest.title = string(record.fields(), "thread_name")
         elif kind == "task_started":
             state.may_be_a_summary = state.just_compacted = False
         elif kind == "task_complete" and state.just_compacted:

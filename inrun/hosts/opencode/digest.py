@@ -31,6 +31,7 @@ def skim(stored: StoredSession) -> Digest:
         started=session.started,
         ended=session.ended,
         first_prompt=next((prompt.text for prompt in session.each(Prompt) if prompt.typed), ""),
+        title=session.title,
         delegates=any(part.tool in DELEGATING_TOOLS for message in stored.messages for part in message.parts),
         requests=[
             Billed(r.id, MAIN, r.at, r.model, r.provider, r.usage, r.side)

@@ -22,6 +22,8 @@ def main() -> None:
     from aiohttp import web
     from msgspec import json
 
+    from inrun.history.parallel import ON_ONE_CORE
+    from inrun.hosts.executables import HOSTS_STAY_OFF
     from inrun.logs import log_to_file
     from inrun.server.recorder.routes import recorder_app
     from inrun.settings import Folders, Options
@@ -29,6 +31,8 @@ def main() -> None:
     data, config, options = json.decode(settings, type=tuple[str, str, Options])
     folders = Folders(Path(data), Path(config))
     log_to_file(folders)
+    ON_ONE_CORE.set()
+    HOSTS_STAY_OFF.set()
     listener = socket.socket(fileno=int(sys.argv[1]))
     app = recorder_app(folders, options)
     web.run_app(app, sock=listener, access_log=None, print=None, handle_signals=False, auto_decompress=False)

@@ -3,9 +3,10 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from http import HTTPStatus
+from typing import NamedTuple
 
 from inrun.errors import InrunError
 from inrun.history import Entry
@@ -25,13 +26,22 @@ _REST_PER_SCAN = 4
 _LONGEST_WAIT_FOR_A_LIST = 0.5
 
 
+class Known(NamedTuple):
+    """`entries` are by id, and lack the posted sessions. `edition` changes whenever they do."""
+
+    listed: list[Listed]
+    entries: Mapping[str, Entry]
+    edition: int
+    is_indexing: bool
+
+
 class Library:
     def __init__(self, folders: Folders) -> None:
         self._folders, self._posts = folders, Posts(folders)
         self._hosted: dict[str, Listed] = {}
         self._posted: dict[str, Listed] = {}
         self._entries: dict[str, Entry] = {}
-        self._scans_begun = self._scans_done = 0
+        self._scans_begun = self._scans_done = self._edition = 0
         self._failure = ""
         self._changed = threading.Condition()
         self._asked, self._awaited = threading.Event(), threading.Event()
@@ -49,6 +59,15 @@ class Library:
         self._scan_again(seconds=_LONGEST_WAIT_FOR_A_LIST)
         is_indexing = not self._scans_done
         return self._sorted(), is_indexing
+
+    def known(self) -> Known:
+        """As of the last scan. It never waits."""
+        self._asked.set()
+        if self._failure:
+            raise InrunError(self._failure)
+        with self._changed:
+            posted = [each for each in self._posted.values() if each.id not in self._hosted]
+            return Known([*self._hosted.values(), *posted], self._entries, self._edition, not self._scans_done)
 
     def find(self, start: str | None) -> Listed:
         """By its id, or the start of it, or else the latest."""
@@ -116,6 +135,7 @@ class Library:
                 e.id: self._hosted[e.id] if self._entries.get(e.id) is e else listed_entry(e) for e in entries
             }
             with self._changed:
+                self._edition += hosted != self._hosted
                 self._hosted, self._entries = hosted, {entry.id: entry for entry in entries}
                 self._changed.notify_all()
 

@@ -33,6 +33,7 @@ def listed_entry(entry: Entry) -> Listed:
         "host_title": host_title(entry.host),
         "project": excerpt(entry.project),
         "repository": excerpt(entry.repository),
+        "title": excerpt(entry.title),
         "first_prompt": entry.first_prompt,
         "started": entry.started,
         "ended": entry.ended,

@@ -1,13 +1,18 @@
 """A request's query, checked."""
 
+import re
+from collections.abc import Collection
 from http import HTTPStatus
 
 from aiohttp import web
 
+from inrun.errors import InrunError
+from inrun.history import Filters
 from inrun.server.tcp.refusals import RefusedError
 
 _USUAL_LIMIT, _LARGEST_LIMIT = 1000, 20_000
 _LARGEST_NUMBER = 10**9
+_FLAG = re.compile("--(since|until)")
 
 
 def refuse_others(request: web.Request, *known: str) -> None:
@@ -31,17 +36,16 @@ def limit(request: web.Request) -> int:
     return number(request, "limit", 1, _LARGEST_LIMIT) or _USUAL_LIMIT
 
 
-def place_cursor(request: web.Request) -> tuple[float, str] | None:
-    """A place and not an offset, so that a new session repeats no row."""
-    if not (cursor := request.query.get("cursor")):
-        return None
-    ended, _, session = cursor.partition("~")
+def choice(request: web.Request, name: str, known: Collection[str]) -> str | None:
+    if (text := request.query.get(name)) and text not in known:
+        cause = f"`{name}` cannot be {text!r}. Use one of: {', '.join(known)}."
+        raise RefusedError(HTTPStatus.BAD_REQUEST, cause)
+    return text or None
+
+
+def period(request: web.Request) -> Filters:
+    """`since` and `until`, as the command line takes them."""
     try:
-        return -float(ended), session
-    except ValueError:
-        cause = f"`cursor` cannot be {cursor!r}. Use the `next` of the page before."
-        raise RefusedError(HTTPStatus.BAD_REQUEST, cause) from None
-
-
-def cursor_of(place: tuple[float, str]) -> str:
-    return f"{-place[0]}~{place[1]}"
+        return Filters.parse(request.query.get("since") or None, request.query.get("until") or None, None)
+    except InrunError as error:
+        raise RefusedError(HTTPStatus.BAD_REQUEST, _FLAG.sub(r"`\1`", str(error))) from None

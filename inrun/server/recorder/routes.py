@@ -14,12 +14,13 @@ from inrun.advice.rules import advice_json
 from inrun.advice.suggest import suggest
 from inrun.errors import InrunError
 from inrun.server.recorder import parameters
-from inrun.server.recorder.library import Library, place_in_list
 from inrun.server.recorder.long_text import read_texts
-from inrun.server.recorder.overview import keep_the_total_fresh, overview
+from inrun.server.recorder.library import Library
+from inrun.server.recorder.overview import Overview
 from inrun.server.recorder.recording import Take
 from inrun.server.recorder.scores import Scores
 from inrun.server.recorder.session_cache import SessionCache
+from inrun.server.recorder.session_list import PARAMETERS, SessionList
 from inrun.server.recorder.stream import stream
 from inrun.server.tcp.bodies import LARGEST_BODY_BYTES, read_body
 from inrun.server.tcp.refusals import RefusedError, errors_as_json
@@ -35,11 +36,13 @@ def recorder_app(folders: Folders, options: Options) -> web.Application:
     api = _Api(folders, options)
     app = web.Application(client_max_size=LARGEST_BODY_BYTES, middlewares=[errors_as_json])
     app.on_startup.append(api.start)
-    app.cleanup_ctx.append(lambda app: keep_the_total_fresh(folders, app))
+    app.cleanup_ctx.append(api.overview.keep_the_total_fresh)
     app.add_routes(
         [
-            web.get("/sessions", _in_a_thread(api.sessions, "limit", "cursor")),
-            web.get("/overview", _in_a_thread(lambda _: overview(folders))),
+            web.get("/sessions", _in_a_thread(api.sessions.page, *PARAMETERS)),
+            web.get("/overview", _in_a_thread(api.overview.status)),
+            web.get("/period", _in_a_thread(api.overview.period, "since")),
+            web.get("/running", _in_a_thread(api.overview.running)),
             web.get("/events", _in_a_thread(api.events, "session", "seq", "limit", "cursor")),
             web.get("/snapshot", _in_a_thread(api.snapshot, "session", "seq", "limit")),
             web.get("/graph", api.panel(View.graph)),
@@ -67,23 +70,14 @@ def _in_a_thread(answer: Callable[[web.Request], Json], *known: str) -> Handler:
 class _Api:
     def __init__(self, folders: Folders, options: Options) -> None:
         self._options = options
-        self._library, self._scores = Library(folders), Scores(folders)
+        self._library = Library(folders)
+        self.sessions = SessionList(self._library, Scores(folders))
+        self.overview = Overview(folders, self._library)
         self._recordings = SessionCache(folders)
 
     async def start(self, app: web.Application) -> None:
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
         self._library.start()
-
-    def sessions(self, request: web.Request) -> Json:
-        limit, cursor = parameters.limit(request), parameters.place_cursor(request)
-        listed, is_indexing = self._library.latest_first()
-        rest = [each for each in listed if cursor is None or place_in_list(each) > cursor]
-        return {
-            "items": [each.row | self._scores.of(each, may_work=not is_indexing) for each in rest[:limit]],
-            "next": parameters.cursor_of(place_in_list(rest[limit - 1])) if len(rest) > limit else None,
-            "total": len(listed),
-            "indexing": is_indexing,
-        }
 
     def events(self, request: web.Request) -> Json:
         limit, cursor = parameters.limit(request), parameters.number(request, "cursor")

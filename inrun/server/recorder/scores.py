@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -16,12 +17,16 @@ from inrun.store.recordings import Recordings
 
 log = logging.getLogger(__name__)
 
+# A session that keeps growing is scored for at most one part in this many of the time.
+_REST_PER_SCORE = 10
+
 
 class Scores:
     def __init__(self, folders: Folders) -> None:
         self._folders = folders
         self._known: dict[str, tuple[str, int | None]] | None = None
         self._pending: set[str] = set()
+        self._rests: dict[str, float] = {}
         self._lock = threading.Lock()
         self._scorer = ThreadPoolExecutor(1)
 
@@ -32,12 +37,14 @@ class Scores:
                 with closing(Recordings(self._folders.recordings)) as recordings:
                     self._known = recordings.scores()
             stamp, score = self._known.get(listed.id, ("", None))
-            if may_work and stamp != _stamp(listed) and listed.id not in self._pending:
+            is_due = listed.id not in self._pending and time.monotonic() >= self._rests.get(listed.id, 0)
+            if may_work and stamp != _stamp(listed) and is_due:
                 self._pending.add(listed.id)
                 self._scorer.submit(self._score, listed, score, self._known)
         return {"score": score, "scored": stamp == _stamp(listed)}
 
     def _score(self, listed: Listed, score: int | None, known: dict[str, tuple[str, int | None]]) -> None:
+        started = time.monotonic()
         try:
             score = score_session(self._folders, listed.load()[0]).value
             with closing(Recordings(self._folders.recordings)) as recordings:
@@ -49,6 +56,7 @@ class Scores:
         with self._lock:
             known[listed.id] = _stamp(listed), score
             self._pending.remove(listed.id)
+            self._rests[listed.id] = started + (time.monotonic() - started) * _REST_PER_SCORE
 
 
 def _stamp(listed: Listed) -> str:

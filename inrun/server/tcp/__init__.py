@@ -13,7 +13,7 @@ from inrun.server.recorder.process import RecorderProcess
 from inrun.server.tcp.bodies import LARGEST_BODY_BYTES
 from inrun.server.tcp.guard import guard
 from inrun.server.tcp.logs_route import LogsRoute
-from inrun.server.tcp.page import add_page
+from inrun.server.tcp.page import add_page, refusals_as_a_page
 from inrun.server.tcp.refusals import errors_as_json
 from inrun.server.tcp.relay import Relay
 from inrun.server.tcp.tickets import Tickets
@@ -26,7 +26,7 @@ _LOOPBACK = "127.0.0.1"
 
 def tcp_app(store: Store, token: str, tickets: Tickets, recorder: RecorderProcess) -> web.Application:
     app = web.Application(
-        client_max_size=LARGEST_BODY_BYTES, middlewares=[errors_as_json, guard(token, tickets)]
+        client_max_size=LARGEST_BODY_BYTES, middlewares=[errors_as_json, refusals_as_a_page, guard(token, tickets)]
     )
     app.router.add_post(LOGS_ROUTE, LogsRoute(store).handle)
     Relay(recorder).add_to(app)

@@ -10,6 +10,8 @@ from inrun.errors import InrunError
 
 log = logging.getLogger(__name__)
 
+CHALLENGE = {"WWW-Authenticate": "Bearer"}
+
 
 class RefusedError(Exception):
     """The caller's fault."""
@@ -24,7 +26,7 @@ async def errors_as_json(request: web.Request, handler: Handler) -> web.StreamRe
     try:
         return await handler(request)
     except RefusedError as refusal:
-        challenge = {"WWW-Authenticate": "Bearer"} if refusal.status is HTTPStatus.UNAUTHORIZED else {}
+        challenge = CHALLENGE if refusal.status is HTTPStatus.UNAUTHORIZED else {}
         return _error(refusal.status, str(refusal), challenge)
     except web.HTTPError as error:
         allowed = {"Allow": error.headers["Allow"]} if "Allow" in error.headers else {}

@@ -22,6 +22,8 @@ SLOW_CLIENT_SECONDS = 10.0
 _GETS = (
     "/sessions",
     "/overview",
+    "/period",
+    "/running",
     "/events",
     "/snapshot",
     "/graph",

@@ -21,6 +21,9 @@ function apply(choice) {
   return theme;
 }
 
+// For the page that asks for a token, which has no other script.
+apply();
+
 /** @returns {[string, () => void]} */
 export function useTheme() {
   const [theme, setTheme] = useState(() => apply());

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from inrun.billing import PromptCache
+from inrun.billing.cache import cold_usage, is_cached
 from inrun.billing.pings import ping_interval
 from inrun.errors import InrunError
 from inrun.hosts.claude import NAME, PROVIDER
@@ -18,7 +19,7 @@ from inrun.hosts.claude.rate_limits import readings_of
 from inrun.live.keep_warm import IdleCache
 from inrun.live.running_savings import RunningSavings
 from inrun.live.serving import Serving
-from inrun.prices import cache_life, price_of
+from inrun.prices import price_of
 from inrun.trace import CHARS_PER_TOKEN, SentRequest, Usage
 
 Reply = dict[str, Any]
@@ -59,7 +60,7 @@ class Pauses:
         if asked.agent_id or not (last := agent.last_sent):
             return {}
         life, tokens = agent.conversation.cache.life, last.usage.prompt + last.usage.output
-        figures = self._figures(agent, last.at, life if _is_cached(last) else None)
+        figures = self._figures(agent, last.at, life if is_cached(last) else None)
         figures.cold_usd = _rebuild_usd(agent, last.model, tokens, life)
         return {"figures": figures}
 
@@ -76,7 +77,7 @@ class Pauses:
             return {}
         life = _life_of(recorded) if recorded else agent.conversation.cache.life
         self._savings.note_requests(pause.session, agent.name)
-        figures = self._figures(agent, last.at, life if _is_cached(last) else None)
+        figures = self._figures(agent, last.at, life if is_cached(last) else None)
         model = next_model(pause.model, last.model)
         tokens, trimmable = (
             pause.context_tokens + (own.usage.output if own else 0),
@@ -115,10 +116,6 @@ class Pauses:
         return round(chars / self._savings.chars_per_token(agent.name) + batch.thinking_tokens)
 
 
-def _is_cached(request: SentRequest) -> bool:
-    return bool(request.usage.cache_read or request.usage.cache_write)
-
-
 def _life_of(write: SentRequest) -> int | None:
     cache = PromptCache()
     cache.add(write)
@@ -126,9 +123,7 @@ def _life_of(write: SentRequest) -> int | None:
 
 
 def _rebuild_usd(agent: ModAgent, model: str, tokens: int, life: int | None) -> float | None:
-    lives = cache_life(PROVIDER, model)
-    usage = Usage(cache_write=tokens, cache_write_1h=tokens if lives and life == lives.longest else 0)
     with suppress(InrunError):
         price = price_of(model, PROVIDER, charges=agent.terms.charges)
-        return price.input_cost(usage) if price else None
+        return price.input_cost(cold_usage(PROVIDER, model, tokens, life)) if price else None
     return None
