@@ -34,5 +34,7 @@ def open_page(
     address = single_use_address(folders, server["port"])
     if address is None:
         tell("The running server is an older inrun. Restart it, or open that address yourself.")
-    elif not webbrowser.open(address if time.time() - last_written() < _AT_WORK_SECONDS else f"{address}#overview"):
+    elif not webbrowser.open(
+        address if time.time() - last_written() < _AT_WORK_SECONDS else f"{address}#overview"
+    ):
         tell("Found no browser. Open that address yourself.")

@@ -1,6 +1,5 @@
 """`inrun tune`."""
 
-from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,7 +7,7 @@ import typer
 
 from inrun.cli.options import HistoryPath, Json, Project, Since, Until
 from inrun.errors import InrunError
-from inrun.settings import Folders, Options, TrimWhen
+from inrun.settings import Folders
 
 if TYPE_CHECKING:
     from inrun.advice.tune.proposal import Proposal
@@ -50,9 +49,9 @@ def tune(
     as_json: Json = False,
 ) -> None:
     """Size your agent's own settings on your history: compaction, cache, tool output, unused tools."""
+    from inrun.advice.in_force import options_in_force
     from inrun.advice.tune import applying, checking
     from inrun.advice.tune.as_json import proposal_json
-    from inrun.advice.in_force import options_in_force
     from inrun.advice.tune.proposal import propose
     from inrun.cli import tune_text
     from inrun.cli.edit_outcomes import exit_if_any_failed

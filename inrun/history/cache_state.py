@@ -23,7 +23,11 @@ def cache_state(entry: Entry, pinged_at: float, now: float) -> dict[str, Any] | 
     if life and idle < life:
         state = "warm"
     else:
-        state = "cold" if (life and is_exact) or has_surely_expired(last.provider, last.model, idle) else "unknown"
+        state = (
+            "cold"
+            if (life and is_exact) or has_surely_expired(last.provider, last.model, idle)
+            else "unknown"
+        )
     tokens, price = last.usage.prompt + last.usage.output, price_of_request(last)
     return {
         "state": state,

@@ -18,6 +18,7 @@ from bench import (
     load,
     memory,
     one_session,
+    overview,
     page,
     period,
     plan_limits,
@@ -64,6 +65,7 @@ _CASES: dict[str, Callable[[argparse.Namespace], Iterable[Figure]]] = {
     "limits": lambda options: plan_limits.measure(options.transcripts),
     "help": lambda _: sessions.measure_help(),
     "page": lambda _: page.measure(),
+    "overview": lambda _: overview.measure(),
     "verify": lambda _: verify.measure(),
 }
 _VERDICTS = {True: "met", False: "MISSED", None: ""}

@@ -105,7 +105,7 @@ def test_an_empty_page_takes_up_the_first_run_and_outlives_a_restart(page, serve
 
     page.get_by_role("link", name="Overview").click()
     expect(panel(page, "Sessions")).to_contain_text("$0.90")
-    expect(page.get_by_text("Net savings")).to_be_visible()
+    expect(page.get_by_text("Saved by inrun")).to_be_visible()
     page.goto(f"{address}#session=unknown")
     expect(page.get_by_role("alert")).to_contain_text("unknown")
 

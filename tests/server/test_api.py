@@ -149,7 +149,12 @@ def test_the_printed_address_opens_the_page_and_a_token_in_a_query_opens_no_data
     browser.chmod(0o700)
     assert inrun(sandbox, "open", env={"BROWSER": str(browser)}).stdout.strip() == address
     # No file, which a browser from Snap or Flatpak could not read, and no token.
-    origin, _, ticket = (sandbox.project / "opened").read_text().strip().partition("/?ticket=")
+    opened, _, view = (sandbox.project / "opened").read_text().strip().partition("#")
+    origin, _, ticket = opened.partition("/?ticket=")
+    assert view == "overview"
+    transcript("a1", user(), answer("m1"))
+    inrun(sandbox, "open", env={"BROWSER": str(browser)})
+    assert "#" not in (sandbox.project / "opened").read_text()  # The run that is at work.
     assert origin == f"http://127.0.0.1:{server_port()}" and token() not in ticket
 
     bare = {"Authorization": None}

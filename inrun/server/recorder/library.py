@@ -67,7 +67,9 @@ class Library:
             raise InrunError(self._failure)
         with self._changed:
             posted = [each for each in self._posted.values() if each.id not in self._hosted]
-            return Known([*self._hosted.values(), *posted], self._entries, self._edition, not self._scans_done)
+            return Known(
+                [*self._hosted.values(), *posted], self._entries, self._edition, not self._scans_done
+            )
 
     def find(self, start: str | None) -> Listed:
         """By its id, or the start of it, or else the latest."""

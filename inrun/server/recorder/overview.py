@@ -70,6 +70,7 @@ class Overview:
             reports["breakdown"] = self._reports.latest(("breakdown", since), known.edition)
         return {
             **spending,
+            "period": since,
             "breakdown": None,
             **{name: report.value for name, report in reports.items()},
             "errors": {name: report.error for name, report in reports.items() if report.error},
@@ -135,7 +136,9 @@ class Overview:
 def _recent_sessions(known: Known, store: Store, now: float) -> list[Json]:
     """Those at work or in a pause, the latest first. Pings can keep a cache warm through a long one."""
     pinged = {ping.session for ping in store.pings.since(now - _LONGEST_PAUSE_SECONDS)}
-    recent = (each for each in known.listed if now - each.row["ended"] < _LONGEST_PAUSE_SECONDS or each.id in pinged)
+    recent = (
+        each for each in known.listed if now - each.row["ended"] < _LONGEST_PAUSE_SECONDS or each.id in pinged
+    )
     rows = []
     for listed in sorted(recent, key=place_in_list):
         entry, idle = known.entries.get(listed.id), max(0, now - listed.row["ended"])

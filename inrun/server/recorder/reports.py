@@ -55,7 +55,7 @@ class Reports:
     def latest(self, job: Job, basis: Hashable) -> Report:
         """It never waits. Once the `basis` has changed, a newer one is on its way."""
         with self._lock:
-            report = self._kept[job] = self._kept.pop(job, None) or Report()
+            report = self._kept[job] = self._kept.pop(job, Report())
             if len(self._kept) > _MOST_KEPT and (unwanted := self._kept.pop(next(iter(self._kept))).run):
                 unwanted.cancel()
             age = time.monotonic() - report.made_at
@@ -88,7 +88,15 @@ class Reports:
         report.rest_seconds = max(_SHORTEST_REST_SECONDS, (report.made_at - started) * _REST_PER_RUN)
 
     def _ask_a_child(self, job: Job) -> Any:
-        command = [sys.executable, "-P", "-m", reporter.__name__, str(self._folders.data), str(self._folders.config), *job]
+        command = [
+            sys.executable,
+            "-P",
+            "-m",
+            reporter.__name__,
+            str(self._folders.data),
+            str(self._folders.config),
+            *job,
+        ]
         # Its stdin stays open: the system closes it however the recorder ends, and the child leaves.
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
             assert child.stdout

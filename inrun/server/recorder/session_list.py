@@ -46,7 +46,9 @@ class SessionList:
         rest = order.past_the_cursor(rows)
         names = repository_names(filter(None, {_repository(each.row) for each in listed}))
         return {
-            "items": [row | self._scores.of(matches[row["id"]], may_work=not is_indexing) for row in rest[:limit]],
+            "items": [
+                row | self._scores.of(matches[row["id"]], may_work=not is_indexing) for row in rest[:limit]
+            ],
             "next": order.cursor_of(rest[limit - 1]) if len(rest) > limit else None,
             "total": len(rows),
             "unfiltered": len(listed),
@@ -132,4 +134,6 @@ def _repository(row: Json) -> str:
 
 
 def _choices(names: dict[str, str]) -> list[Json]:
-    return [{"value": value, "name": names[value]} for value in sorted(names, key=lambda v: names[v].casefold())]
+    return [
+        {"value": value, "name": names[value]} for value in sorted(names, key=lambda v: names[v].casefold())
+    ]

@@ -26,7 +26,8 @@ _LOOPBACK = "127.0.0.1"
 
 def tcp_app(store: Store, token: str, tickets: Tickets, recorder: RecorderProcess) -> web.Application:
     app = web.Application(
-        client_max_size=LARGEST_BODY_BYTES, middlewares=[errors_as_json, refusals_as_a_page, guard(token, tickets)]
+        client_max_size=LARGEST_BODY_BYTES,
+        middlewares=[errors_as_json, refusals_as_a_page, guard(token, tickets)],
     )
     app.router.add_post(LOGS_ROUTE, LogsRoute(store).handle)
     Relay(recorder).add_to(app)

@@ -44,7 +44,9 @@ async def refusals_as_a_page(request: web.Request, handler: Handler) -> web.Stre
     try:
         return await handler(request)
     except RefusedError as refusal:
-        if refusal.status is not HTTPStatus.UNAUTHORIZED or "text/html" not in request.headers.get("Accept", ""):
+        if refusal.status is not HTTPStatus.UNAUTHORIZED or "text/html" not in request.headers.get(
+            "Accept", ""
+        ):
             raise
     headers = _headers(request, _HTML) | CHALLENGE | {"Cache-Control": "no-store"}
     return web.Response(status=HTTPStatus.UNAUTHORIZED, body=(FOLDER / _LOCKED).read_bytes(), headers=headers)

@@ -1,8 +1,8 @@
 // A period's report, as `inrun report --since 30d --html` writes it.
 import { Empty, Tile } from "./panels/parts.js";
-import { CostChart, CostParts, CostRows, TopChanges } from "./panels/period.js";
+import { Before, CostChart, CostParts, CostRows, TopChanges } from "./panels/period.js";
 import { html } from "./vendor/libraries.js";
-import { baseName, counted, day, dollars, percent, totalDollars, whole } from "./words.js";
+import { baseName, counted, day, dollars, totalDollars, whole } from "./words.js";
 
 /** @import { Period } from "./types.js" */
 
@@ -35,15 +35,6 @@ export function PeriodPage({ report }) {
       <${CostRows} title="By coding agent" rows=${groups(report.hosts.map((row) => ({ ...row, name: row.title })))} total=${total} />
     </div>
     <p class="panel small muted">${gaps(report).join(" ")}</p>`;
-}
-
-/** @param {{before: Period["before"]}} props */
-function Before({ before }) {
-  if (!before) return html`<${Tile} name="The period before" value="–" note="nothing to compare with" />`;
-  const change = before.change_pct;
-  const note =
-    change === null ? "" : `now ${percent(Math.abs(change) / 100)} ${change < 0 ? "lower" : "higher"}`;
-  return html`<${Tile} name="The period before" value=${totalDollars(before.cost_usd, before.lower_bound)} note=${note} />`;
 }
 
 /** @param {Period} report */

@@ -125,21 +125,64 @@ export type StreamMessage =
   | ({ type: "snapshot" } & Snapshot)
   | { type: "events"; items: SessionEvent[] }
   | { type: "error"; error: string };
-export type Sessions = { items: SessionRow[]; total: number; indexing: boolean };
-export type Saved = { folds: number; billed_tokens_saved: number; usd_saved: Usd; lower_bound: boolean };
-export type Overview = {
-  savings: Saved & { would_have: Saved };
-  overall: {
-    usd_saved: Usd;
-    billed_tokens_saved: number;
-    measured: { usd_saved: Usd };
-    estimated: { usd_saved: Usd; settings: unknown[] };
+export type Option = { value: string; name: string };
+export type Sessions = {
+  items: SessionRow[];
+  next: string | null;
+  total: number;
+  unfiltered: number;
+  unscored: number | null;
+  projects: Option[];
+  hosts: Option[];
+  indexing: boolean;
+};
+type Saved = { billed_tokens_saved: number; usd_saved: Usd };
+type Folded = Saved & { folds: number; lower_bound: boolean };
+export type Savings = {
+  savings: Folded & { would_have: Folded };
+  overall: Saved & {
+    measured: Saved & { sessions?: number };
+    estimated: Saved & { settings: unknown[] };
     outdated_since: string | null;
   };
-  processes: { pid: number; host: string; folder: string; covered: boolean; evidence: string; fix: string }[];
-  optimize: boolean;
-  tune: string | null;
 };
+export type Spent = Pick<
+  Period,
+  "sessions" | "requests" | "recorded_usd" | "lower_bound" | "before" | "chart"
+> & {
+  period: string;
+  saved: Savings | null;
+  breakdown: Pick<Period, "parts" | "in_dollars" | "changes"> | null;
+  errors: { saved?: string; breakdown?: string };
+  posted_sessions: number;
+  indexing: boolean;
+};
+export type RunningSession = SessionRow & {
+  working: boolean;
+  idle_seconds: number;
+  cache: {
+    state: "warm" | "cold" | "unknown";
+    warm_seconds: number | null;
+    tokens: number;
+    cold_usd: Usd;
+  } | null;
+};
+export type Process = Record<"host_title" | "folder" | "hooks" | "summaries" | "evidence" | "fix", string> & {
+  pid: number;
+  covered: boolean;
+};
+export type Limit = Record<"host_title" | "name" | "outlook", string> &
+  Record<"percent_used" | "age_seconds", number> &
+  Record<"resets_at" | "reaches_limit_at", string | null>;
+export type Now = {
+  sessions: RunningSession[];
+  processes: Process[];
+  optimize: boolean;
+  limits: Limit[];
+  last_five_hours: PeriodRow & { session_count: number };
+};
+/** Changes the overview's choices. An empty value drops one, and Back undoes a step. */
+export type Choose = (fields: Record<string, string>, isStep?: boolean) => void;
 
 /** Where a session comes from: the server, or the file that the page is in. */
 export type Source = {

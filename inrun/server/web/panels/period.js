@@ -1,6 +1,7 @@
 // The pieces of a period's report. Each takes its part of the JSON of `inrun report --since`.
 import { html } from "../vendor/libraries.js";
 import { day, dollars, partName, percent, totalDollars, whole } from "../words.js";
+import { Tile } from "./parts.js";
 
 /** @import { Period, PeriodRow } from "../types.js" */
 
@@ -9,6 +10,15 @@ const MOST_ROWS = 8;
 /** @param {{title: string, children?: unknown}} props */
 export function Panel({ title, children }) {
   return html`<section class="card panel" aria-label=${title}><h2>${title}</h2>${children}</section>`;
+}
+
+/** @param {{before: Period["before"]}} props */
+export function Before({ before }) {
+  if (!before) return html`<${Tile} name="The period before" value="–" note="nothing to compare with" />`;
+  const change = before.change_pct;
+  const note =
+    change === null ? "" : `now ${percent(Math.abs(change) / 100)} ${change < 0 ? "lower" : "higher"}`;
+  return html`<${Tile} name="The period before" value=${totalDollars(before.cost_usd, before.lower_bound)} note=${note} />`;
 }
 
 /** @param {{chart: Period["chart"]}} props */
