@@ -77,18 +77,27 @@ def _write_history(sandbox: Sandbox) -> tuple[int, Path]:
     dice, now, requests = random.Random(0), time.time(), 0
     for number in range(_SESSIONS):
         session = str(uuid.UUID(int=dice.getrandbits(128)))
-        project, steps = f"/work/project-{dice.randrange(_PROJECTS)}", 1 + int(dice.expovariate(1 / _MEAN_REQUESTS))
+        project, steps = (
+            f"/work/project-{dice.randrange(_PROJECTS)}",
+            1 + int(dice.expovariate(1 / _MEAN_REQUESTS)),
+        )
         start = now - _DAYS * 86_400 * (1 - (number + 1) / _SESSIONS) - 10 * steps
         text = _line("user", start, project, {"content": f"Mend fault {number} of the shop"})
         text += "".join(_step(step, start + 10 * step, project) for step in range(steps))
-        path = sandbox.write(sandbox.home / f".claude/projects/{project.replace('/', '-')}/{session}.jsonl", text)
+        path = sandbox.write(
+            sandbox.home / f".claude/projects/{project.replace('/', '-')}/{session}.jsonl", text
+        )
         requests += steps
     return requests, path
 
 
 def _step(step: int, at: float, project: str) -> str:
     name = uuid.uuid4().hex[:24]
-    usage = {"cache_read_input_tokens": 20_000 + 900 * step, "cache_creation_input_tokens": 900, "output_tokens": 300}
+    usage = {
+        "cache_read_input_tokens": 20_000 + 900 * step,
+        "cache_creation_input_tokens": 900,
+        "output_tokens": 300,
+    }
     call = {"type": "tool_use", "id": name, "name": "Bash", "input": {"command": f"make part-{step}"}}
     answer = {"id": f"msg_{name}", "model": "claude-sonnet-4-5", "content": [call], "usage": usage}
     result = {"content": [{"type": "tool_result", "tool_use_id": name, "content": "Done."}]}
@@ -97,7 +106,13 @@ def _step(step: int, at: float, project: str) -> str:
 
 def _line(kind: str, at: float, project: str, message: object) -> str:
     timestamp = datetime.fromtimestamp(at, UTC).isoformat()
-    record = {"type": kind, "uuid": uuid.uuid4().hex, "timestamp": timestamp, "cwd": project, "message": message}
+    record = {
+        "type": kind,
+        "uuid": uuid.uuid4().hex,
+        "timestamp": timestamp,
+        "cwd": project,
+        "message": message,
+    }
     return json.dumps(record) + "\n"
 
 

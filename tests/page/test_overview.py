@@ -47,15 +47,18 @@ def write_history(sandbox):
     for n in range(OLD_SESSIONS):
         at, folder = -DAY * n, {"cwd": "/p/till" if n % 2 else "/p/shop"}
         transcript(f"c{n:02}", user(f"Task {n}", at, **folder), answer(f"c{n}", at + 1, output=1000 * n))
-    transcript("a1", *reading("a1", now - 2 * DAY, turns=25, gap=600, prompt=f"{MARKUP} {SECRET} {'x' * 150}"))
+    transcript(
+        "a1", *reading("a1", now - 2 * DAY, turns=25, gap=600, prompt=f"{MARKUP} {SECRET} {'x' * 150}")
+    )
     hourly = {"cache_creation": {"ephemeral_1h_input_tokens": 100_000}}
     for name, ago, usage in (("warm", 600, hourly), ("cold", 900, {})):
         written = answer(name, now - ago, usage={"cache_creation_input_tokens": 100_000, **usage})
         transcript(name, user(f"A {name} one", now - ago - 1), written)
 
-    delegation = {"type": "tool_use", "id": "t1", "name": "Task", "input": {"description": "Unrecorded"}}
+    asked = ("Help", "Leave no transcript")
+    calls = [{"type": "tool_use", "id": each, "name": "Task", "input": {"prompt": each}} for each in asked]
     title = {"type": "ai-title", "aiTitle": "Titled by Claude Code"}
-    transcript("b1", user("First words"), answer("b1", content=[delegation]), title)
+    transcript("b1", user("First words"), answer("b1", content=calls), title)
     transcript("b1", user("Help", 2), answer("b1-helper", 3), agent="helper")
     database = opencode_database(opencode_session("ses_1", opencode_prompt(), opencode_answer()))
     with closing(sqlite3.connect(database)) as db, db:
@@ -67,7 +70,9 @@ def write_history(sandbox):
     transcript("d1", user("Private", now - 5, cwd=str(private)), answer("d1", now - 4, output=10**7))
     record_a_saving(SONNET)
     with closing(Store(Folders.of_user().database)) as store:
-        store.limit_readings.add(LimitReading("claude-code", "five_hour", 80.9, time.time() + 9000, time.time(), 18_000))
+        store.limit_readings.add(
+            LimitReading("claude-code", "five_hour", 80.9, time.time() + 9000, time.time(), 18_000)
+        )
 
 
 def start_a_folded_run_with_summaries(sandbox):
@@ -103,7 +108,9 @@ def test_it_tells_what_was_spent_and_saved_and_what_next_as_the_commands_do(page
     expect(summary).to_contain_text(f"Spent${report['recorded_usd']:.2f}")
     expect(summary).to_contain_text("Saved by inrun, in all$0.30 measured")
     expect(panel(page, "Cost by day").get_by_role("listitem")).to_have_count(31)
-    expect(panel(page, "Where it went")).to_contain_text(f"Cache rebuilds${report['parts']['rebuilds']['cost_usd']:.2f}")
+    expect(panel(page, "Where it went")).to_contain_text(
+        f"Cache rebuilds${report['parts']['rebuilds']['cost_usd']:.2f}"
+    )
     expect(changes.locator(".item > .row > b")).to_have_text([each["title"] for each in report["changes"]])
     expect(panel(page, "Your plan's limits")).to_contain_text(re.compile("Claude Code, 5-hour80%Full by"))
 
@@ -120,7 +127,9 @@ def test_a_running_session_shows_its_cache_and_a_process_what_is_and_is_not_cove
     # 100,110 tokens, at $6 a million for an hour and at $3.75 for five minutes.
     expect(running.get_by_role("link")).to_have_text(
         [
-            re.compile(r"A warm onePaused 1\d min.*Cache warm for (50|4\d) min.*next prompt \$0\.60 if cold$"),
+            re.compile(
+                r"A warm onePaused 1\d min.*Cache warm for (50|4\d) min.*next prompt \$0\.60 if cold$"
+            ),
             re.compile(r"A cold onePaused.*Cache cold.*next prompt \$0\.38$"),
         ]
     )
@@ -179,7 +188,7 @@ def assert_the_row_and_its_page_agree(page, address, session, title, agents, mar
 
 def test_a_row_and_its_page_agree_on_each_host(page, served):
     for session in (
-        (session_id("b1"), "Titled by Claude Code", 2, False),
+        (session_id("b1"), "Titled by Claude Code", 2, True),
         ("ses_1", "Titled by OpenCode", 1, False),
         (rollouts.uuid(1), "Titled by Codex", 1, False),
     ):
