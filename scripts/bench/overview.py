@@ -30,7 +30,7 @@ _SECONDS_BETWEEN_STEPS = 2
 _TARGET_SECONDS, _TARGET_MEGABYTES = 1, 300
 _PATIENCE_MS = 600_000
 _IS_OPEN = f"""() => document.querySelector(".sessions [role=status]")?.textContent === "{_SESSIONS:,}"
-  && document.querySelector("tbody tr") && document.querySelector(".columns") && document.querySelector(".running")"""
+  && ["tbody tr", ".columns", ".running"].every((part) => document.querySelector(part))"""
 
 
 def measure() -> Iterator[Figure]:

@@ -1,7 +1,5 @@
 """The overview's routes: the list of sessions, a period, and the state of a cache."""
 
-import time
-
 import pytest
 
 from inrun.history.cache_state import cache_state

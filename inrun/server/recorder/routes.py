@@ -14,8 +14,8 @@ from inrun.advice.rules import advice_json
 from inrun.advice.suggest import suggest
 from inrun.errors import InrunError
 from inrun.server.recorder import parameters
-from inrun.server.recorder.long_text import read_texts
 from inrun.server.recorder.library import Library
+from inrun.server.recorder.long_text import read_texts
 from inrun.server.recorder.overview import Overview
 from inrun.server.recorder.recording import Take
 from inrun.server.recorder.scores import Scores
