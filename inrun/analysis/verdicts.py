@@ -72,7 +72,10 @@ _CRASH = re.compile(r"(?:error|exception)\b(?!.{0,200}SIGTERM)|panic:|fatal|fail
 _ANNOUNCED = re.compile(rf"{_LINE}\$ (\S.*+)", re.MULTILINE)
 _SAYS_NOTHING = re.compile(r"(?:\s*+[$>] .*+)*+\s*+(?:\([\w ]*no output\)\s*+)?")
 
-_EXIT_LINE = re.compile(r"\AExit code -?\d++\s++")
+# What a host puts before a command's own output.
+_FRAME = re.compile(
+    r"\A(?:Exit code -?\d++\s++|(?:Command|Chunk ID|Exit code|Wall time): .*?\nOutput:$)", re.DOTALL | re.MULTILINE
+)
 _ERROR_TAG = re.compile(r"</?\w{0,30}error>")
 _CAUSE_LINES = 3
 # The surest first: a test's log is full of errors that it provoked.
@@ -149,7 +152,7 @@ def is_serving(output: str) -> bool:
 
 def refusal_in(output: str) -> str:
     """Why a file tool failed. It says so first, and may go on to quote the file."""
-    first, *rest = _ERROR_TAG.sub("", output).strip().split("\n", 2)
+    first, *rest = _FRAME.sub("", _ERROR_TAG.sub("", output)).strip().split("\n", 2)
     return "\n".join([first, *rest[: first.endswith(":")]])
 
 
@@ -159,7 +162,7 @@ def says_nothing(output: str) -> bool:
 
 def cause_in(output: str) -> str:
     """The few lines that best show why a call failed, unredacted."""
-    text = _EXIT_LINE.sub("", _ERROR_TAG.sub("", _plain(output)))
+    text = _FRAME.sub("", _ERROR_TAG.sub("", _plain(output)))
     if verdict_in(text) == "passed" and (passes := list(_PASSED.finditer(text))):
         # The tests passed, so their log is not the cause.
         text = text[passes[-1].end() :].partition("\n")[2].strip() or text

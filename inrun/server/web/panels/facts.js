@@ -6,6 +6,16 @@ import { Quote } from "./long-text.js";
 
 /** @import { Call, Carried, ModelRequest, Rebuild, Run, Trim } from "../types.js" */
 
+/** Tools are named otherwise on each host. @type {Record<string, string>} */
+const KINDS = {
+  read: "reading a file",
+  write: "writing a file",
+  edit: "changing a file",
+  command: "running a command",
+  search: "searching files",
+  fetch: "asking the web",
+  instructions: "loading instructions",
+};
 /** @type {Record<string, string>} */
 const CALL_STATES = {
   running: "no result yet",
@@ -43,11 +53,12 @@ export function CallFacts({ call, carried }) {
     ? "its output shows a failure"
     : CALL_STATES[hasFailed(call) ? "failed" : call.state];
   const facts = {
+    Kind: KINDS[call.kind],
     State: `${state}${call.exit_code ? `, exit code ${call.exit_code}` : ""}`,
     Tests: call.is_test && call.outcome === "passed" && "passed",
     Took: tookOf(call),
-    Output: call.state !== "running" && (call.chars ? counted(call.chars, "character") : "none"),
-    "Its cost": carryingWords(carried),
+    Output: call.state !== "running" && (call.chars ? counted(call.chars, "character") : "no text"),
+    "Carrying it": carryingWords(carried),
     Folded:
       call.fold && `inrun left out ${counted(call.fold.chars_saved, "character")} that the model had already`,
   };
@@ -67,7 +78,7 @@ export function RunFacts({ call, run, carried }) {
       run && (run.cost_usd === null ? "not known" : totalDollars(run.cost_usd, run.lower_bound)),
     Answer: state !== "running" && (call.chars ? counted(call.chars, "character") : "none"),
     // In the background, what the parent carries for the call is only a receipt.
-    "To its parent": run && !run.background && carryingWords(carried),
+    "Carrying it": run && !run.background && carryingWords(carried),
   };
   return html`<${Facts} facts=${facts} />`;
 }

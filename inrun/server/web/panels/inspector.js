@@ -24,7 +24,7 @@ export function Inspector({ placed, layout, carrying, audit, now, source, sessio
   const carried = Object.hasOwn(carrying, event.id) ? carrying[event.id] : undefined;
   const related = useMemo(() => relatedTo(placed, layout), [placed, layout]);
   const next = layout.bySeq.get(now + 1)?.event;
-  const endsLater = event.type === "call" && event.run_state && next && (event.ended ?? Infinity) > next.at;
+  const endsLater = event.type === "call" && event.run_state && next && (event.ended ?? Infinity) >= next.at;
   return html`
     <section class="panel inspector" aria-label="Inspector">
       <div class="row">

@@ -21,6 +21,7 @@ export function Fate({ event, failure, layout, now, choose }) {
   return html`
     <p><b class=${outcome === "open" ? "bad" : "good"}>${word}</b> ${meaning}</p>
     ${failure.retries > 0 && html`<p>The coding agent tried ${counted(failure.retries + 1, "time")} in ${duration(failure.outage_seconds)}.</p>`}
+    ${!cause && html`<p class="muted">It printed nothing that shows why.</p>`}
     ${!isTheMessage && html`<${Quote} title="Why it failed" text=${cause} tone="cause" />`}
     ${
       outcome !== "open" &&
