@@ -74,13 +74,20 @@ _SAYS_NOTHING = re.compile(r"(?:\s*+[$>] .*+)*+\s*+(?:\([\w ]*no output\)\s*+)?"
 
 # What a host puts before a command's own output.
 _FRAME = re.compile(
-    r"\A(?:Exit code -?\d++\s++|(?:Command|Chunk ID|Exit code|Wall time): .*?\nOutput:$)", re.DOTALL | re.MULTILINE
+    r"\A(?:Exit code -?\d++\s++|(?:Command|Chunk ID|Exit code|Wall time): .*?\nOutput:$)",
+    re.DOTALL | re.MULTILINE,
 )
 _ERROR_TAG = re.compile(r"</?\w{0,30}error>")
 _CAUSE_LINES = 3
+_GO_REASON = r"[\w.-]++:\d++: .*+"
 # The surest first: a test's log is full of errors that it provoked.
 _CAUSES = (
-    re.compile(r"^[ \t]*+(?:--- FAIL|FAIL|\(fail\)|not ok |\d++\) test ).*+", re.MULTILINE),
+    re.compile(
+        # Go gives a test's reason on the line after its name, or with -v on the line before.
+        rf"^[ \t]*+(?:--- FAIL.*+(?:\n[ \t]++{_GO_REASON})?|{_GO_REASON}(?=\n[ \t]*+--- FAIL)"
+        r"|(?:FAIL(?!$)|\(fail\)|not ok |\d++\) test ).*+)",
+        re.MULTILINE,
+    ),
     re.compile(
         rf"{_LINE}(?:(?:vet: )?[^\s:(]++(?::\d++(?::\d++)?:|\(\d++,\d++\):) \S"
         r"|[^\s:(]++:\d++(?::\d++)?:[a-z_]++$|┃ \[[A-Z]\] |\*\* \(Mix\) "
@@ -168,7 +175,7 @@ def cause_in(output: str) -> str:
         text = text[passes[-1].end() :].partition("\n")[2].strip() or text
     for pattern in _CAUSES:
         if lines := [found[0].strip(" \t━┃") for found in islice(pattern.finditer(text), _CAUSE_LINES)]:
-            return "\n".join(dict.fromkeys(lines))
+            return "\n".join("\n".join(dict.fromkeys(lines)).split("\n")[:_CAUSE_LINES])
     return ""
 
 

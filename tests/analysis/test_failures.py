@@ -7,6 +7,7 @@ from inrun.analysis.timeline import events_of_placed, graph_of, in_order
 from inrun.analysis.timeline.audit import audit_of
 from inrun.trace import Failure
 from tests.analysis.test_handoff import SECRET, Talk
+from tests.support.rollouts import exited
 from tests.support.sessions import priced
 
 
@@ -156,3 +157,23 @@ def test_every_report_has_the_same_counts_and_an_earlier_moment_has_its_own():
 
 def test_a_cause_is_redacted():
     assert SECRET not in repr(failures(Talk().prints("./deploy", f"error: {SECRET}", 1)))
+
+
+GO_NAME, GO_REASON = "--- FAIL: TestSum (0.00s)", "    cart_test.go:9: got 3, want 4"
+
+
+@pytest.mark.parametrize(
+    ("output", "cause"),
+    [
+        (exited("sed: a.go: No such file", 1), ["sed: a.go: No such file"]),
+        ("Command: sh -c 'rg error\n'\n" + exited("", 1), []),
+        (f"{GO_NAME}\n{GO_REASON}\nFAIL", [GO_NAME, GO_REASON]),
+        (
+            f"    a_test.go:3: a log\n--- PASS: TestA\n{GO_REASON}\n{GO_NAME}\nFAIL",
+            [GO_REASON.strip(), GO_NAME],
+        ),
+    ],
+)
+def test_a_cause_is_the_reason_and_never_the_hosts_frame(output, cause):
+    [failure] = failures_of(Talk().prints("./check", output, 1).session())
+    assert failure.cause.splitlines() == cause

@@ -27,7 +27,7 @@ def a_session_of_two_days():
         return called(name, "Bash", at, "Exit code 1\n" * failed + output, failed=failed, command=line)
 
     def cached(name, at, how):
-        return answer(name, at, usage={f"cache_{how}_input_tokens": 200_000})
+        return answer(name, at, output=at // 100, usage={f"cache_{how}_input_tokens": 200_000})
 
     edit = {"file_path": "/p/shop/cart.py", "old_string": "3", "new_string": "the mended sum"}
     slips = [row for n in range(4) for row in command(f"s{n}", 10 + n, f"cat {n}", "No such file", True)]
@@ -53,6 +53,18 @@ def exported(sandbox, session):
     file = sandbox.project / "report.html"
     assert inrun(sandbox, "report", session, "--html", file).exit_code == 0
     return file
+
+
+def texts_on_the_map(page):
+    """Call it before the page opens. It gives a function that lists what has been drawn."""
+    page.add_init_script("""
+        const draw = CanvasRenderingContext2D.prototype.fillText;
+        window.drawn = [];
+        CanvasRenderingContext2D.prototype.fillText = function (...given) {
+          drawn.push(given[0]);
+          draw.apply(this, given);
+        };""")
+    return lambda: page.evaluate("drawn")
 
 
 def heading(page):
@@ -112,7 +124,7 @@ def test_a_finding_opens_its_subagent_with_the_whole_prompt_and_answer(page, lin
     inspector = panel(page, "Inspector")
     expect(heading(page)).to_have_text("Subagent: Find the bug")
     expect(inspector).to_be_in_viewport()
-    expect(inspector.locator("pre")).to_have_text(["Report the bug", REPORT.replace(SECRET, "[redacted]")])
+    expect(inspector.locator("pre")).to_have_text([REPORT.replace(SECRET, "[redacted]"), "Report the bug"])
     for words in "Statecompleted", "Took25 min", "Slow run", "could not be checked":
         expect(inspector).to_contain_text(words)
     expect(inspector).not_to_contain_text(re.compile("Async agent launched|Cut|Still running"))
@@ -124,7 +136,9 @@ def test_a_finding_opens_its_subagent_with_the_whole_prompt_and_answer(page, lin
 def test_a_rebuild_has_its_pause_and_the_one_cost_of_the_report(page, link, recorded):
     [rebuild] = recorded["report"]["rebuilds"]
     cost = f"${rebuild['cost_usd']:.2f}"
+    drawn = texts_on_the_map(page)
     page.goto(link)
+    eventually(lambda: f"{cost} rebuilt" in drawn())
     expect(page.get_by_label("Summary")).to_contain_text(f"cost {cost}")
     lead = panel(page, "What cost most").get_by_role("button", name="Cache rebuilt")
     expect(lead).to_contain_text(cost)
@@ -135,17 +149,11 @@ def test_a_rebuild_has_its_pause_and_the_one_cost_of_the_report(page, link, reco
 
 def test_times_carry_their_day_in_a_session_that_spans_days(page, link):
     first, last = (f"Mar {datetime.fromtimestamp(at).day}," for at in (NOON, NOON + 1601 + DAY))
-    page.add_init_script("""
-        const draw = CanvasRenderingContext2D.prototype.fillText;
-        window.drawn = [];
-        CanvasRenderingContext2D.prototype.fillText = function (...given) {
-          drawn.push(given[0]);
-          draw.apply(this, given);
-        };""")
+    drawn = texts_on_the_map(page)
     page.goto(link)
     expect(panel(page, "What failed")).to_contain_text(first)
     expect(page.locator("#position")).to_contain_text(last)
-    eventually(lambda: any(text.startswith(first) for text in page.evaluate("drawn")))
+    eventually(lambda: any(text.startswith(first) for text in drawn()))
     panel(page, "What cost most").get_by_role("button", name="Cache rebuilt").click()
     expect(panel(page, "Inspector")).to_contain_text(f"{last} 2026")
 
@@ -184,5 +192,5 @@ def test_real_sessions_list_every_failure_and_give_a_whole_answer(page, sandbox,
     page.goto("about:blank")
     page.goto(f"{exported(sandbox, next(corpus.rglob('4f8f5e9b*'))).as_uri()}#event=194")
     expect(panel(page, "Inspector").locator("pre")).to_have_count(2)
-    assert len(panel(page, "Inspector").locator("pre").last.text_content()) == 3852
+    assert len(panel(page, "Inspector").locator("pre").first.text_content()) == 3852
     expect(panel(page, "Subagent findings")).to_contain_text("The claims of 4 runs could not be checked")

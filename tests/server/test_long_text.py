@@ -83,9 +83,9 @@ def test_each_refusal_names_its_cause(sandbox):
 
 def test_a_secret_is_found_in_nested_arguments():
     arguments = {"edits": [{"new": "a = 1\nDB_PASSWORD=hunter2hunter2"}], "auth": {"password": "tr0ub4dor3x"}}
-    assert plain(of_the_call(*called("call-1", "mcp__db__set", 1, "ok", retries=3, **arguments)))["input"] == (
-        "retries: 3\nedits.new:\na = 1\nDB_PASSWORD=[redacted]\nauth.password: [redacted]"
-    )
+    assert plain(of_the_call(*called("call-1", "mcp__db__set", 1, "ok", retries=3, **arguments)))[
+        "input"
+    ] == ("retries: 3\nedits.new:\na = 1\nDB_PASSWORD=[redacted]\nauth.password: [redacted]")
 
 
 def test_a_text_past_the_limit_is_left_out():
@@ -96,6 +96,8 @@ def test_a_text_past_the_limit_is_left_out():
 
 def test_an_exported_answer_is_redacted_before_it_is_cut():
     start = "word " * 9997
-    transcript("a", user(), *launched(), user(notification("a1", "completed", f"{start}{SECRET} {FILLER}"), 9))
+    transcript(
+        "a", user(), *launched(), user(notification("a1", "completed", f"{start}{SECRET} {FILLER}"), 9)
+    )
     exported = texts_of_runs(load(listed()[0]))["call-1"]["answer"]
     assert exported["cut"] and exported["text"] == f"{start}[redacted] A li"

@@ -37,10 +37,10 @@ export function EventFindings({ seq, run, main }) {
 /** A run whose claims could not be checked is never among those without findings. @param {Run[]} runs */
 function verdictOn(runs) {
   const flagged = runs.filter((run) => run.findings.length).length;
-  const judged = runs.filter((run) => run.checkable || run.findings.length).length;
   const unchecked = runs.filter((run) => !run.checkable).length;
   return [
-    judged && `Findings in ${flagged} of ${counted(judged, "run")}. They are hints, not verdicts.`,
+    flagged && `Findings in ${flagged} of ${counted(runs.length, "run")}. They are hints, not verdicts.`,
+    !flagged && unchecked < runs.length && `No findings in ${counted(runs.length - unchecked, "run")}.`,
     unchecked &&
       `The claims of ${counted(unchecked, "run")} could not be checked without a whole transcript.`,
   ]

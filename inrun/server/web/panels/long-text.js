@@ -44,7 +44,7 @@ export function EventTexts({ event, isTask, source, session }) {
       isWanted = false;
       clearTimeout(timer);
     };
-  }, [askings, excerpts.at(-1)?.excerpt]);
+  }, [askings, excerpts.map(({ excerpt }) => excerpt).join()]);
 
   // A call's excerpts never hold all of its arguments.
   const hasMore = source.isLive && (event.type === "call" || excerpts.some(({ excerpt }) => isCut(excerpt)));
@@ -67,8 +67,8 @@ function excerptsOf(event, isTask) {
     case "call":
       return event.run_state
         ? [
-            { name: "prompt", title: "Its prompt", excerpt: "" },
             { name: "answer", title: "Its answer", excerpt: event.result },
+            { name: "prompt", title: "Its prompt", excerpt: "" },
           ]
         : [
             { name: "input", title: "Input", excerpt: event.target },

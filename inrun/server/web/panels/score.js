@@ -11,6 +11,15 @@ export function Score({ efficiency: { score, metrics, left_out, titles, advice }
     <section class="card panel" aria-label="Score and advice">
       <h2>Score and advice</h2>
       ${score === null && html`<p class="muted">Nothing has been billed yet.</p>`}
+      ${advice.map(
+        ({ finding, action, effect }) => html`
+        <div class="item">
+          <p><${Prose} text=${finding} /></p>
+          <p class="muted"><${Prose} text=${action} /></p>
+          <p><b>That would have saved ${continued(effect)}</b></p>
+        </div>`,
+      )}
+      ${advice.length > 0 && html`<h3 class="item">The score's parts</h3>`}
       ${Object.values(metrics).map(
         (metric) => html`
         <div class="metric">
@@ -22,13 +31,5 @@ export function Score({ efficiency: { score, metrics, left_out, titles, advice }
         </div>`,
       )}
       ${score !== null && Object.entries(left_out).map(([name, why]) => html`<p class="small muted">${titles[name]} is left out: ${why}</p>`)}
-      ${advice.map(
-        ({ finding, action, effect }) => html`
-        <div class="item">
-          <p><${Prose} text=${finding} /></p>
-          <p class="muted"><${Prose} text=${action} /></p>
-          <p><b>That would have saved ${continued(effect)}</b></p>
-        </div>`,
-      )}
     </section>`;
 }

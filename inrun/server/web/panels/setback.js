@@ -11,11 +11,12 @@ import { Related } from "./parts.js";
 export function Fate({ event, failure, layout, now, choose }) {
   const outcome = outcomeAt(event, now);
   const fixes = useMemo(() => {
-    const ids = new Set(failure.fixed_by);
+    // A command that failed can have changed files too, but it is not its own fix.
+    const ids = new Set(failure.fixed_by.filter((id) => id !== event.id));
     return ids.size ? layout.placed.filter((other) => ids.has(other.event.id)) : [];
   }, [failure, layout]);
   const passed = layout.bySeq.get(failure.passed_seq ?? 0);
-  const [word, meaning] = fateWords(event, failure, outcome, layout.bySeq.has(now + 1));
+  const [word, meaning] = fateWords(event, outcome, fixes.length > 0, layout.bySeq.has(now + 1));
   const cause = failure.cause.join("\n");
   const isTheMessage = event.type === "failure" && cause === event.text;
   return html`
@@ -31,12 +32,13 @@ export function Fate({ event, failure, layout, now, choose }) {
     }`;
 }
 
-/** @param {Call | Outage} event @param {Setback} failure @param {string} outcome @param {boolean} isPast */
-function fateWords(event, { check, fixed_by }, outcome, isPast) {
+/** @param {Call | Outage} event @param {string} outcome @param {boolean} hasFixes @param {boolean} isPast */
+function fateWords(event, outcome, hasFixes, isPast) {
+  const check = event.failure?.check;
   const isOutage = event.type === "failure";
   if (outcome === "fixed") {
     const passed = check ? "The same check, or a wider one, passed" : "It went through";
-    return ["Fixed.", `${passed} ${fixed_by.length ? "after changes" : "later, with no change recorded"}.`];
+    return ["Fixed.", `${passed} ${hasFixes ? "after changes" : "later, with no change recorded"}.`];
   }
   if (outcome === "redone")
     return ["Redone.", isOutage ? "The model answered a later request." : "Another try got past it."];
