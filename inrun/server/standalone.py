@@ -5,6 +5,7 @@ import hashlib
 import json
 import posixpath
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from inrun.analysis.timeline.texts import texts_of_runs
@@ -13,8 +14,12 @@ from inrun.settings import Folders
 from inrun.trace import Session
 
 _PAGE = Path(__file__).with_name("web")
-# The panels are worked out in Python, so the file holds them for this many earlier moments.
-_EARLIER_MOMENTS = 12
+# The panels are worked out in Python, so a file's scrubber stops only at the moments that the file holds.
+# A moment costs as much as it has events. In all they have about this many, unless that leaves too few.
+_EVENTS_TO_WORK_THROUGH = 12_000
+_LEAST_MOMENTS = 12
+# The map is drawn from the last snapshot alone.
+_PANELS = ("session", "efficiency", "audit", "handoff")
 _RELATIVE_IMPORT = re.compile(r'(?<= from ")\.\.?/[\w./-]+(?=";$)', re.MULTILINE)
 _START = 'import "inrun/main.js";'
 
@@ -52,11 +57,29 @@ def _page(name: str, content: Json) -> str:
 
 
 def _recording(view: View) -> Json:
-    count = len(view.events)
-    moments = sorted({1 + count * step // _EARLIER_MOMENTS for step in range(_EARLIER_MOMENTS)})
-    # The map is drawn from the last snapshot alone.
-    earlier = [view.until(seq).snapshot(limit=0) | {"graph": None} for seq in moments if seq < count]
-    return {"snapshot": view.snapshot(limit=count), "earlier": earlier, "texts": texts_of_runs(view.session)}
+    snapshot = view.snapshot(limit=len(view.events))
+    return {"snapshot": snapshot, "earlier": list(_earlier(view)), "texts": texts_of_runs(view.session)}
+
+
+def _earlier(view: View) -> Iterator[Json]:
+    """Each moment holds only those fields of a panel that differ from the moment before."""
+    before: Json = {name: {} for name in _PANELS}
+    for seq in _moments(len(view.events)):
+        snapshot = view.until(seq).snapshot(limit=0)
+        yield {"seq": seq} | {name: _changes(before[name], snapshot[name]) for name in _PANELS}
+        before = snapshot
+
+
+def _changes(before: Json, after: Json) -> Json:
+    return {name: value for name, value in after.items() if name not in before or before[name] != value}
+
+
+def _moments(count: int) -> Iterator[int]:
+    """Every one of a short session. In a long one they thin out, as each event changes less."""
+    seq = 1
+    while seq < count:
+        yield seq
+        seq += max(1, min(seq * count // _EVENTS_TO_WORK_THROUGH, count // _LEAST_MOMENTS))
 
 
 def _modules() -> dict[str, str]:

@@ -39,6 +39,7 @@ def recorder_app(folders: Folders, options: Options) -> web.Application:
     app.cleanup_ctx.append(api.overview.keep_the_total_fresh)
     app.add_routes(
         [
+            web.get("/ping", _in_a_thread(lambda _: {})),
             web.get("/sessions", _in_a_thread(api.sessions.page, *PARAMETERS)),
             web.get("/overview", _in_a_thread(api.overview.status)),
             web.get("/period", _in_a_thread(api.overview.period, "since")),

@@ -20,6 +20,7 @@ from inrun.server.tcp.refusals import RefusedError
 
 SLOW_CLIENT_SECONDS = 10.0
 _GETS = (
+    "/ping",
     "/sessions",
     "/overview",
     "/period",

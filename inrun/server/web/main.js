@@ -1,24 +1,27 @@
 // The frame of the page, and the choice between the overview and a session.
+import { useConnectionProblem } from "./data/connection.js";
 import { embedded, embeddedPeriod } from "./data/embedded.js";
+import { useFollowing } from "./data/following.js";
 import { useLink } from "./data/link.js";
-import { server, usePolled } from "./data/server.js";
+import { server } from "./data/server.js";
+import { nameOf } from "./heading.js";
 import { OverviewPage } from "./overview.js";
 import { Empty, Problem } from "./panels/parts.js";
 import { PeriodPage } from "./period.js";
-import { SessionPage } from "./session.js";
+import { isBeingRead, SessionPage } from "./session.js";
 import { useTheme } from "./theme.js";
-import { html, render, useRef } from "./vendor/libraries.js";
+import { html, render } from "./vendor/libraries.js";
 
-/** @import { Link, SessionRow, Sessions } from "./types.js" */
+/** @import { ChangeLink, Link } from "./types.js" */
 
-const LOOK_FOR_NEW_MILLISECONDS = 500;
 const file = embedded();
 const period = embeddedPeriod();
 
 function App() {
   const [link, change] = useLink();
   const [theme, switchTheme] = useTheme();
-  const shared = { link, change, theme };
+  const problem = useConnectionProblem(!(file || period));
+  const shared = { link, change, theme, isConnected: !problem };
 
   function page() {
     if (period) return html`<${PeriodPage} report=${period} />`;
@@ -40,24 +43,32 @@ function App() {
       </nav>
       <button class="plain" onClick=${switchTheme}>${theme === "dark" ? "Light" : "Dark"} theme</button>
     </header>
+    ${problem && html`<div class="notice"><${Problem} text=${problem} /></div>`}
     <main>${page()}</main>`;
 }
 
-/** The link's session, or else the latest. @param {{link: Link}} props */
+/** The link's session, or else the run that is at work. @param {{link: Link, change: ChangeLink}} props */
 function ServedSession(props) {
-  // A listing scores its session, which would hold up the one that the link names.
-  const route = props.link.session ? null : "/sessions?limit=1";
-  /** @type {{value?: Sessions, error?: string}} */
-  const { value, error } = usePolled(route, LOOK_FOR_NEW_MILLISECONDS);
-  const followed = useRef(/** @type {SessionRow | null} */ (null));
-  // Only a run that starts later takes over, so that two runs at once do not take turns.
-  const [latest] = value?.items ?? [];
-  if (latest && (!followed.current || latest.started > followed.current.started)) followed.current = latest;
+  const { session, error, isListed, waiting, moveOn, note } = useFollowing(props.link, isBeingRead);
 
-  const session = props.link.session ?? followed.current?.id;
-  if (session) return html`<${SessionPage} key=${session} ...${props} source=${server} session=${session} />`;
+  function showWaiting() {
+    moveOn();
+    props.change({ seq: null, event: null }, true);
+  }
+
+  if (session)
+    return html`
+      ${
+        waiting &&
+        html`
+        <p class="notice offer card row" role="status">
+          <span class="cut">A later run: <b>${nameOf(waiting)}</b></span>
+          <button class="plain" onClick=${showWaiting}>Show it</button>
+        </p>`
+      }
+      <${SessionPage} key=${session} ...${props} source=${server} session=${session} onActivity=${note} />`;
   if (error) return html`<${Problem} text=${error} />`;
-  if (!value || value.indexing) return html`<${Empty} title="Reading your history…" />`;
+  if (!isListed) return html`<${Empty} title="Reading your history…" />`;
   return html`<${Empty} title="No sessions yet">Start Claude Code, Codex or OpenCode. The run appears here as it happens.<//>`;
 }
 

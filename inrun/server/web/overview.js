@@ -1,5 +1,6 @@
 // What was spent, what inrun saved, what to change next, what runs now, and all sessions.
 
+import { useTabTitle } from "./heading.js";
 import { useAnswer, useScrollOnReturn } from "./overview/returning.js";
 import { Running } from "./overview/running.js";
 import { SessionList } from "./overview/sessions.js";
@@ -18,6 +19,7 @@ export function OverviewPage({ link: { choices }, change }) {
     const given = Object.entries({ ...choices, ...fields }).filter(([, value]) => value);
     change({ choices: Object.fromEntries(given) }, isStep);
   }
+  useTabTitle("Overview");
   const spending = useSpending(choices.period);
   /** @type {{value?: Now, error?: string}} */
   const { value: now, error } = useAnswer("/running", RUNNING_MILLISECONDS);

@@ -187,7 +187,9 @@ export type Choose = (fields: Record<string, string>, isStep?: boolean) => void;
 /** Where a session comes from: the server, or the file that the page is in. */
 export type Source = {
   isLive: boolean;
-  follow(session: string, onMessage: (message: StreamMessage) => void, onLost: () => void): () => void;
+  /** A file holds the panels of some moments only, and the page shows no others. Null if any can be asked for. */
+  moments: Panels[] | null;
+  follow(session: string, onMessage: (message: StreamMessage) => void): () => void;
   texts(session: string, event: string): Promise<Texts>;
   panels(session: string, seq: number | null): Promise<Panels>;
 };
@@ -195,10 +197,16 @@ export type Link = {
   overview: boolean;
   /** The overview's sort, filters and search. */
   choices: Record<string, string>;
+  /** Whether the user came by "Latest run", even if a moment or a choice now holds one session. */
+  follows: boolean;
   session: string | null;
   seq: number | null;
   event: number | null;
 };
+/** Back undoes a step. */
+export type ChangeLink = (fields: Partial<Link>, isStep?: boolean) => void;
+/** When a session last did something, and whether an agent had more to do then. */
+export type Activity = { session: string; at: number; isWorking: boolean };
 
 export type Totals = Record<
   | "cost"
@@ -219,24 +227,49 @@ export type Totals = Record<
   | "last",
   number
 >;
-export type Placed = { event: SessionEvent; lane: Lane; place: number };
-export type Lane = { agent: Agent; depth: number; row: number; placed: Placed[]; delegations: Placed[] };
+/** `newest` is the last in time, which a subagent's late event is not. */
+export type Tally = {
+  byAgent: Map<string, Totals>;
+  failures: SessionEvent[];
+  rebuilds: SessionEvent[];
+  newest: SessionEvent | null;
+};
+/** An event's index is its `seq` less one. */
+export type Recording = { events: SessionEvent[]; blocks: (Tally | undefined)[] };
+/** `index` is its position in the layout's `placed`. */
+export type Placed = { event: SessionEvent; lane: Lane; place: number; index: number };
+export type Lane = {
+  agent: Agent;
+  depth: number;
+  row: number;
+  placed: Placed[];
+  delegations: Placed[];
+  bySort: Map<Sort, Placed[]>;
+  /** The requests that carried its context onward. */
+  contexts: Placed[];
+};
+/** A request, with the sums of all up to it and the largest context among them. */
+export type RunningSums = Record<"place" | "usd" | "tokens" | "rebuiltUsd" | "rebuiltTokens", number> & {
+  event: ModelRequest;
+  peak: { place: number; size: number };
+};
+/** Each list is in order of time. */
 export type Layout = {
   lanes: Lane[];
-  /** In order of time. */
   placed: Placed[];
-  pauses: { seconds: number; before: Placed; after: Placed }[];
+  pauses: { seconds: number; place: number }[];
+  spent: RunningSums[];
+  byAgent: Map<string, Lane>;
   bySeq: Map<number, Placed>;
   byFile: Map<string, Placed[]>;
-  /** The playhead's place after each event, in order of `seq`. */
-  reached: number[];
 };
 export type Row = { top: number; height: number };
 export type View = { width: number; rows: Row[]; x(place: number): number; placeAt(x: number): number };
 export type Sort =
   "read" | "other" | "edit" | "delegate" | "command" | "prompt" | "removal" | "trim" | "fold" | "failed";
-export type Mark = { sort: Sort; x: number; y: number; members: Placed[] };
-export type Column = { amount: number; rebuilt: number; count: number; most: number; dearest: ModelRequest };
+export type Mark = { sort: Sort; x: number; y: number; first: Placed; count: number };
+/** Its requests are those of the layout's `spent` from `from` up to `to`. */
+export type Column = { amount: number; rebuilt: number; from: number; to: number };
 
 export type PeriodRow = { requests: number; cost_usd: number | null; lower_bound: boolean };
 type PeriodGroup = PeriodRow & { name: string; sessions: number };

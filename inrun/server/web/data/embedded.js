@@ -11,18 +11,26 @@ export function embeddedPeriod() {
 export function embedded() {
   const text = document.getElementById("recording")?.textContent;
   if (!text) return null;
-  /** @type {{snapshot: Snapshot, earlier: Panels[], texts: Record<string, Texts>}} */
+  /** @type {{snapshot: Snapshot, earlier: Record<string, object>[], texts: Record<string, Texts>}} */
   const { snapshot, earlier, texts } = JSON.parse(text);
+  /** @type {Record<string, object>} */
+  let panels = {};
+  // Each moment holds only the fields of a panel that differ from the moment before.
+  const moments = earlier.map(({ seq, ...changed }) => {
+    const whole = Object.entries(changed).map(([name, fields]) => [name, { ...panels[name], ...fields }]);
+    panels = { ...Object.fromEntries(whole), seq };
+    return /** @type {Panels} */ ({ ...snapshot, ...panels });
+  });
   /** @type {Source} */
   const source = {
     isLive: false,
+    moments: [...moments, snapshot],
     texts: async (_session, event) => texts[event] ?? {},
     follow(_session, onMessage) {
       onMessage({ type: "snapshot", ...snapshot });
       return () => {};
     },
-    panels: async (_session, seq) =>
-      (seq !== null && earlier.findLast((panels) => panels.seq <= seq)) || snapshot,
+    panels: async (_session, seq) => moments.find((moment) => moment.seq === seq) ?? snapshot,
   };
   return { source, session: snapshot.session.id };
 }

@@ -1,7 +1,7 @@
-// What the page shows, kept in the address so that a link or a reload returns to it.
-import { useEffect, useState } from "../vendor/libraries.js";
+// What the page shows, kept in the address so that a link, a reload or Back returns to it.
+import { useEffect, useRef, useState } from "../vendor/libraries.js";
 
-/** @import { Link } from "../types.js" */
+/** @import { ChangeLink, Link } from "../types.js" */
 
 // Browsers limit how often the address may change, and a scrub changes the moment on every frame.
 const SETTLE_MILLISECONDS = 150;
@@ -14,6 +14,7 @@ function read() {
   return {
     overview: fields.has("overview"),
     choices: Object.fromEntries(fields.has("overview") ? [...fields].filter(([, value]) => value) : []),
+    follows: !fields.has("session") || Boolean(history.state?.follows),
     session: fields.get("session"),
     seq: number("seq"),
     event: number("event"),
@@ -21,7 +22,7 @@ function read() {
 }
 
 /** @param {Partial<Link>} link */
-export function addressOf({ overview, choices, ...fields }) {
+export function addressOf({ overview, choices, follows, ...fields }) {
   const given = Object.entries(fields).flatMap(([name, value]) =>
     value === null ? [] : [[name, String(value)]],
   );
@@ -29,20 +30,42 @@ export function addressOf({ overview, choices, ...fields }) {
   return overview ? `#overview${chosen && `&${chosen}`}` : `#${new URLSearchParams(given)}`;
 }
 
-/** @returns {[Link, (change: Partial<Link>) => void]} */
+/** @param {"pushState" | "replaceState"} how @param {Link} link */
+function save(how, link) {
+  const kept = how === "replaceState" ? history.state : null;
+  history[how]({ ...kept, follows: link.follows }, "", addressOf(link));
+}
+
+/** @returns {[Link, ChangeLink]} */
 export function useLink() {
   const [link, setLink] = useState(read);
+  const { current: newest } = useRef({ link, timer: 0 });
+
+  /** @param {Link} next */
+  function show(next) {
+    clearTimeout(newest.timer);
+    newest.link = next;
+    setLink(next);
+  }
+
   useEffect(() => {
-    const follow = () => setLink(read());
-    addEventListener("hashchange", follow);
-    return () => removeEventListener("hashchange", follow);
+    const follow = () => show(read());
+    addEventListener("popstate", follow);
+    return () => removeEventListener("popstate", follow);
   }, []);
-  useEffect(() => {
-    const timer = setTimeout(
-      () => history.replaceState(history.state, "", addressOf(link)),
-      SETTLE_MILLISECONDS,
-    );
-    return () => clearTimeout(timer);
-  }, [link]);
-  return [link, (change) => setLink((before) => ({ ...before, ...change }))];
+
+  /** @type {ChangeLink} */
+  function change(fields, isStep = false) {
+    const before = newest.link;
+    const next = { ...before, ...fields };
+    // A moment or a choice holds the latest run only for as long as it stands.
+    if (next.follows && next.seq === null && next.event === null) next.session = null;
+    if (addressOf(next) === addressOf(before)) return;
+    show(next);
+    if (isStep) {
+      save("replaceState", before);
+      save("pushState", next);
+    } else newest.timer = setTimeout(save, SETTLE_MILLISECONDS, "replaceState", next);
+  }
+  return [link, change];
 }

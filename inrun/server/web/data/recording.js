@@ -1,15 +1,20 @@
 // The events of one session, and what they add up to at any moment.
 
-/** @import { SessionEvent, Totals } from "../types.js" */
+/** @import { Recording, SessionEvent, Tally, Totals } from "../types.js" */
+
+// Each block of events is added up once, so neither a scrub nor a new event goes through them all.
+const BLOCK = 500;
 
 /**
- * An event that comes again replaces its earlier form.
- * @param {SessionEvent[]} known @param {SessionEvent[]} arrived
+ * An event that comes again replaces its earlier form. The lists grow in place, under a new cover.
+ * @param {Recording} recording @param {SessionEvent[]} arrived @returns {Recording}
  */
-export function merged(known, arrived) {
-  if (!arrived.length) return known;
-  const bySeq = new Map([...known, ...arrived].map((event) => [event.seq, event]));
-  return [...bySeq.values()].sort((a, b) => a.seq - b.seq);
+export function record({ events, blocks }, arrived) {
+  for (const event of arrived) {
+    events[event.seq - 1] = event;
+    blocks[Math.floor((event.seq - 1) / BLOCK)] = undefined;
+  }
+  return { events, blocks };
 }
 
 /** A user's refusal or interruption is no failure, and retries are part of the first error. @param {SessionEvent} event */
@@ -45,29 +50,65 @@ export function noTotals() {
   };
 }
 
-/** @param {SessionEvent[]} events */
-export function totalsOf(events) {
-  const all = noTotals();
-  const now = events.at(-1)?.seq ?? 0;
-  /** @type {Map<string, Totals>} */
-  const byAgent = new Map();
-  for (const event of events) {
-    let own = byAgent.get(event.agent);
-    if (!own) {
-      own = noTotals();
-      byAgent.set(event.agent, own);
-    }
-    add(own, event, now);
-    add(all, event, now);
+/** What the first `count` events add up to. @param {Recording} recording @param {number} count */
+export function tallyAt({ events, blocks }, count) {
+  const tallies = [];
+  for (let start = 0; start < count; start += BLOCK) {
+    const isWhole = start + BLOCK <= count;
+    const known = isWhole ? blocks[start / BLOCK] : undefined;
+    tallies.push(known ?? tallyOf(events.slice(start, Math.min(start + BLOCK, count))));
+    if (isWhole) blocks[start / BLOCK] = tallies.at(-1);
   }
-  return { all, byAgent };
+  const sum = tallyOf([]);
+  const all = noTotals();
+  for (const { byAgent, failures, rebuilds, newest } of tallies) {
+    for (const [agent, own] of byAgent) {
+      addTotals(totalsIn(sum, agent), own);
+      addTotals(all, own);
+    }
+    sum.failures.push(...failures);
+    sum.rebuilds.push(...rebuilds);
+    sum.newest = newer(sum.newest, newest);
+  }
+  all.open = sum.failures.filter((event) => outcomeAt(event, count) === "open").length;
+  return { ...sum, all };
 }
 
-/** @param {Totals} totals @param {SessionEvent} event @param {number} now */
-function add(totals, event, now) {
+/** @param {SessionEvent[]} events */
+function tallyOf(events) {
+  /** @type {Tally} */
+  const tally = {
+    byAgent: new Map(),
+    failures: events.filter(hasFailed),
+    rebuilds: events.filter((event) => event.type === "request" && event.rebuild),
+    newest: events.reduce(newer, null),
+  };
+  for (const event of events) add(totalsIn(tally, event.agent), event);
+  return tally;
+}
+
+/** @param {SessionEvent | null} first @param {SessionEvent | null} second */
+function newer(first, second) {
+  return first && second && first.at > second.at ? first : second;
+}
+
+/** @param {Tally} tally @param {string} agent */
+function totalsIn({ byAgent }, agent) {
+  if (!byAgent.has(agent)) byAgent.set(agent, noTotals());
+  return /** @type {Totals} */ (byAgent.get(agent));
+}
+
+/** @param {Totals} totals @param {Totals} more */
+function addTotals(totals, more) {
+  const last = Math.max(totals.last, more.last);
+  for (const name of /** @type {(keyof Totals)[]} */ (Object.keys(more))) totals[name] += more[name];
+  totals.last = last;
+}
+
+/** @param {Totals} totals @param {SessionEvent} event */
+function add(totals, event) {
   totals.last = event.seq;
   if (hasFailed(event)) totals.failed++;
-  if (hasFailed(event) && outcomeAt(event, now) === "open") totals.open++;
   if (event.type === "request") {
     totals.cost += event.cost_usd ?? 0;
     totals.tokens += event.context;

@@ -1,66 +1,93 @@
 // Follows one session: its events, its latest panels, and the panels at the chosen moment.
-import { useEffect, useRef, useState } from "../vendor/libraries.js";
-import { merged } from "./recording.js";
-import { DISCONNECTED } from "./server.js";
+import { emptyLayout, withAgents, withEvents } from "../map/layout.js";
+import { useEffect, useMemo, useRef, useState } from "../vendor/libraries.js";
+import { record } from "./recording.js";
+import { Unreachable } from "./server.js";
 
-/** @import { Panels, SessionEvent, Source, StreamMessage } from "../types.js" */
+/** @import { Layout, Panels, Recording, Source, StreamMessage } from "../types.js" */
 
-/** @typedef {{events: SessionEvent[], opening: Panels | null, changes: number, error: string}} Followed */
+/** @typedef {{recording: Recording, layout: Layout, opening: Panels | null, changes: number, error: string}} Followed */
 
 const REST_MILLISECONDS = 200;
 
-/** @param {Source} source @param {string} session @param {number | null} seq */
-export function useSession(source, session, seq) {
-  const [followed, setFollowed] = useState(
-    /** @type {Followed} */ ({ events: [], opening: null, changes: 0, error: "" }),
-  );
-  useEffect(
-    () =>
-      source.follow(
-        session,
-        (message) => setFollowed((before) => after(before, message)),
-        () => setFollowed((before) => ({ ...before, error: DISCONNECTED })),
-      ),
-    [source, session],
-  );
-  const { events, opening, changes, error } = followed;
-  const latest = useNewest(changes || null, () => source.panels(session, null)) ?? opening;
-  const past = useNewest(opening && seq, () => source.panels(session, seq));
-  return { events, error, latest, panels: seq === null ? latest : (past ?? latest) };
+/** @returns {Followed} */
+function nothing() {
+  return {
+    recording: { events: [], blocks: [] },
+    layout: emptyLayout(),
+    opening: null,
+    changes: 0,
+    error: "",
+  };
 }
 
-/** @param {Followed} before @param {StreamMessage} message @returns {Followed} */
+/** @param {Source} source @param {string} session @param {number | null} seq */
+export function useSession(source, session, seq) {
+  const [followed, setFollowed] = useState(nothing);
+  useEffect(() => {
+    let state = followed;
+    return source.follow(session, (message) => {
+      state = after(state, message);
+      setFollowed(state);
+    });
+  }, [source, session]);
+  const { recording, opening, changes, error } = followed;
+  const latest = useNewest(changes > 0, [changes], () => source.panels(session, null)) ?? opening;
+  // Each new connection asks again, since the session may have changed in between.
+  const asked = useNewest(Boolean(opening && seq), [opening, seq], () => source.panels(session, seq));
+  const past = source.moments?.find((panels) => panels.seq === seq) ?? asked;
+  const layout = useMemo(
+    () => withAgents(followed.layout, latest?.graph.agents ?? []),
+    [followed.layout, latest],
+  );
+  return { recording, layout, error, latest, panels: seq === null ? latest : (past ?? latest) };
+}
+
+/** Uses up `before`, whose lists grow in place. @param {Followed} before @param {StreamMessage} message @returns {Followed} */
 function after(before, message) {
   if (message.type === "error") return { ...before, error: message.error };
   const changes = before.opening ? before.changes + 1 : 0;
-  if (message.type === "events") return { ...before, changes, events: merged(before.events, message.items) };
-  const kept = before.events.filter((event) => event.seq <= message.seq);
-  return { events: merged(kept, message.events.items), opening: message, changes, error: "" };
+  if (message.type === "events") return { ...grown(before, message.items), changes };
+  const { events } = before.recording;
+  const kept = message.seq < events.length ? grown(nothing(), events.slice(0, message.seq)) : before;
+  return { ...grown(kept, message.events.items), opening: message, changes, error: "" };
+}
+
+/** @param {Followed} before @param {Recording["events"]} arrived */
+function grown(before, arrived) {
+  return {
+    ...before,
+    recording: record(before.recording, arrived),
+    layout: withEvents(before.layout, arrived),
+  };
 }
 
 /**
- * Asks whenever `key` changes, but one at a time: of the keys that pass meanwhile, only the last is asked for.
- * @param {number | null} key @param {() => Promise<Panels>} ask
+ * Asks whenever `keys` change, but one at a time: of the keys that pass meanwhile, only the last are asked for.
+ * @param {boolean} isWanted @param {unknown[]} keys @param {() => Promise<Panels>} ask
  */
-function useNewest(key, ask) {
+function useNewest(isWanted, keys, ask) {
   const [answer, setAnswer] = useState(/** @type {Panels | null} */ (null));
   const { current: queue } = useRef({ isBusy: false, next: /** @type {typeof ask | null} */ (null) });
 
   async function drain() {
     queue.isBusy = true;
     while (queue.next) {
-      const asked = queue.next();
-      queue.next = null;
-      // The stream reports what is wrong, and the panels say which moment they show.
-      await asked.then(setAnswer, () => {});
+      const asking = queue.next;
+      // What else is wrong, the stream reports, and the panels say which moment they show.
+      const isLost = await asking().then(setAnswer, (error) => error instanceof Unreachable);
+      if (!isLost && queue.next === asking) queue.next = null;
       await new Promise((resolve) => setTimeout(resolve, REST_MILLISECONDS));
     }
     queue.isBusy = false;
   }
 
   useEffect(() => {
-    queue.next = key === null ? null : ask;
+    queue.next = isWanted ? ask : null;
     if (!queue.isBusy && queue.next) drain();
-  }, [key]);
+    return () => {
+      queue.next = null;
+    };
+  }, keys);
   return answer;
 }

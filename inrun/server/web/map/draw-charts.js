@@ -1,8 +1,9 @@
 // Draws context size, cost and the clock under the lanes, on their axis.
-import { bisectLeft } from "../vendor/libraries.js";
 import { clockOf, compact, counted, dollars, duration, titleOf } from "../words.js";
+import { groupsInView, indexAt, onePerPixel, rangeInView } from "./in-view.js";
+import { contextOf, NOTHING_SPENT } from "./layout.js";
 
-/** @import { Column, Layout, View } from "../types.js" */
+/** @import { Column, Layout, ModelRequest, View } from "../types.js" */
 /** @import { Pen } from "./pen.js" */
 
 export const CHART_HEIGHT = 58;
@@ -10,32 +11,38 @@ export const CHARTS_HEIGHT = 2 * CHART_HEIGHT + 24;
 export const COLUMN_PIXELS = 6;
 const HEADROOM = 16;
 const TICK_PIXELS = 130;
+const MOST_PAUSES = 200;
 
 /**
  * What was spent in each column of the view: dollars, or tokens where nothing has a price.
  * @param {Layout} layout @param {View} view
  */
-export function spendingOf(layout, view) {
-  const isPriced = layout.placed.some(({ event }) => event.type === "request" && event.cost_usd);
+export function spendingOf({ spent }, view) {
+  const isPriced = Boolean(spent.at(-1)?.usd);
+  const columnAt = (/** @type {number} */ x) => Math.floor(x / COLUMN_PIXELS);
   /** @type {Map<number, Column>} */
   const columns = new Map();
-  for (const { event, place } of layout.placed) {
-    const x = view.x(place);
-    if (event.type !== "request" || x < 0 || x > view.width) continue;
-    const index = Math.floor(x / COLUMN_PIXELS);
-    const column = columns.get(index) ?? { amount: 0, rebuilt: 0, count: 0, most: -1, dearest: event };
-    const amount = isPriced ? (event.cost_usd ?? 0) : event.context;
-    column.amount += amount;
-    column.rebuilt += (isPriced ? event.rebuild?.cost_usd : event.rebuild?.tokens) ?? 0;
-    column.count++;
-    if (amount > column.most) [column.most, column.dearest] = [amount, event];
-    columns.set(index, column);
+  for (const { from, to } of groupsInView(spent, view, (x) => (columnAt(x) + 1) * COLUMN_PIXELS)) {
+    const [before, last] = [spent[from - 1] ?? NOTHING_SPENT, spent[to - 1]];
+    const amount = isPriced ? last.usd - before.usd : last.tokens - before.tokens;
+    const rebuilt = isPriced
+      ? last.rebuiltUsd - before.rebuiltUsd
+      : last.rebuiltTokens - before.rebuiltTokens;
+    const x = view.x(spent[from].place);
+    if (x >= 0 && x <= view.width) columns.set(columnAt(x), { amount, rebuilt, from, to });
   }
-  return { columns, inWords: isPriced ? dollars : (/** @type {number} */ n) => `${compact(n)} tokens` };
+  const amountOf = (/** @type {ModelRequest} */ event) => (isPriced ? (event.cost_usd ?? 0) : event.context);
+  return {
+    columns,
+    inWords: isPriced ? dollars : (/** @type {number} */ n) => `${compact(n)} tokens`,
+    dearestIn: (/** @type {Column} */ { from, to }) =>
+      spent.slice(from, to).reduce((a, b) => (amountOf(b.event) > amountOf(a.event) ? b : a)).event,
+  };
 }
 
-/** A rebuild is named with its own cost, never its request's. @param {Column} column @param {(amount: number) => string} inWords */
-export function columnWords({ amount, rebuilt, count, dearest }, inWords) {
+/** A rebuild is named with its own cost, never its request's. @param {Column} column @param {ModelRequest} dearest @param {(amount: number) => string} inWords */
+export function columnWords({ amount, rebuilt, from, to }, dearest, inWords) {
+  const count = to - from;
   if (count === 1) return `${inWords(dearest.rebuild ? rebuilt : amount)} · ${titleOf(dearest)}`;
   const all = `${inWords(amount)} · ${counted(count, "request")}`;
   return rebuilt ? `${all}, of which ${inWords(rebuilt)} rebuilt the cache` : all;
@@ -51,19 +58,16 @@ export function drawCharts(pen, view, layout, spending) {
 
 /** @param {Pen} pen @param {View} view @param {Layout} layout */
 function drawContext(pen, view, layout) {
-  const series = layout.lanes.map((lane) =>
-    lane.placed.flatMap(({ event, place }) =>
-      event.type === "request" && !event.side && event.context
-        ? [{ x: view.x(place), size: event.context }]
-        : [],
-    ),
-  );
-  const peak = series.flat().reduce((a, b) => (b.size > a.size ? b : a), { x: 0, size: 0 });
+  const { peak } = layout.spent.at(-1) ?? NOTHING_SPENT;
   if (!peak.size) return;
-  for (const [row, points] of series.entries()) {
+  for (const { row, contexts } of layout.lanes) {
+    const points = onePerPixel(contexts, view).map(({ event, place }) => ({
+      x: view.x(place),
+      size: contextOf(event),
+    }));
     if (!points.length) continue;
     const line = pen.begin(row ? "muted" : "read", { width: row ? 1 : 1.5, alpha: row ? 0.6 : 1 });
-    for (const { x, size } of thinned(points)) {
+    for (const { x, size } of points) {
       line.lineTo(x, CHART_HEIGHT - (size / peak.size) * (CHART_HEIGHT - HEADROOM));
     }
     line.stroke();
@@ -73,12 +77,7 @@ function drawContext(pen, view, layout) {
     line.globalAlpha = 0.12;
     line.fill();
   }
-  labelPeak(pen, view, `${compact(peak.size)} tokens`, peak.x, HEADROOM / 2);
-}
-
-/** One point for each pixel is enough. @param {{x: number, size: number}[]} points */
-function thinned(points) {
-  return points.filter(({ x }, index) => Math.floor(x) !== Math.floor(points[index + 1]?.x));
+  labelPeak(pen, view, `${compact(peak.size)} tokens`, view.x(peak.place), HEADROOM / 2);
 }
 
 /** @param {Pen} pen @param {View} view @param {ReturnType<typeof spendingOf>} spending */
@@ -108,19 +107,16 @@ function labelPeak(pen, view, text, x, y) {
 
 /** The longest pauses are named first; clock times take the room that is left. @param {Pen} pen @param {View} view @param {Layout} layout */
 function drawClock(pen, view, layout) {
-  /** @type {number[]} */
-  const taken = [];
   /** @param {string} text @param {number} x @param {string} colour */
   function label(text, x, colour) {
-    if (x < 28 || x > view.width - 28 || taken.some((other) => Math.abs(other - x) < 76)) return;
-    taken.push(x);
-    pen.begin("branch").fillRect(x, 2 * CHART_HEIGHT, 1, 4);
-    pen.text(text, x, 2 * CHART_HEIGHT + 14, colour, "center");
+    const margin = pen.widthOf(text) / 2;
+    if (x < margin || x > view.width - margin) return;
+    if (pen.text(text, x, 2 * CHART_HEIGHT + 14, colour, "center"))
+      pen.begin("branch").fillRect(x, 2 * CHART_HEIGHT, 1, 4);
   }
-  for (const { seconds, before, after } of layout.pauses
-    .toSorted((a, b) => b.seconds - a.seconds)
-    .slice(0, 200)) {
-    const x = view.x((before.place + after.place) / 2);
+  const pauses = layout.pauses.slice(...rangeInView(layout.pauses, view));
+  for (const { seconds, place } of pauses.sort((a, b) => b.seconds - a.seconds).slice(0, MOST_PAUSES)) {
+    const x = view.x(place);
     const cut = pen.begin("branch", { dash: [2, 3] });
     cut.moveTo(x, 0);
     cut.lineTo(x, 2 * CHART_HEIGHT);
@@ -128,9 +124,8 @@ function drawClock(pen, view, layout) {
     label(`${duration(seconds)} idle`, x, "text");
   }
   const clock = clockOf(layout);
-  const places = layout.placed.map((placed) => placed.place);
   for (let x = 30; x < view.width; x += TICK_PIXELS) {
-    const placed = layout.placed[bisectLeft(places, view.placeAt(x))];
+    const placed = layout.placed[indexAt(layout.placed, view, x)];
     if (placed?.event.at) label(clock(placed.event.at), view.x(placed.place), "muted");
   }
 }

@@ -1,13 +1,14 @@
 // Draws the lanes, from the back to the front.
 import { shortTarget } from "../words.js";
+import { onePerPixel, rangeInView } from "./in-view.js";
 import { filesOf } from "./layout.js";
 import { heightOf, sortOf } from "./marks.js";
 
 /** @import { Lane, Layout, Loop, Mark, Placed, View } from "../types.js" */
 /** @import { Pen } from "./pen.js" */
 
-// With more marks in view than this, the links of all files would be a haze; only the chosen file's show.
-const MOST_MARKS_LINKED = 120;
+// With more events in view than this, the links of all files would be a haze; only the chosen file's show.
+const MOST_EVENTS_LINKED = 400;
 const LOWEST_LANE_WITH_LABELS = 44;
 const LONGEST_LABEL = 26;
 
@@ -17,18 +18,19 @@ const LONGEST_LABEL = 26;
  */
 export function drawLanes(pen, view, { layout, loops, marks, chosen }) {
   for (const lane of layout.lanes) drawLane(pen, view, lane);
-  for (const loop of loops) drawLoop(pen, view, layout, loop);
-  if (marks.length <= MOST_MARKS_LINKED) {
-    for (const touches of layout.byFile.values()) drawLinks(pen, view, touches, { alpha: 0.22, width: 1 });
+  drawLoops(pen, view, layout, loops);
+  const [from, to] = rangeInView(layout.placed, view);
+  const linked = to - from <= MOST_EVENTS_LINKED ? layout.placed.slice(from, to) : [];
+  for (const path of new Set(linked.flatMap(({ event }) => filesOf(event)))) {
+    drawLinks(pen, view, layout.byFile.get(path) ?? [], { alpha: 0.22, width: 1 });
   }
   for (const path of chosen ? filesOf(chosen.event) : []) {
     drawLinks(pen, view, layout.byFile.get(path) ?? [], { alpha: 0.9, width: 1.5 });
   }
-  for (const { sort, x, y, members } of marks) {
-    const { event } = members[0];
-    const isOpen =
-      members.length === 1 && event.type === "call" && ["running", "stopped"].includes(event.state);
-    pen.shape(sort, x, y, sizeOf(view, members[0].lane, members.length), isOpen);
+  for (const { sort, x, y, first, count } of marks) {
+    const { event, lane } = first;
+    const isOpen = count === 1 && event.type === "call" && ["running", "stopped"].includes(event.state);
+    pen.shape(sort, x, y, sizeOf(view, lane, count), isOpen);
   }
   drawLabels(pen, view, marks);
   if (chosen) {
@@ -75,31 +77,39 @@ function drawLane(pen, view, lane) {
   else if (!lane.placed.length) pen.text("no transcript", end + 5, y);
 }
 
-/** @param {Pen} pen @param {View} view @param {Layout} layout @param {Loop} loop */
-function drawLoop(pen, view, layout, loop) {
-  const failed = layout.bySeq.get(loop.failed[0]);
-  const last = layout.bySeq.get(loop.passed ?? loop.failed.at(-1) ?? 0);
-  if (!failed || !last) return;
-  const left = view.x(failed.place) - 9;
-  const right = view.x(last.place) + 9;
-  const band = pen.begin("loop", { alpha: 0.17 });
-  const { top, height } = view.rows[failed.lane.row];
-  band.roundRect(left, top + 1, right - left, height - 3, 5);
-  band.fill();
-  // Where the whole loop is one spot, a ring would only hide its failure.
-  if (loop.passed === null || right - left < 26) return;
-  const ring = pen.begin("good", { width: 2 });
-  ring.arc(...pointOf(view, last), sizeOf(view, last.lane, 1) + 3.5, 0, 2 * Math.PI);
-  ring.stroke();
+/** @param {Pen} pen @param {View} view @param {Layout} layout @param {Loop[]} loops in the order of their starts */
+function drawLoops(pen, view, layout, loops) {
+  /** How far each lane is coloured. Bands on top of each other would hide the marks. @type {Map<Lane, number>} */
+  const coloured = new Map();
+  for (const loop of loops) {
+    const failed = layout.bySeq.get(loop.failed[0]);
+    const last = layout.bySeq.get(loop.passed ?? loop.failed.at(-1) ?? 0);
+    if (!failed || !last) continue;
+    const [left, right] = [view.x(failed.place) - 9, view.x(last.place) + 9];
+    if (right < 0 || left > view.width) continue;
+    const start = Math.max(left, coloured.get(failed.lane) ?? left);
+    if (right >= start + 9) {
+      const band = pen.begin("loop", { alpha: 0.17 });
+      const { top, height } = view.rows[failed.lane.row];
+      band.roundRect(start, top + 1, right - start, height - 3, start === left ? 5 : 0);
+      band.fill();
+      coloured.set(failed.lane, right);
+    }
+    // Where the whole loop is one spot, a ring would only hide its failure.
+    if (loop.passed === null || right - left < 26) continue;
+    const ring = pen.begin("good", { width: 2 });
+    ring.arc(...pointOf(view, last), sizeOf(view, last.lane, 1) + 3.5, 0, 2 * Math.PI);
+    ring.stroke();
+  }
 }
 
-/** @param {Pen} pen @param {View} view @param {Placed[]} touches @param {{alpha: number, width: number}} style */
-function drawLinks(pen, view, touches, style) {
+/** @param {Pen} pen @param {View} view @param {Placed[]} all @param {{alpha: number, width: number}} style */
+function drawLinks(pen, view, all, style) {
+  const touches = onePerPixel(all, view);
   const links = pen.begin("read", style);
   for (let i = 1; i < touches.length; i++) {
     const [fromX, fromY] = pointOf(view, touches[i - 1]);
     const [toX, toY] = pointOf(view, touches[i]);
-    if (toX < 0 || fromX > view.width) continue;
     const lift = Math.min((toX - fromX) / 5, view.rows[touches[i].lane.row].height / 5);
     links.moveTo(fromX, fromY);
     links.quadraticCurveTo((fromX + toX) / 2, (fromY + toY) / 2 - lift, toX, toY);
@@ -111,14 +121,14 @@ function drawLinks(pen, view, touches, style) {
 function drawLabels(pen, view, marks) {
   for (const track of Map.groupBy(marks, (mark) => mark.y).values()) {
     track.sort((a, b) => a.x - b.x);
-    for (const [index, { x, y, members, sort }] of track.entries()) {
-      const { event, lane } = members[0];
+    for (const [index, { x, y, first, count, sort }] of track.entries()) {
+      const { event, lane } = first;
       const room = (track[index + 1]?.x ?? view.width) - x - 20;
       if (view.rows[lane.row].height < LOWEST_LANE_WITH_LABELS) break;
       // The label of a subagent's lane already says what it was asked.
       if (room < 14 || sort === "delegate" || (sort === "prompt" && lane.depth)) continue;
       const name = event.type === "call" ? shortTarget(event) : "text" in event ? event.text : event.cause;
-      const label = fitted(pen, members.length > 1 ? `×${members.length}` : name.split("\n", 1)[0], room);
+      const label = fitted(pen, count > 1 ? `×${count}` : name.split("\n", 1)[0], room);
       if (!label) continue;
       const isOnLine = y === heightOf(view, lane, null);
       pen.text(label, x + 11, isOnLine ? y - 9 : y, sort === "failed" ? "failed" : "muted");

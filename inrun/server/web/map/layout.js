@@ -1,6 +1,8 @@
-// Where each event lies, whatever the zoom: its lane, and its place on the axis from 0 to 1.
+// Where each event lies, whatever the zoom: its lane, and its place on the axis.
+// The lists grow in place, so that a new event costs the same in any session. Each change gives a new cover.
+import { sortOf } from "./marks.js";
 
-/** @import { Agent, Lane, Layout, Placed, SessionEvent } from "../types.js" */
+/** @import { Agent, Lane, Layout, ModelRequest, Placed, SessionEvent } from "../types.js" */
 
 const IDLE_SECONDS = 300;
 // Every event gets a step, and a pause adds only its logarithm, so that a night off cannot squash the work.
@@ -9,39 +11,30 @@ const LONGEST_PAUSE = 4;
 // A young session grows from the left, and is not stretched over the whole width.
 const SHORTEST_AXIS = 24;
 
-/** @param {SessionEvent[]} events @param {Agent[]} agents @returns {Layout} */
-export function layOut(events, agents) {
-  const lanes = lanesOf(events, agents);
-  const laneOf = new Map(lanes.map((lane) => [lane.agent.id, lane]));
-  /** @type {Layout} */
-  const layout = { lanes, placed: [], pauses: [], bySeq: new Map(), byFile: new Map(), reached: [] };
-  const inTime = events.toSorted((a, b) => a.at - b.at || a.seq - b.seq);
-  let length = 0;
-  for (const [index, event] of inTime.entries()) {
-    const pause = index ? event.at - inTime[index - 1].at : 0;
-    length += STEP + Math.min(Math.log1p(pause) / 2, LONGEST_PAUSE);
-    const lane = /** @type {Lane} */ (laneOf.get(event.agent));
-    const placed = { event, lane, place: length };
-    if (pause >= IDLE_SECONDS && inTime[index - 1].at) {
-      layout.pauses.push({ seconds: pause, before: layout.placed[index - 1], after: placed });
-    }
-    layout.placed.push(placed);
-    layout.bySeq.set(event.seq, placed);
-    lane.placed.push(placed);
-    for (const path of filesOf(event)) {
-      if (!layout.byFile.get(path)?.push(placed)) layout.byFile.set(path, [placed]);
-    }
-    const child = event.type === "call" && event.child ? laneOf.get(event.child) : undefined;
-    child?.delegations.push(placed);
-  }
-  for (const placed of layout.placed) placed.place /= Math.max(length + STEP, SHORTEST_AXIS);
-  // A subagent's events can be recorded late, but the playhead never moves back.
-  let reached = 0;
-  layout.reached = events.map((event) => {
-    reached = Math.max(reached, layout.bySeq.get(event.seq)?.place ?? 0);
-    return reached;
-  });
-  return layout;
+export const NOTHING_SPENT = {
+  usd: 0,
+  tokens: 0,
+  rebuiltUsd: 0,
+  rebuiltTokens: 0,
+  peak: { place: 0, size: 0 },
+};
+
+/** @returns {Layout} */
+export function emptyLayout() {
+  return {
+    lanes: [],
+    placed: [],
+    pauses: [],
+    spent: [],
+    byAgent: new Map(),
+    bySeq: new Map(),
+    byFile: new Map(),
+  };
+}
+
+/** @param {Layout} layout */
+export function lengthOf(layout) {
+  return Math.max((layout.placed.at(-1)?.place ?? 0) + STEP, SHORTEST_AXIS);
 }
 
 /** @param {SessionEvent} event */
@@ -50,28 +43,141 @@ export function filesOf(event) {
 }
 
 /**
- * Each agent follows its parent.
- * @param {SessionEvent[]} events @param {Agent[]} agents
+ * What lies after a late or changed event is taken off and laid again. That is seldom much.
+ * @param {Layout} layout @param {SessionEvent[]} arrived @returns {Layout}
  */
-function lanesOf(events, agents) {
-  const known = new Map(agents.map((agent) => [agent.id, agent]));
-  // An event can arrive before the graph names its agent.
-  for (const { agent: id } of events) {
-    if (!known.has(id)) known.set(id, { id, parent: null, label: id, type: "", state: "running" });
+export function withEvents(layout, arrived) {
+  /** @type {Map<number, SessionEvent>} */
+  const waiting = new Map();
+  let kept = layout.placed.length;
+  for (const event of arrived) {
+    const known = layout.bySeq.get(event.seq);
+    if (known && liesAlike(known.event, event)) {
+      known.event = event;
+      continue;
+    }
+    waiting.set(event.seq, event);
+    if (known) kept = Math.min(kept, known.index);
+    while (kept && inTime(layout.placed[kept - 1].event, event) > 0) kept--;
   }
-  const children = Map.groupBy(known.values(), (agent) => agent.parent);
-  /** @type {Map<string, Lane>} */
-  const lanes = new Map();
+  while (layout.placed.length > kept) {
+    const event = takeOffLast(layout);
+    if (!waiting.has(event.seq)) waiting.set(event.seq, event);
+  }
+  for (const event of [...waiting.values()].sort(inTime)) append(layout, event);
+  return { ...layout };
+}
+
+/** Names the lanes, and puts each below its parent's. @param {Layout} layout @param {Agent[]} agents @returns {Layout} */
+export function withAgents(layout, agents) {
+  for (const agent of agents) laneOf(layout, agent.id).agent = agent;
+  const named = agents.map(({ id }) => laneOf(layout, id));
+  const others = [...layout.byAgent.values()].filter((lane) => lane.placed.length || lane.delegations.length);
+  const all = new Set([...named, ...others]);
+  const children = Map.groupBy(all, (lane) => lane.agent.parent);
+  /** @type {Set<Lane>} */
+  const lanes = new Set();
   // A stack, since a chain of agents can be deeper than the browser's own.
-  const waiting = [...(children.get(null) ?? []), ...known.values()]
-    .map((agent) => ({ agent, depth: 0 }))
-    .reverse();
+  const waiting = [...(children.get(null) ?? []), ...all].map((lane) => ({ lane, depth: 0 })).reverse();
   for (let next = waiting.pop(); next; next = waiting.pop()) {
-    const { agent, depth } = next;
-    if (lanes.has(agent.id)) continue;
-    lanes.set(agent.id, { agent, depth, row: lanes.size, placed: [], delegations: [] });
-    for (const child of children.get(agent.id)?.toReversed() ?? [])
-      waiting.push({ agent: child, depth: depth + 1 });
+    const { lane, depth } = next;
+    if (lanes.has(lane)) continue;
+    [lane.depth, lane.row] = [depth, lanes.size];
+    lanes.add(lane);
+    for (const child of children.get(lane.agent.id)?.toReversed() ?? [])
+      waiting.push({ lane: child, depth: depth + 1 });
   }
-  return [...lanes.values()];
+  return { ...layout, lanes: [...lanes] };
+}
+
+/** @param {SessionEvent} a @param {SessionEvent} b */
+function inTime(a, b) {
+  return a.at - b.at || a.seq - b.seq;
+}
+
+/** A request never does, since the sums after it hold its usage. @param {SessionEvent} a @param {SessionEvent} b */
+function liesAlike(a, b) {
+  const spot = (/** @type {SessionEvent} */ event) =>
+    JSON.stringify([event.type, event.at, event.agent, sortOf(event), filesOf(event), childOf(event)]);
+  return a.type !== "request" && spot(a) === spot(b);
+}
+
+/** @param {SessionEvent} event */
+function childOf(event) {
+  return event.type === "call" ? event.child : null;
+}
+
+/** @param {Layout} layout @param {SessionEvent} event */
+function append(layout, event) {
+  const last = layout.placed.at(-1);
+  const seconds = last ? event.at - last.event.at : 0;
+  const place = (last?.place ?? 0) + STEP + Math.min(Math.log1p(seconds) / 2, LONGEST_PAUSE);
+  const placed = { event, lane: laneOf(layout, event.agent), place, index: layout.placed.length };
+  for (const list of listsOf(layout, placed)) list.push(placed);
+  layout.bySeq.set(event.seq, placed);
+  if (seconds >= IDLE_SECONDS && last?.event.at)
+    layout.pauses.push({ seconds, place: (last.place + place) / 2 });
+  if (event.type === "request") spend(layout, event, place);
+}
+
+/** @param {Layout} layout */
+function takeOffLast(layout) {
+  const placed = layout.placed[layout.placed.length - 1];
+  for (const list of listsOf(layout, placed)) list.pop();
+  if ((layout.pauses.at(-1)?.place ?? 0) > (layout.placed.at(-1)?.place ?? 0)) layout.pauses.pop();
+  if (placed.event.type === "request") layout.spent.pop();
+  return placed.event;
+}
+
+/** Those that it belongs in. @param {Layout} layout @param {Placed} placed */
+function listsOf(layout, { event, lane }) {
+  const lists = [layout.placed, lane.placed];
+  const [sort, child] = [sortOf(event), childOf(event)];
+  if (sort) lists.push(listIn(lane.bySort, sort));
+  if (child) lists.push(laneOf(layout, child).delegations);
+  if (contextOf(event)) lists.push(lane.contexts);
+  for (const path of filesOf(event)) lists.push(listIn(layout.byFile, path));
+  return lists;
+}
+
+/** 0 unless it carried its agent's context onward. @param {SessionEvent} event */
+export function contextOf(event) {
+  return event.type === "request" && !event.side ? event.context : 0;
+}
+
+/** @param {Layout} layout @param {ModelRequest} event @param {number} place */
+function spend({ spent }, event, place) {
+  const { usd, tokens, rebuiltUsd, rebuiltTokens, peak } = spent.at(-1) ?? NOTHING_SPENT;
+  spent.push({
+    event,
+    place,
+    usd: usd + (event.cost_usd ?? 0),
+    tokens: tokens + event.context,
+    rebuiltUsd: rebuiltUsd + (event.rebuild?.cost_usd ?? 0),
+    rebuiltTokens: rebuiltTokens + (event.rebuild?.tokens ?? 0),
+    peak: contextOf(event) > peak.size ? { place, size: event.context } : peak,
+  });
+}
+
+/** @template Key @param {Map<Key, Placed[]>} lists @param {Key} key */
+function listIn(lists, key) {
+  if (!lists.has(key)) lists.set(key, []);
+  return /** @type {Placed[]} */ (lists.get(key));
+}
+
+/** An event can arrive before the graph names its agent. @param {Layout} layout @param {string} id */
+function laneOf({ byAgent }, id) {
+  if (!byAgent.has(id)) {
+    const agent = { id, parent: null, label: id, type: "", state: "running" };
+    byAgent.set(id, {
+      agent,
+      depth: 0,
+      row: 0,
+      placed: [],
+      delegations: [],
+      bySort: new Map(),
+      contexts: [],
+    });
+  }
+  return /** @type {Lane} */ (byAgent.get(id));
 }

@@ -16,6 +16,7 @@ import { Legend } from "./legend.js";
 import { markAt, marksOf, SORTS, sortOf } from "./marks.js";
 import { Pen } from "./pen.js";
 import { rowsOf } from "./rows.js";
+import { useStepping } from "./stepping.js";
 import { useView } from "./use-view.js";
 
 /** @import { Layout, Loop, Placed, Totals } from "../types.js" */
@@ -24,10 +25,12 @@ import { useView } from "./use-view.js";
 const HEIGHT_OF_THE_REST = 385;
 const ZOOM_STEP = 2;
 const ZOOM_INTO_GROUP = 5;
+const REACH_OF_A_MOUSE = 12;
+const REACH_OF_A_FINGER = 24;
 
 /**
- * @param {{layout: Layout, loops: Loop[], totals: Map<string, Totals>, playhead: number | null, theme: string,
- *   chosen: Placed | undefined, choose: (seq: number | null) => void, children: unknown}} props
+ * @param {{layout: Layout, loops: Loop[], totals: Map<string, Totals>, playhead: Placed | undefined, theme: string,
+ *   chosen: Placed | undefined, choose: (seq: number | null, isStep?: boolean) => void, children: unknown}} props
  */
 export function SessionMap({ layout, loops, totals, playhead, theme, chosen, choose, children }) {
   const surface = useRef(/** @type {HTMLElement | null} */ (null));
@@ -43,7 +46,8 @@ export function SessionMap({ layout, loops, totals, playhead, theme, chosen, cho
     room,
     rows.reduce((sum, row) => sum + row.height, 0),
   );
-  const { view, isZoomed, zoomBy, fit, reveal } = useView(surface, layout.placed.length, rows);
+  const { view, isZoomed, zoomBy, panBy, fit, reveal } = useView(surface, layout, rows);
+  const { along, across } = useStepping(layout, chosen, playhead);
   const marks = useMemo(() => marksOf(layout.lanes, view), [layout, view]);
   const spending = useMemo(() => spendingOf(layout, view), [layout, view]);
 
@@ -66,67 +70,54 @@ export function SessionMap({ layout, loops, totals, playhead, theme, chosen, cho
     if (top < scrolled || top + laneHeight > scrolled + height) scroller.current?.scrollTo({ top });
   }, [chosen?.event.seq]);
   useEffect(() => {
-    if (playhead !== null) reveal(playhead);
-  }, [playhead]);
+    if (playhead) reveal(playhead.place);
+  }, [playhead?.event.seq]);
 
-  /** What is under the pointer, and what a click on it does. @param {MouseEvent} pointer */
-  function hit({ currentTarget, clientX, clientY }) {
+  /** What is under the pointer, and what a click on it does. @param {PointerEvent} pointer */
+  function hit({ currentTarget, clientX, clientY, pointerType }) {
     const box = /** @type {HTMLElement} */ (currentTarget).getBoundingClientRect();
     const [x, y] = [clientX - box.left, clientY - box.top];
     if (y > height) {
       const column = spending.columns.get(Math.floor(x / COLUMN_PIXELS));
       if (!column) return null;
-      return {
-        x,
-        y,
-        text: columnWords(column, spending.inWords),
-        open: () => choose(column.dearest.seq),
-      };
+      const dearest = spending.dearestIn(column);
+      return { x, y, text: columnWords(column, dearest, spending.inWords), open: () => choose(dearest.seq) };
     }
-    const mark = markAt(marks, x, y + scrolled);
+    const reach = pointerType === "touch" ? REACH_OF_A_FINGER : REACH_OF_A_MOUSE;
+    const mark = markAt(marks, x, y + scrolled, reach);
     if (!mark) return null;
-    const [{ event }, ...others] = mark.members;
-    if (!others.length) return { x, y, text: titleOf(event), open: () => choose(event.seq) };
-    const text = `${counted(mark.members.length, SORTS[mark.sort].noun)}. Click to open.`;
+    const { event } = mark.first;
+    if (mark.count === 1) return { x, y, text: titleOf(event), open: () => choose(event.seq) };
+    const text = `${counted(mark.count, SORTS[mark.sort].noun)}. Click to open.`;
     return { x, y, text, open: () => zoomBy(ZOOM_INTO_GROUP, mark.x) };
   }
 
-  /** @param {number} direction @param {(placed: Placed) => unknown} wanted */
-  function step(direction, wanted) {
-    const ordered = direction > 0 ? layout.placed : layout.placed.toReversed();
-    const next = ordered.slice(chosen ? ordered.indexOf(chosen) + 1 : 0).find(wanted);
-    if (next) choose(next.event.seq);
-  }
-
-  /** @param {number} direction */
-  function changeLane(direction) {
-    const { place, lane } = chosen ?? layout.placed[0];
-    const ahead =
-      direction > 0 ? layout.lanes.slice(lane.row + 1) : layout.lanes.slice(0, lane.row).reverse();
-    const candidates = ahead.find((other) => other.placed.length)?.placed ?? [];
-    const next = candidates.find((other) => other.place >= place && sortOf(other.event)) ?? candidates.at(-1);
-    if (next) choose(next.event.seq);
+  /** A finger that moves up or down is the browser's, and scrolls the page. @param {PointerEvent} pointer */
+  function onPointerMove(pointer) {
+    if (pointer.pointerType !== "touch") setTip(hit(pointer));
+    else if (pointer.isPrimary) panBy(pointer.movementX);
   }
 
   /** @param {KeyboardEvent} key */
   function onKeyDown(key) {
-    /** With Shift, requests count too. @param {Placed} placed */
-    const isInLane = ({ lane, event }) =>
-      (!chosen || lane === chosen.lane) && (key.shiftKey || sortOf(event));
+    /** With Shift, requests count too. @param {Placed} placed @param {Placed} [from] */
+    const isInLane = ({ lane, event }, from) =>
+      (!from || lane === from.lane) && (key.shiftKey || sortOf(event));
+    /** A key that is held is one step for Back. @param {Placed | undefined} next */
+    const go = (next) => next && choose(next.event.seq, !key.repeat);
     const zoomIn = () => zoomBy(ZOOM_STEP, chosen && view.x(chosen.place));
     /** @type {Record<string, () => void>} */
     const actions = {
-      ArrowRight: () => step(1, isInLane),
-      ArrowLeft: () => step(-1, isInLane),
-      ArrowDown: () => changeLane(1),
-      ArrowUp: () => changeLane(-1),
-      f: () => step(1, ({ event }) => hasFailed(event)),
-      F: () => step(-1, ({ event }) => hasFailed(event)),
+      ArrowRight: () => go(along(1, isInLane)),
+      ArrowLeft: () => go(along(-1, isInLane)),
+      ArrowDown: () => go(across(1)),
+      ArrowUp: () => go(across(-1)),
+      f: () => go(along(1, ({ event }) => hasFailed(event))),
+      F: () => go(along(-1, ({ event }) => hasFailed(event))),
       "+": zoomIn,
       "=": zoomIn,
       "-": () => zoomBy(1 / ZOOM_STEP),
       0: fit,
-      Escape: () => choose(null),
     };
     if (key.ctrlKey || key.metaKey || key.altKey || !actions[key.key]) return;
     key.preventDefault();
@@ -144,7 +135,7 @@ export function SessionMap({ layout, loops, totals, playhead, theme, chosen, cho
   const hidden = rows.filter((row) => row.top + row.height / 2 > scrolled + height).length;
   const chartLabel = { height: `${CHART_HEIGHT}px` };
   return html`
-    <section class="card map" aria-label="Map">
+    <section class=${isZoomed ? "card map zoomed" : "card map"} aria-label="Map">
       <div class="row toolbar">
         <${Legend} theme=${theme} />
         <div class="row">
@@ -166,11 +157,11 @@ export function SessionMap({ layout, loops, totals, playhead, theme, chosen, cho
         <div class=${tip ? "surface pointing" : "surface"} ref=${surface} tabindex="0" role="application"
           aria-label="Events. Arrow keys choose one, F the next failure, plus and minus zoom."
           onKeyDown=${onKeyDown} onWheel=${scrollLanes} onMouseLeave=${() => setTip(null)}
-          onMouseMove=${(/** @type {MouseEvent} */ pointer) => setTip(hit(pointer))}
-          onClick=${(/** @type {MouseEvent} */ pointer) => (hit(pointer)?.open ?? (() => choose(null)))()}>
+          onPointerMove=${onPointerMove}
+          onClick=${(/** @type {PointerEvent} */ pointer) => (hit(pointer)?.open ?? (() => choose(null)))()}>
           <canvas id="marks" ref=${lanesCanvas} style=${{ height: `${height}px` }} />
           <canvas ref=${chartsCanvas} style=${{ height: `${CHARTS_HEIGHT}px` }} />
-          ${playhead !== null && html`<div class="veil" style=${{ transform: `translateX(${Math.max(0, view.x(playhead))}px)` }} />`}
+          ${playhead && html`<div class="veil" style=${{ transform: `translateX(${Math.max(0, view.x(playhead.place))}px)` }} />`}
           ${tip && html`<div class="tip small cut" role="tooltip" style=${{ top: `${tip.y + 14}px`, left: `${tip.x}px`, translate: `${(-100 * tip.x) / view.width}%` }}>${tip.text}</div>`}
         </div>
       </div>

@@ -1,5 +1,6 @@
 // The marks in view at one zoom. Events of one sort that would overlap become a group.
 import { hasFailed } from "../data/recording.js";
+import { groupsInView } from "./in-view.js";
 
 /** @import { Lane, Mark, Sort, SessionEvent, View } from "../types.js" */
 
@@ -21,7 +22,7 @@ export const SORTS = {
   fold: { track: -1, noun: "folded result" },
   failed: { track: 1, noun: "failure" },
 };
-// Later sorts are drawn over earlier ones.
+/** Later sorts are drawn over earlier ones. @type {Sort[]} */
 const DRAWING_ORDER = [
   "other",
   "read",
@@ -54,35 +55,25 @@ export function heightOf(view, lane, sort) {
   return top + (0.5 + (sort ? SORTS[sort].track : 0) * 0.28) * height;
 }
 
-/** @param {Lane[]} lanes @param {View} view */
+/** @param {Lane[]} lanes @param {View} view @returns {Mark[]} */
 export function marksOf(lanes, view) {
-  /** @type {Mark[]} */
-  const marks = [];
-  for (const lane of lanes) {
-    /** @type {Map<Sort, Mark>} */
-    const open = new Map();
-    for (const placed of lane.placed) {
-      const x = view.x(placed.place);
-      const sort = sortOf(placed.event);
-      if (!sort || x < -GROUP_PIXELS || x > view.width + GROUP_PIXELS) continue;
-      const group = open.get(sort);
-      if (group && x - view.x(group.members[0].place) < GROUP_PIXELS) {
-        group.members.push(placed);
-        group.x += (x - group.x) / group.members.length;
-      } else {
-        const mark = { sort, x, y: heightOf(view, lane, sort), members: [placed] };
-        open.set(sort, mark);
-        marks.push(mark);
-      }
-    }
-  }
-  return marks.sort((a, b) => DRAWING_ORDER.indexOf(a.sort) - DRAWING_ORDER.indexOf(b.sort));
+  return DRAWING_ORDER.flatMap((sort) =>
+    lanes.flatMap((lane) => {
+      const track = lane.bySort.get(sort) ?? [];
+      return groupsInView(track, view, (x) => x + GROUP_PIXELS).map(({ from, to }) => ({
+        sort,
+        x: view.x((track[from].place + track[to - 1].place) / 2),
+        y: heightOf(view, lane, sort),
+        first: track[from],
+        count: to - from,
+      }));
+    }),
+  );
 }
 
-/** @param {Mark[]} marks @param {number} x @param {number} y */
-export function markAt(marks, x, y) {
+/** @param {Mark[]} marks @param {number} x @param {number} y @param {number} reach */
+export function markAt(marks, x, y, reach) {
   let nearest = null;
-  let reach = 12;
   for (const mark of marks) {
     const distance = Math.hypot(mark.x - x, mark.y - y);
     if (distance <= reach) [nearest, reach] = [mark, distance];

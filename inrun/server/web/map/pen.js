@@ -2,6 +2,9 @@
 
 /** @import { Sort } from "../types.js" */
 
+const HALF_A_LINE = 5.5;
+const SPACE_BESIDE_TEXT = 3;
+
 export class Pen {
   /** Clears the canvas. @param {HTMLCanvasElement} canvas @param {number} width @param {number} height */
   constructor(canvas, width, height) {
@@ -14,6 +17,8 @@ export class Pen {
     this.context.textBaseline = "middle";
     /** @type {Record<string, string>} */
     this.colours = {};
+    /** Where no text may go. @type {{x: number, y: number, halfWidth: number, halfHeight: number}[]} */
+    this.taken = [];
   }
 
   /** Starts a path. @param {string} colour a custom property's name */
@@ -28,10 +33,22 @@ export class Pen {
     return context;
   }
 
-  /** @param {string} text @param {number} x @param {number} y @param {CanvasTextAlign} align */
+  /**
+   * Writes unless that would cover other text or a shape, and tells whether it did.
+   * @param {string} text @param {number} x @param {number} y @param {"left" | "center"} align
+   */
   text(text, x, y, colour = "muted", align = "left") {
+    const half = this.widthOf(text) / 2;
+    const middle = align === "left" ? x + half : x;
+    const box = { x: middle, y, halfWidth: half + SPACE_BESIDE_TEXT, halfHeight: HALF_A_LINE };
+    const covers = (/** @type {typeof box} */ other) =>
+      Math.abs(other.x - box.x) < other.halfWidth + box.halfWidth &&
+      Math.abs(other.y - box.y) < other.halfHeight + box.halfHeight;
+    if (this.taken.some(covers)) return false;
+    this.taken.push(box);
     this.begin(colour).textAlign = align;
     this.context.fillText(text, x, y);
+    return true;
   }
 
   /** @param {string} text */
@@ -42,6 +59,7 @@ export class Pen {
   /** @param {Sort} sort @param {number} x @param {number} y @param {number} size half its width */
   shape(sort, x, y, size, hollow = false) {
     const context = this.begin(sort, { width: 1.6 });
+    this.taken.push({ x, y, halfWidth: size, halfHeight: size });
     if (sort === "edit") context.roundRect(x - size, y - size, size * 2, size * 2, 1.5);
     else if (sort === "command") this.polygon(x, y, size * 1.25, [-0.7, -1, 1, 0, -0.7, 1]);
     else if (sort === "delegate") this.polygon(x, y, size * 1.3, [0, -1, 1, 0, 0, 1, -1, 0]);

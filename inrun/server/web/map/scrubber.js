@@ -7,11 +7,10 @@ import { clockFor, whole } from "../words.js";
 const SLOWEST_EVENTS_PER_SECOND = 6;
 const LONGEST_PLAY_SECONDS = 30;
 
-/** @param {{events: SessionEvent[], count: number, goTo: (seq: number | null) => void}} props */
+/** @param {{events: SessionEvent[], count: number, goTo: (seq: number, isOneBack?: boolean) => void}} props */
 export function Scrubber({ events, count, goTo }) {
   const [isPlaying, setPlaying] = useState(false);
   const isAtEnd = count >= events.length;
-  const show = (/** @type {number} */ shown) => goTo(shown >= events.length ? null : events[shown - 1].seq);
 
   useEffect(() => {
     if (!isPlaying) return;
@@ -20,7 +19,7 @@ export function Scrubber({ events, count, goTo }) {
     const started = performance.now();
     let frame = requestAnimationFrame(function advance() {
       const next = from + Math.floor(((performance.now() - started) / 1000) * rate);
-      show(next);
+      goTo(next);
       if (next >= events.length) setPlaying(false);
       else frame = requestAnimationFrame(advance);
     });
@@ -30,7 +29,7 @@ export function Scrubber({ events, count, goTo }) {
   /** @param {number} shown */
   function stopAt(shown) {
     setPlaying(false);
-    show(shown);
+    goTo(shown, shown === count - 1);
   }
 
   const clock = clockFor(events[0].at, events.at(-1)?.at);
@@ -40,7 +39,7 @@ export function Scrubber({ events, count, goTo }) {
     <div class="scrubber">
       <div class="row">
         <button class="plain play" onClick=${() => setPlaying(!isPlaying)}>${isPlaying ? "Pause" : "Play"}</button>
-        <span class="small muted figure" id="position">${at ? `${clock(at)} · ` : ""}${position}</span>
+        <span class="small muted" id="position">${at ? `${clock(at)} · ` : ""}${position}</span>
       </div>
       <div class="row">
         <input type="range" aria-label="Moment" aria-valuetext=${`Event ${position}`} min="1" max=${events.length} value=${count}

@@ -1,10 +1,10 @@
 // What failed and what cost most, up to the moment. It shows while no event is chosen.
-import { hasFailed, largest, outcomeAt } from "../data/recording.js";
-import { html, useState } from "../vendor/libraries.js";
+import { largest, outcomeAt } from "../data/recording.js";
+import { html, useMemo, useState } from "../vendor/libraries.js";
 import { clockOf, compact, counted, dollars, titleOf, whole } from "../words.js";
 import { Lead } from "./parts.js";
 
-/** @import { Carried, Layout, SessionEvent } from "../types.js" */
+/** @import { Carried, Layout, SessionEvent, Tally } from "../types.js" */
 
 const MOST_LISTED = 4;
 // They are drawn again on each frame of a scrub.
@@ -13,11 +13,20 @@ const FAILURES_AT_A_TIME = 50;
 /** Stands in for a price that is not known. @param {{tokens: number, requests?: number} | null} bill */
 const tokensOf = (bill) => (bill ? bill.tokens * (bill.requests ?? 1) : 0);
 
-/** @param {{past: SessionEvent[], layout: Layout, carrying: Record<string, Carried>, choose: (seq: number) => void}} props */
-export function Highlights({ past, layout, carrying, choose }) {
-  const now = past.at(-1)?.seq ?? 0;
+/** The dearest to carry first. @param {SessionEvent[]} events @param {Record<string, Carried>} carrying */
+function rankedCalls(events, carrying) {
+  return events
+    .filter(({ type, id }) => type === "call" && Object.hasOwn(carrying, id))
+    .map((event) => ({ event, seq: event.seq, bill: carrying[event.id] }))
+    .sort((a, b) => (b.bill.cost_usd ?? 0) - (a.bill.cost_usd ?? 0) || tokensOf(b.bill) - tokensOf(a.bill));
+}
+
+/**
+ * @param {{events: SessionEvent[], tally: Tally, now: number, layout: Layout, carrying: Record<string, Carried>,
+ *   choose: (seq: number) => void}} props
+ */
+export function Highlights({ events, tally: { failures, rebuilds }, now, layout, carrying, choose }) {
   const isOpen = (/** @type {SessionEvent} */ event) => outcomeAt(event, now) === "open";
-  const failures = past.filter(hasFailed);
   const open = failures.filter(isOpen);
   const [room, setRoom] = useState(FAILURES_AT_A_TIME);
   // What still stands comes first, then the latest.
@@ -36,8 +45,14 @@ export function Highlights({ past, layout, carrying, choose }) {
     if (event.type === "request") return event.rebuild;
     return event.type === "call" && Object.hasOwn(carrying, event.id) ? carrying[event.id] : null;
   }
-  const byPrice = largest(past, (event) => billOf(event)?.cost_usd ?? 0, MOST_LISTED);
-  const dearest = byPrice.length ? byPrice : largest(past, (event) => tokensOf(billOf(event)), MOST_LISTED);
+  // Ranked once for each answer of the server, so that a frame of a scrub only picks the first few.
+  const ranked = useMemo(() => rankedCalls(events, carrying), [events, carrying]);
+  const billed = [...rebuilds];
+  for (let i = 0; i < ranked.length && billed.length < rebuilds.length + MOST_LISTED; i++) {
+    if (ranked[i].seq <= now) billed.push(ranked[i].event);
+  }
+  const byPrice = largest(billed, (event) => billOf(event)?.cost_usd ?? 0, MOST_LISTED);
+  const dearest = byPrice.length ? byPrice : largest(billed, (event) => tokensOf(billOf(event)), MOST_LISTED);
 
   /** @param {SessionEvent} event */
   function costLead(event) {
