@@ -170,7 +170,7 @@ def test_findings_that_other_code_stored_are_worked_out_again(monkeypatch):
     failed_after_saving()
     folders = Folders.of_user()
     with monkeypatch.context() as earlier:
-        earlier.setattr(kept, "_edition_of_the_code", lambda: "earlier")
+        earlier.setattr(kept, "edition_of_the_code", lambda *_: "earlier")
         list(reviews.reviews_of(folders, listed()))
         with closing(sqlite3.connect(folders.reviews)) as db, db:
             db.execute("UPDATE reviews SET runs = ?", (msgpack.encode([]),))
