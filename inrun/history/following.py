@@ -9,15 +9,19 @@ from functools import cache
 from inrun.history.entries import Entry, entries_of
 from inrun.history.index import Index, Reading
 from inrun.history.pricing import PriceList, prices_edition
+from inrun.history.relisting import relisted
 from inrun.history.scanning import found_here
 from inrun.history.skimming import skim
 from inrun.history.unknown_records import unknown_records_warning
 from inrun.hosts.sources import Source, Stamp, Warn, of_the_hosts
 from inrun.settings import Folders
 from inrun.settings.opt_out import opted_out_by
+from inrun.trace.digest import Digest
 
-# A first scan lists what it has so far, this often.
-_SECONDS_BETWEEN_LISTINGS = 1
+# A first scan lists what it has so far this often, but for at most one part in that many of its time.
+_SECONDS_BETWEEN_LISTINGS, _REST_PER_LISTING = 1, 5
+# With more, it is as quick to list all anew.
+_MOST_CHANGES = 100
 
 
 class Follower:
@@ -28,24 +32,34 @@ class Follower:
         kept = filter(None, map(index.get, index.split()[0]))
         self._readings = {reading.source: _with_shared_names(reading) for reading in kept}
         self._unreadable: dict[Source, Stamp] = {}
-        self._entries: list[Entry] | None = None
+        self._entries: list[Entry] = []
+        # Those that have come or gone since the last listing. None if there are many, or there was none.
+        self._changes: list[Digest] | None = None
 
     def scan(self) -> Iterator[list[Entry]]:
         """Listings that grow until the last, which is whole. The newest files are read first."""
         is_left_out = cache(lambda project: bool(project and opted_out_by(project)))
-        prices, edition, listed_at = PriceList(), prices_edition(), time.monotonic()
+        prices, edition = PriceList(), prices_edition()
+        due = time.monotonic() + _SECONDS_BETWEEN_LISTINGS
         for reading in self._changed(edition):
-            if self._entries is None and time.monotonic() - listed_at > _SECONDS_BETWEEN_LISTINGS:
+            if (now := time.monotonic()) > due:
                 yield self._listing(is_left_out)
-                listed_at = time.monotonic()
+                due = now + _SECONDS_BETWEEN_LISTINGS + (time.monotonic() - now) * _REST_PER_LISTING
             is_wanted = not is_left_out(reading.digest.project)
             prices.set_costs(reading.digest, look_in_its_project=is_wanted)
             reading.prices = edition
             if is_wanted:
                 self._index.put(reading)
                 self._index.mark_of_a_host([reading.source])
-            self._readings[reading.source], self._entries = _with_shared_names(reading), None
+            self._keep(reading)
         yield self._listing(is_left_out)
+
+    def _keep(self, reading: Reading) -> None:
+        if self._changes is not None and len(self._changes) < _MOST_CHANGES:
+            self._changes += [each.digest for each in (reading, self._readings.get(reading.source)) if each]
+        else:
+            self._changes = None
+        self._readings[reading.source] = _with_shared_names(reading)
 
     def _changed(self, edition: str) -> Iterator[Reading]:
         found = found_here(self._index, self._warn)
@@ -67,8 +81,11 @@ class Follower:
             yield self._index.get(known.source) or known
 
     def _listing(self, is_left_out: Callable[[str], bool]) -> list[Entry]:
-        if self._entries is None:
+        if self._changes is None:
             self._entries = entries_of(self._readings.values())
+        elif self._changes:
+            self._entries = relisted(self._entries, self._readings.values(), self._changes)
+        self._changes = []
         return [entry for entry in self._entries if not is_left_out(entry.project)]
 
 

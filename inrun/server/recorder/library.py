@@ -24,6 +24,7 @@ _BUSY_SECONDS, _IDLE_SECONDS = 1, 30
 # Scans take at most one part in this many of the time, unless a caller waits for one.
 _REST_PER_SCAN = 4
 _LONGEST_WAIT_FOR_A_LIST = 0.5
+_FEW_SESSIONS, _FRESH_SECONDS = 500, 5
 
 
 class Known(NamedTuple):
@@ -42,7 +43,7 @@ class Library:
         self._posted: dict[str, Listed] = {}
         self._entries: dict[str, Entry] = {}
         self._scans_begun = self._scans_done = self._edition = 0
-        self._failure = ""
+        self._failure, self._fresh_until = "", 0.0
         self._changed = threading.Condition()
         self._asked, self._awaited = threading.Event(), threading.Event()
 
@@ -56,7 +57,10 @@ class Library:
 
     def latest_first(self) -> tuple[list[Listed], bool]:
         """And whether history is still being read for the first time."""
-        self._scan_again(seconds=_LONGEST_WAIT_FOR_A_LIST)
+        self._asked.set()
+        # A long history takes long to scan, so a page that keeps asking gets the last scan's.
+        if len(self._hosted) <= _FEW_SESSIONS or self._failure or time.monotonic() > self._fresh_until:
+            self._scan_again(seconds=_LONGEST_WAIT_FOR_A_LIST)
         is_indexing = not self._scans_done
         return self._sorted(), is_indexing
 
@@ -155,6 +159,7 @@ class Library:
     def _finish_scan(self, failure: str) -> None:
         with self._changed:
             self._scans_done, self._failure = self._scans_begun, failure
+            self._fresh_until = time.monotonic() + _FRESH_SECONDS
             self._changed.notify_all()
 
     def _rest(self, scan_seconds: float) -> None:

@@ -8,6 +8,7 @@ import { baseName, compact, counted, date, dollars, duration, nameOf, totalDolla
 /** @import { Limit, Now, Process, RunningSession } from "../types.js" */
 
 const MOST_SESSIONS = 5;
+const TIME = new Intl.DateTimeFormat(undefined, { timeStyle: "short", hourCycle: "h23" });
 const CACHE_TONES = { warm: "good", cold: "warn", unknown: "muted" };
 /** @type {Record<string, string>} */
 const HOOKS = {
@@ -97,7 +98,7 @@ function Coverage({ pid, host_title, folder, covered, hooks, summaries, evidence
   return html`
     <div class="item">
       <p class="row">
-        <span class="cut" title=${folder}><b>${host_title}</b> <span class="muted">${pid} in ${baseName(folder)}</span></span>
+        <span class="cut" title=${folder}><b>${host_title}</b> <span class="muted">in ${baseName(folder)}, process ${pid}</span></span>
         <span class=${`pill ${tone}`}>${state}</span>
       </p>
       <p>${words} <${Prose} text=${fix} /></p>
@@ -126,9 +127,14 @@ function Limits({ limits, last_five_hours: { cost_usd, lower_bound, session_coun
     <//>`;
 }
 
+/** Without the day, if that is today. @param {string | null} iso */
+function when(iso) {
+  const at = new Date(iso ?? "");
+  return at.toDateString() === new Date().toDateString() ? TIME.format(at) : date(at.getTime() / 1000);
+}
+
 /** @param {Limit} limit */
 function Window({ host_title, name, percent_used, outlook, resets_at, reaches_limit_at, age_seconds }) {
-  const when = (/** @type {string | null} */ iso) => date(Date.parse(iso ?? "") / 1000);
   const isPast = outlook === "reset";
   const tone = outlook === "reached" ? "bad" : outlook === "runs_out" ? "warn" : "";
   const notes = [

@@ -71,7 +71,7 @@ function Filters({ choices, sessions, narrow }) {
   const sorts = COLUMNS.map(({ sort, name }) => ({ value: sort, name: `By ${name.toLowerCase()}` }));
   return html`
     <div class="filters" role="search">
-      <input type="search" aria-label="Search sessions" placeholder="Search titles, first prompts, folders and ids" value=${choices.search ?? ""}
+      <input id="search" type="search" aria-label="Search sessions" placeholder="Search titles, first prompts, folders and ids" value=${choices.search ?? ""}
         onInput=${(/** @type {any} */ event) => narrow({ search: event.target.value }, false)} />
       ${select("Project", "project", "All projects", sessions?.projects ?? [])}
       ${select("Coding agent", "host", "All agents", sessions?.hosts ?? [])}

@@ -35,8 +35,9 @@ export function Spending({ period, spent, saved, optimize, choose, children }) {
     ? `, without ${counted(spent.posted_sessions, "posted session")}`
     : "";
   return html`
-    <div class="row">
+    <div class="row top">
       <h1>Overview</h1>
+      <button class="plain find" onClick=${() => document.getElementById("search")?.focus()}>Find a session</button>
       <${Select} label="Period of the figures" value=${period} options=${options} choose=${(/** @type {string} */ period) => choose({ period })} />
     </div>
     <dl class="tiles" aria-label="Summary">
