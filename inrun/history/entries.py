@@ -1,8 +1,9 @@
 """Puts readings together into sessions, in which each request counts once."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from operator import attrgetter
 
 from msgspec import Struct, structs
 
@@ -14,8 +15,10 @@ from inrun.history.subagents import bill_chores_to_main, count_agents, mark_unke
 from inrun.hosts.sources import Source
 from inrun.trace import Usage
 from inrun.trace.digest import Billed, Compaction, Digest
-from inrun.trace.identity import KnownRequests, Origin, later_name
+from inrun.trace.identity import KnownRequests, Origin, given_id, later_name
 from inrun.trace.limit_reading import LimitReading
+
+_COUNTS = [attrgetter(name) for name in Usage.__struct_fields__]
 
 
 class Totals(Struct, frozen=True):
@@ -34,7 +37,8 @@ class Totals(Struct, frozen=True):
 
     @classmethod
     def of(cls, requests: Sequence[Billed]) -> "Totals":
-        usage = Usage(*map(sum, zip(*[structs.astuple(r.usage) for r in requests], strict=True)))
+        usages = [request.usage for request in requests]
+        usage = Usage(*[sum(map(count, usages)) for count in _COUNTS])
         costs = [r.cost_usd for r in requests if r.cost_usd is not None]
         unpriced = sorted({r.model for r in requests if r.cost_usd is None})
         unkept = sum([request.unkept_runs for request in requests])
@@ -99,7 +103,7 @@ def entries_of(readings: Iterable[Reading]) -> list[Entry]:
     """Oldest first. It takes the readings' requests over, and changes them."""
     # An original comes before its forks, so what they share is billed to it.
     families = sorted(_families(readings), key=lambda family: _seniority(family[0].digest))
-    claims = _Claims(request.id for family in families for each in family for request in each.digest.requests)
+    claims = _Claims([request for family in families for each in family for request in each.digest.requests])
     repositories = _repositories([family[0].digest for family in families])
     entries = (claims.entry(family, repositories[family[0].digest.project]) for family in families)
     return sorted(entries, key=lambda entry: (entry.started, entry.id))
@@ -154,11 +158,18 @@ def _rename(request: Billed, digest: Digest) -> None:
     request.id = name
 
 
+def _repeated(values: Iterable[Hashable]) -> set[Hashable]:
+    return {value for value, count in Counter(values).items() if count > 1}
+
+
 class _Claims:
     """Gives each request and compaction to the first session that holds it."""
 
-    def __init__(self, names: Iterable[str]) -> None:
-        self._requests: KnownRequests[Billed] = KnownRequests(names)
+    def __init__(self, requests: Sequence[Billed]) -> None:
+        self._requests: KnownRequests[Billed] = KnownRequests(request.id for request in requests)
+        # Only these can have a copy. Remembering all would take half as much memory again.
+        self._shared_ids = _repeated(given_id(request.id) for request in requests)
+        self._shared_times = _repeated(request.at for request in requests)
         self._by_content: dict[tuple[float, int, int], Billed] = {}
         self._compactions: set[float] = set()
         self._prices = PriceList()
@@ -187,9 +198,12 @@ class _Claims:
                     if request.id in own or request.id in copies:
                         _rename(request, digest)
                     own[request.id] = request
-                    self._requests.add(request, origin, request.agent)
+                    if given_id(request.id) in self._shared_ids:
+                        self._requests.add(request, origin, request.agent)
                     new.append(request)
-            self._by_content.update((_content(request), request) for request in new)
+            self._by_content.update(
+                (_content(request), request) for request in new if request.at in self._shared_times
+            )
             # Such copies move a compaction's time too.
             since = min((request.at for request in new), default=math.inf) if has_renamed_copies else 0
             compactions += [

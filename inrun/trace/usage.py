@@ -6,7 +6,7 @@ from msgspec import Struct, structs
 CHARS_PER_TOKEN = 4
 
 
-class Usage(Struct, frozen=True, omit_defaults=True):
+class Usage(Struct, frozen=True, omit_defaults=True, gc=False):
     """`input` leaves out the cached part. `cache_write_1h` is a part of `cache_write`.
 
     `reasoning` is billed as output and is not in `output`; it is zero where the host counts it there.

@@ -1,8 +1,12 @@
 """The overview's routes: the list of sessions, a period, and the state of a cache."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from inrun.history.cache_state import cache_state
+from inrun.server.recorder import reports
+from inrun.settings import Folders
 from tests.support import rollouts
 from tests.support.api import call, get
 from tests.support.histories import DAY, NOON, answer, listed, record, transcript, user
@@ -81,3 +85,15 @@ def test_a_cache_that_may_outlast_its_promise_is_cold_only_when_that_is_sure():
     [entry] = listed()
     states = [cache_state(entry, 0, rollouts.START + idle)["state"] for idle in (60, 900, 2 * DAY)]
     assert states == ["warm", "unknown", "cold"]
+
+
+def test_a_report_that_nobody_asks_for_makes_way_and_a_failure_is_told(sandbox, monkeypatch):
+    script = 'import sys, time\ntime.sleep(600 * (sys.argv[3] == "slow"))\nprint(\'{"error": "No luck."}\')'
+    monkeypatch.setenv("PYTHONPATH", str(sandbox.write("stand_in.py", script).parent))
+    monkeypatch.setattr(reports, "reporter", SimpleNamespace(__name__="stand_in"))
+    monkeypatch.setattr(reports, "_UNWANTED_AFTER_SECONDS", 0.1)
+    asked = reports.Reports(Folders.of_user())
+    slow = asked.latest(("slow",), 1)
+    eventually(lambda: slow.child)
+    eventually(lambda: asked.latest(("quick",), 1).error == "No luck.")
+    assert slow.child.returncode < 0

@@ -6,6 +6,7 @@ import time
 from collections.abc import AsyncIterator, Hashable
 from contextlib import closing
 from dataclasses import asdict
+from typing import NamedTuple
 
 from aiohttp import web
 
@@ -35,16 +36,25 @@ log = logging.getLogger(__name__)
 _SECONDS_BETWEEN_TOTALS = 300
 # A period such as the last 30 days moves with the clock.
 _SECONDS_A_PERIOD_STANDS = 60
+# A long period is added up again for at most one part in this many of the time.
+_REST_PER_SUM = 20
 # Longer than the dearest cache lasts, so that a session is seen to go cold.
 _LONGEST_PAUSE_SECONDS = 90 * 60
 _WORKING_SECONDS = 60
 _LONGEST_CALL_SECONDS = 600
 
 
+class _Spending(NamedTuple):
+    since: str
+    basis: Hashable
+    figures: Json
+    rests_until: float
+
+
 class Overview:
     def __init__(self, folders: Folders, library: Library) -> None:
         self._folders, self._library, self._reports = folders, library, Reports(folders)
-        self._spending: tuple[Hashable, Json] = (None, {})
+        self._spending: _Spending | None = None
         self._projects: set[str] = set()
 
     def status(self, _: web.Request) -> Json:
@@ -114,6 +124,7 @@ class Overview:
         known = self._library.known()
         projects = {entry.project for entry in known.entries.values()}
         if not projects >= self._projects:
+            self._spending = None
             self._reports.forget()
         self._projects = projects
         return known
@@ -122,10 +133,13 @@ class Overview:
         return known.edition, database_stamp(self._folders.database)
 
     def _spending_in(self, known: Known, filters: Filters, since: str) -> Json:
-        basis, kept = (known.edition, since, time.time() // _SECONDS_A_PERIOD_STANDS), self._spending
-        if kept[0] != basis:
-            kept = self._spending = basis, period_spending(list(known.entries.values()), filters)
-        return kept[1]
+        kept, started = self._spending, time.thread_time()
+        basis = known.edition, time.time() // _SECONDS_A_PERIOD_STANDS
+        if not kept or kept.since != since or (kept.basis != basis and time.monotonic() > kept.rests_until):
+            figures = period_spending(list(known.entries.values()), filters)
+            rest = (time.thread_time() - started) * _REST_PER_SUM
+            kept = self._spending = _Spending(since, basis, figures, time.monotonic() + rest)
+        return kept.figures
 
     def _processes(self) -> tuple[list[Coverage], bool]:
         server = ask(self._folders, "GET", "/status") or {"callers": {}, "optimize": False}
