@@ -16,7 +16,7 @@ from inrun.trace import Session
 _PAGE = Path(__file__).with_name("web")
 # The panels are worked out in Python, so a file's scrubber stops only at the moments that the file holds.
 # A moment costs as much as it has events. In all they have about this many, unless that leaves too few.
-_EVENTS_TO_WORK_THROUGH = 12_000
+_EVENTS_TO_WORK_THROUGH = 8000
 _LEAST_MOMENTS = 12
 # The map is drawn from the last snapshot alone.
 _PANELS = ("session", "efficiency", "audit", "handoff")

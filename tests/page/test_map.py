@@ -168,7 +168,7 @@ def test_a_files_panels_agree_with_its_tiles_wherever_the_scrubber_is_put(page, 
 
     for wanted in 1, 2, 3, 97, 250:
         slider.fill(str(wanted))
-        assert wanted <= (reached := moment()) <= wanted * 1.03
+        assert wanted <= (reached := moment()) <= wanted * 1.05
     slider.press("ArrowLeft")
     assert moment() < reached
     slider.press("ArrowRight")

@@ -100,6 +100,7 @@ class Overview:
             "optimize": optimize,
             "limits": [_window(window) for window in limits["windows"]],
             "last_five_hours": _without_sessions(limits["last_five_hours"]),
+            "indexing": known.is_indexing,
         }
 
     async def keep_the_total_fresh(self, _: web.Application) -> AsyncIterator[None]:

@@ -109,8 +109,6 @@ function labelPeak(pen, view, text, x, y) {
 function drawClock(pen, view, layout) {
   /** @param {string} text @param {number} x @param {string} colour */
   function label(text, x, colour) {
-    const margin = pen.widthOf(text) / 2;
-    if (x < margin || x > view.width - margin) return;
     if (pen.text(text, x, 2 * CHART_HEIGHT + 14, colour, "center"))
       pen.begin("branch").fillRect(x, 2 * CHART_HEIGHT, 1, 4);
   }

@@ -3,7 +3,7 @@
 /** @import { Sort } from "../types.js" */
 
 const HALF_A_LINE = 5.5;
-const SPACE_BESIDE_TEXT = 3;
+const SPACE_BESIDE_TEXT = 4;
 
 export class Pen {
   /** Clears the canvas. @param {HTMLCanvasElement} canvas @param {number} width @param {number} height */
@@ -12,6 +12,7 @@ export class Pen {
     canvas.height = height * devicePixelRatio;
     this.context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
     this.context.scale(devicePixelRatio, devicePixelRatio);
+    this.width = width;
     this.style = getComputedStyle(canvas);
     this.context.font = `11px ${this.style.fontFamily}`;
     this.context.textBaseline = "middle";
@@ -34,7 +35,7 @@ export class Pen {
   }
 
   /**
-   * Writes unless that would cover other text or a shape, and tells whether it did.
+   * Writes unless that would be cut off or cover other text or a shape, and tells whether it did.
    * @param {string} text @param {number} x @param {number} y @param {"left" | "center"} align
    */
   text(text, x, y, colour = "muted", align = "left") {
@@ -44,7 +45,7 @@ export class Pen {
     const covers = (/** @type {typeof box} */ other) =>
       Math.abs(other.x - box.x) < other.halfWidth + box.halfWidth &&
       Math.abs(other.y - box.y) < other.halfHeight + box.halfHeight;
-    if (this.taken.some(covers)) return false;
+    if (middle < half || middle + half > this.width || this.taken.some(covers)) return false;
     this.taken.push(box);
     this.begin(colour).textAlign = align;
     this.context.fillText(text, x, y);

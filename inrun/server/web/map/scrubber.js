@@ -39,7 +39,7 @@ export function Scrubber({ events, count, goTo }) {
     <div class="scrubber">
       <div class="row">
         <button class="plain play" onClick=${() => setPlaying(!isPlaying)}>${isPlaying ? "Pause" : "Play"}</button>
-        <span class="small muted" id="position">${at ? `${clock(at)} · ` : ""}${position}</span>
+        <span class="small muted" id="position">${at ? `${clock(at)} · ` : ""}<span class="figure">${position}</span></span>
       </div>
       <div class="row">
         <input type="range" aria-label="Moment" aria-valuetext=${`Event ${position}`} min="1" max=${events.length} value=${count}
