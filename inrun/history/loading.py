@@ -4,15 +4,19 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TypeVar
 
+from msgspec import structs
+
 from inrun.errors import InrunError
 from inrun.history.entries import Entry
 from inrun.history.parallel import spread
 from inrun.hosts import host_named
 from inrun.hosts.sources import history_of
 from inrun.settings import Folders
-from inrun.trace import Request, Session
+from inrun.trace import Agent, Moment, Removal, Request, Session
 
 R = TypeVar("R")
+# By agent, and by the time of the first request without what they took.
+Trims = dict[str, dict[float, Removal]]
 
 
 class GoneError(InrunError):
@@ -28,24 +32,70 @@ def load(entry: Entry, *, for_subagents: bool = False) -> Session:
     history = history_of(entry.sources[0])
     session = history.load(entry.id, present, for_subagents=for_subagents)
     if session is None:
-        raise GoneError(
-            f"Session {entry.id} is no longer in {entry.sources[0].path}. "
-            "Only its totals are left, which `inrun sessions` shows."
-        )
-    billed = {request.id: request for request in entry.requests}
-    for request in session.each(Request):
-        # A copy that has lost its usage is not in the index.
-        request.inherited = request.id in entry.inherited or (request.inherited and not request.usage.prompt)
-        if listed := billed.get(request.id):
-            # A fork's copy of a request may hold its final usage, or its time.
-            request.usage |= listed.usage
-            request.at = listed.at if request.untimed else request.at
-            request.calls_tools, request.headless = listed.calls_tools, listed.headless
-    if not for_subagents and host_named(entry.host).keeps_originals:
-        from inrun.history.stored_trims import add_stored_trims  # Slow, and no listing needs it.
+        raise gone(entry)
+    listing = Listing(entry)
+    for agent in session.agents:
+        agent.moments = list(map(listing.corrected, agent.moments))
+    return session if for_subagents else with_trims(session, trims_in(session))
 
-        add_stored_trims(Folders.of_user(), session, history)
-    return session
+
+def gone(entry: Entry) -> GoneError:
+    return GoneError(
+        f"Session {entry.id} is no longer in {entry.sources[0].path}. "
+        "Only its totals are left, which `inrun sessions` shows."
+    )
+
+
+class Listing:
+    """What the index knows of a session's requests, having seen the other sessions too."""
+
+    def __init__(self, entry: Entry) -> None:
+        self._inherited = entry.inherited
+        self._billed = {r.id: (r.usage, r.at, r.calls_tools, r.headless) for r in entry.requests}
+
+    def corrected(self, moment: Moment) -> Moment:
+        if not isinstance(moment, Request):
+            return moment
+        # A copy that has lost its usage is not in the index.
+        inherited = moment.id in self._inherited or (moment.inherited and not moment.usage.prompt)
+        request = structs.replace(moment, inherited=inherited)
+        if billed := self._billed.get(request.id):
+            # A fork's copy of a request may hold its final usage, or its time.
+            usage, at, request.calls_tools, request.headless = billed
+            request.usage = usage if usage == request.usage else usage | request.usage
+            request.at = at if request.untimed else request.at
+        return request
+
+    def differences(self, other: "Listing") -> set[str]:
+        """The ids of the requests of which the two know different things."""
+        changed = {name for name, billed in self._billed.items() if other._billed.get(name) != billed}
+        return changed | (other._billed.keys() - self._billed.keys()) | (self._inherited ^ other._inherited)
+
+
+def trims_in(session: Session) -> Trims:
+    """Those that only inrun's store knows of, as the host keeps the originals."""
+    if not host_named(session.host).keeps_originals:
+        return {}
+    from inrun.history.stored_trims import stored_trims  # Slow, and no listing needs it.
+
+    return stored_trims(Folders.of_user(), session)
+
+
+def with_trims(session: Session, trims: Trims) -> Session:
+    agents = [
+        structs.replace(agent, moments=list(_before_requests(agent, dict(trims[agent.id]))))
+        if agent.id in trims
+        else agent
+        for agent in session.agents
+    ]
+    return structs.replace(session, agents=agents)
+
+
+def _before_requests(agent: Agent, trims: dict[float, Removal]) -> Iterator[Moment]:
+    for moment in agent.moments:
+        if moment.at in trims and isinstance(moment, Request) and not moment.side:
+            yield trims.pop(moment.at)
+        yield moment
 
 
 def map_sessions(

@@ -95,6 +95,26 @@ class GrowingFile:
         return lines
 
 
+class Growth:
+    """Follows a file for a reader that keeps what it has read."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._seen: tuple[int, int, int] | None = None
+        # Set by a reader that has taken what it cannot go on from, such as a line without its end.
+        self.is_final = False
+
+    def has_news(self) -> bool:
+        """Since the last call. Raises RewrittenError if the file has changed in any way but by growing."""
+        status = self._path.stat()
+        seen, self._seen = self._seen, (status.st_ino, status.st_size, status.st_mtime_ns)
+        if seen == self._seen:
+            return False
+        if seen and (self.is_final or seen[0] != status.st_ino or seen[1] >= status.st_size):
+            raise RewrittenError
+        return True
+
+
 def _hash_before(file: int, offset: int) -> int:
     length = min(offset, _BYTES_COMPARED)
     return xxhash.xxh3_64_intdigest(os.pread(file, length, offset - length))

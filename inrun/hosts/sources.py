@@ -44,6 +44,7 @@ class Stamp(Struct, frozen=True, array_like=True):
 
 
 Found = Iterator[tuple[Source, Stamp]]
+ReadOn = Callable[[Sequence[Source]], Session | None]
 
 
 class History(Protocol):
@@ -76,6 +77,12 @@ class History(Protocol):
 
     def load(self, session_id: str, sources: Sequence[Source], *, for_subagents: bool) -> Session | None:
         """None if it is gone."""
+
+    def reader(self, session_id: str) -> ReadOn:
+        """Gives what `load` does, but reads only what is new since its last call.
+
+        It may change the moments that it gave before. After RewrittenError, only a new reader will do.
+        """
 
     def result_key(self, call: ToolCall) -> str:
         """The name under which a live run stored its decision about this result."""

@@ -24,11 +24,8 @@ _RECEIPT = "Async agent launched"
 _ANY = json.Decoder()
 
 
-def delegations_of(
-    timelines: Sequence[Timeline], agent_of_call: Mapping[str, str], files: Sequence[Path]
-) -> list[Delegation]:
-    agent_of_call = {**agent_of_call, **_agents_in_meta_files(files)}
-    calls = [(call, timeline) for timeline in timelines for call in timeline.agent.each(ToolCall)]
+def delegations_of(timelines: Sequence[Timeline], agent_of_call: Mapping[str, str]) -> list[Delegation]:
+    calls = [(call, timeline) for timeline in timelines for call in timeline.about_subagents]
     runs = [
         _run(call, timeline.agent.id, timeline.details.get(call.id), agent_of_call.get(call.id))
         for call, timeline in calls
@@ -127,11 +124,8 @@ def _pair_by_prompt(runs: Sequence[Delegation], timelines: Sequence[Timeline]) -
             run.agent = timeline.agent.id
 
 
-def _agents_in_meta_files(files: Sequence[Path]) -> dict[str, str]:
-    agents = {}
-    for file in files:
-        with suppress(OSError, DecodeError):
-            meta = decode_json(_ANY, read_within(file.with_suffix(".meta.json")))
-            if call_id := string(meta, "toolUseId"):
-                agents[call_id] = file.stem.removeprefix("agent-")
-    return agents
+def call_that_started(transcript: Path) -> str:
+    """As the meta file beside a subagent's transcript tells, if there is one."""
+    with suppress(OSError, DecodeError):
+        return string(decode_json(_ANY, read_within(transcript.with_suffix(".meta.json"))), "toolUseId")
+    return ""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from inrun.hosts.claude.layout import subagents_folder, transcripts_folders
 from inrun.hosts.jsonl import Bookmark, RewrittenError
-from inrun.hosts.sources import Found, Source, Warn, in_folder, spellings, whole_file
+from inrun.hosts.sources import Found, ReadOn, Source, Warn, in_folder, spellings, whole_file
 from inrun.trace import Session, ToolCall
 from inrun.trace.digest import Digest
 
@@ -53,6 +53,12 @@ class Transcripts:
 
         files = [source.path for source in sources]
         return read_session(session_id, files, for_subagents=for_subagents) if files else None
+
+    def reader(self, session_id: str) -> ReadOn:
+        from inrun.hosts.claude.history import SessionReader
+
+        reader = SessionReader(session_id)
+        return lambda sources: reader.read([source.path for source in sources]) if sources else None
 
     def result_key(self, call: ToolCall) -> str:
         return call.id

@@ -13,28 +13,48 @@ from inrun.hosts.claude.prompts import EXITS, INTERRUPTION, typed_in, typed_text
 from inrun.hosts.claude.records import SYNTHETIC, Record, TranscriptMessage, is_automatic, text_of
 from inrun.hosts.claude.trim_rows import TrimRows
 from inrun.hosts.fields import field, items, string
+from inrun.hosts.jsonl import RewrittenError
 from inrun.trace import Agent, Failure, Prompt, Removal, Request, ToolCall, Usage
-from inrun.trace.identity import KnownRequests, Origin, later_name
+from inrun.trace.identity import KnownRequests, Origin, given_id, later_name
 
 # Tools that resume, poll or stop a subagent are of no special kind.
 _ABOUT_SUBAGENTS = ("delegate", "other")
+_HERE = Origin("", None)
+
+
+class ReadingOrder:
+    """A reading in steps equals one at once, as long as each agent and request meets its files by `rank`."""
+
+    def __init__(self) -> None:
+        self.rank: tuple[object, ...] = ()
+        self._last: dict[str, tuple[object, ...]] = {}
+
+    def touch(self, name: str) -> None:
+        """Raises RewrittenError if a file that ranks later was there first."""
+        last = self._last.get(name, ())
+        if last is not self.rank:
+            if last > self.rank:
+                raise RewrittenError
+            self._last[name] = self.rank
 
 
 class SessionRequests:
     """Shared by a session's agents, since a fork repeats its parent's."""
 
-    def __init__(self) -> None:
+    def __init__(self, order: ReadingOrder) -> None:
+        self._order = order
         self._known: KnownRequests[Request] = KnownRequests()
         self._names: set[str] = set()
 
     def original_of(self, request: Request, agent: str) -> Request | None:
         """None for a new request, which gets a name that no other has."""
-        original = self._known.original_of(request, Origin("", None), agent)
+        self._order.touch(given_id(request.id))
+        original = self._known.original_of(request, _HERE, agent)
         if not original:
             if request.id in self._names:
                 request.id = later_name(request.id, request.at, request.usage.prompt)
             self._names.add(request.id)
-            self._known.add(request, Origin("", None), agent)
+            self._known.add(request, _HERE, agent)
         return original
 
 
@@ -52,7 +72,8 @@ class _Boundary:
 class Timeline:
     def __init__(self, agent: Agent, requests: SessionRequests, *, only_delegating: bool = False) -> None:
         self.agent = agent
-        # The host's own object for each result that starts or reports on a subagent.
+        # The calls that may start or report on a subagent, and the host's own object for each result.
+        self.about_subagents: list[ToolCall] = []
         self.details: dict[str, Any] = {}
         # Notifications as they were queued. Some are never recorded as delivered.
         self.queued: list[Prompt] = []
@@ -75,6 +96,9 @@ class Timeline:
         # The results, and the inputs, that are notes already.
         self._trimmed_results: set[str] = set()
         self._trimmed_inputs: set[str] = set()
+
+    def has(self, record: Record) -> bool:
+        return record.uuid in self._step_at
 
     def add(self, record: Record) -> None:
         if record.uuid not in self._step_at and self._trim_rows.take(record):
@@ -148,6 +172,8 @@ class Timeline:
             self._open[use.id] = call
             self._context.append(call)
             self.agent.moments.append(call)
+            if call.kind in _ABOUT_SUBAGENTS:
+                self.about_subagents.append(call)
             if (early := self._early_results.pop(use.id, None)) and early.message:
                 self._finish_calls(early, early.message)
 

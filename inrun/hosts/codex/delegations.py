@@ -30,6 +30,8 @@ def delegations_of(
     runs: list[Delegation] = []
     latest: dict[str | None, Delegation] = {}
     for call in parent.each(ToolCall):
+        if call.kind != "delegate" and call.tool not in _MORE_WORK:
+            continue
         agent, prompt = agent_of.get(call.id), string(call.input, "message")
         if call.tool in _MORE_WORK and call.state == "ok":
             agent = agent or string(call.input, "target") or string(call.input, "id")

@@ -1,6 +1,6 @@
 """Reads a Codex session from its rollouts: one for the main agent, and one for each subagent."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from inrun.hosts.codex import NAME, calls
@@ -16,14 +16,29 @@ from inrun.hosts.codex.delegations import Ending, delegations_of
 from inrun.hosts.codex.digest import Skimmer
 from inrun.hosts.codex.records import Meta, Record, Rollout, text_of, typed_in
 from inrun.hosts.fields import field, string
+from inrun.hosts.jsonl import Bookmark, Growth
 from inrun.hosts.unanswered import close_unanswered
-from inrun.trace import MAIN, Agent, Failure, Prompt, Removal, Request, Session, ToolCall, Usage
+from inrun.trace import MAIN, Agent, Failure, Moment, Prompt, Removal, Request, Session, ToolCall, Usage
 from inrun.trace.digest import Billed
 
 
-def read_session(session_id: str, files: Sequence[Path]) -> Session | None:
+class SessionReader:
+    """Each `read` takes the lines that were added since the last, or raises RewrittenError."""
+
+    def __init__(self, session_id: str) -> None:
+        self._id = session_id
+        self._threads: dict[Path, _Thread] = {}
+
+    def read(self, files: Sequence[Path]) -> Session | None:
+        self._threads = {path: self._threads.get(path) or _Thread(path) for path in files}
+        for thread in self._threads.values():
+            thread.read_on()
+        return _session_of(self._id, self._threads.values())
+
+
+def _session_of(session_id: str, rollouts: Iterable["_Thread"]) -> Session | None:
     threads: dict[str, _Thread] = {}
-    for thread in map(_Thread, files):
+    for thread in rollouts:
         # A thread may be there twice, as when it is being compressed or was copied to the archive.
         known = threads.get(thread.digest.session)
         if not known or len(thread.agent.moments) > len(known.agent.moments):
@@ -52,12 +67,17 @@ class _Thread:
     """One rollout. Usage comes after an answer's calls, so a request is placed first and filled in later."""
 
     def __init__(self, path: Path) -> None:
-        self._skimmer = Skimmer(path)
+        self._path, self._growth, self._skimmer = path, Growth(path), Skimmer(path)
+        self._bookmark: Bookmark | None = None
+        self._at, self.bad_lines = 0.0, 0
         self.digest, self._counter = self._skimmer.digest, self._skimmer.state.counter
         self.agent, self.meta, self.title = Agent(id=MAIN), Meta(""), ""
         self.endings: list[Ending] = []
         # A subagent's id, by its path and by the calls that gave it work.
         self.agent_of: dict[str, str] = {}
+        # As the lines tell them, before hindsight.
+        self._agent_of: dict[str, str] = {}
+        self._moments: list[Moment] = []
         self._folder, self._output_tokens, self._step = "", USUAL_OUTPUT_TOKENS, 0
         self._unbilled: list[Request] = []
         self._billed: list[tuple[Request, Billed]] = []
@@ -67,9 +87,15 @@ class _Thread:
         self._inner: list[ToolCall] | None = None
         self._dissolved: set[str] = set()
         self._error = ""
-        rollout = Rollout(path)
-        rollout.read(self._add)
-        self.bad_lines = rollout.bad_lines
+
+    def read_on(self) -> None:
+        if not self._growth.has_news():
+            return
+        rollout = Rollout(self._path, self._bookmark)
+        rollout.read(self._add, self._at)
+        self._bookmark, self._at = rollout.bookmark, rollout.at
+        self._growth.is_final = rollout.took_a_torn_line or not rollout.bookmark
+        self.bad_lines += rollout.bad_lines
         self._finish()
 
     def _add(self, record: Record) -> None:
@@ -108,7 +134,7 @@ class _Thread:
             inherited=counter.is_replaying,
             branch=string(self.meta.git, "branch"),
         )
-        self.agent.moments.append(request)
+        self._moments.append(request)
         return request
 
     def _bill(self, new: Sequence[Billed], had_an_answer: bool) -> None:
@@ -134,7 +160,7 @@ class _Thread:
         call.id = call.id or f"{self._counter.thread}-call-{len(self._calls)}"
         call.step, call.at, call.ended = self._step, at, None if call.state == "running" else at
         self._calls[call.id] = call
-        self.agent.moments.append(call)
+        self._moments.append(call)
 
     def _add_output(self, record: Record) -> None:
         fields, at = record.fields(), record.at
@@ -162,7 +188,7 @@ class _Thread:
             poll.kind, poll.target, poll.workdir, start.kind = "command", start.target, start.workdir, "other"
 
     def _add_event(self, record: Record) -> None:
-        moments, at = self.agent.moments, record.at
+        moments, at = self._moments, record.at
         match record.kind:
             case "message" | "agent_message" if text := text_of(field(record.fields(), "content")):
                 moments.append(Prompt(at, text, typed=False))
@@ -182,7 +208,7 @@ class _Thread:
             case "SubAgentActivity":
                 fields = record.fields()
                 for name in filter(None, (string(fields, "id"), string(fields, "agent_path"))):
-                    self.agent_of[name] = string(fields, "agent_thread_id")
+                    self._agent_of[name] = string(fields, "agent_thread_id")
             case "compacted":
                 moments.append(Removal(at, "compaction"))
             case "thread_rolled_back" if isinstance(turns := field(record.fields(), "num_turns"), int):
@@ -206,7 +232,7 @@ class _Thread:
             self._add_call(call, record.at)
 
     def _roll_back(self, turns: int, at: float) -> None:
-        moments = self.agent.moments
+        moments = self._moments
         starts = [index for index, each in enumerate(moments) if isinstance(each, Prompt) and each.typed]
         if turns > 0 and starts:
             undone = tuple(each.id for each in moments[starts[-turns:][0] :] if isinstance(each, ToolCall))
@@ -215,14 +241,14 @@ class _Thread:
     def _fail(self, message: str, at: float) -> None:
         if message and message != self._error:
             self._error = message
-            self.agent.moments.append(Failure(at, message))
+            self._moments.append(Failure(at, message))
 
     def _end_turn(self, record: Record) -> None:
         fields, at = record.fields(), record.at
         self._fail(string(field(fields, "error"), "message"), at)
         answer = string(fields, "last_agent_message")
         if record.kind == "turn_aborted":
-            self.agent.moments.append(Failure(at, string(fields, "reason"), by_user=True))
+            self._moments.append(Failure(at, string(fields, "reason"), by_user=True))
             self.endings.append(Ending(at, "stopped", ""))
         elif self._error and not answer:
             self.endings.append(Ending(at, "failed", self._error))
@@ -234,12 +260,12 @@ class _Thread:
         for request, billed in self._billed:
             request.id, request.model, request.usage = billed.id, billed.model, billed.usage
             request.side, request.charges = billed.side, billed.charges
-        self.agent_of |= {run.call: run.agent for run in self.digest.runs}
+        self.agent_of = self._agent_of | {run.call: run.agent for run in self.digest.runs}
         asked_for = {each.at for each in self.digest.compactions if not each.automatic}
         self.agent.moments = [
             Removal(each.at, "compaction", automatic=False)
             if isinstance(each, Removal) and each.at in asked_for
             else each
-            for each in self.agent.moments
+            for each in self._moments
             if not (isinstance(each, ToolCall) and each.id in self._dissolved)
         ]

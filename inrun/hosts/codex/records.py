@@ -116,8 +116,9 @@ class Rollout:
     def __init__(self, path: Path, bookmark: Bookmark | None = None) -> None:
         self._path = path
         self._growing = None if path.suffix == ".zst" else GrowingFile(path, bookmark)
-        self._at = 0.0
+        self.at = 0.0
         self.bad_lines = 0
+        self.took_a_torn_line = False
 
     @property
     def bookmark(self) -> Bookmark | None:
@@ -125,10 +126,11 @@ class Rollout:
 
     def read(self, take: Callable[[Record], None], since: float = 0) -> None:
         """A line that cannot be decoded, here or by `take`, is counted. One without a time gets the last."""
-        self._at = since
+        self.at = since
         for line in self._lines():
             try:
                 for record in self._records_in(line):
+                    self.took_a_torn_line = not line.endswith(b"\n")
                     take(record)
             except (DecodeError, RecursionError):
                 # The host may still be writing a last line that has no end.
@@ -156,7 +158,7 @@ class Rollout:
         if line.timestamp:
             if line.timestamp.year not in YEARS:
                 raise DecodeError("The time is out of range")
-            self._at = line.timestamp.timestamp()
+            self.at = line.timestamp.timestamp()
         head = line.payload
         kind = head.type if line.type in ("response_item", "event_msg") else line.type
         if kind == "item_completed" and head.item:
@@ -164,7 +166,7 @@ class Rollout:
         elif kind == "agent_message" and line.type == "event_msg":
             kind = "AgentMessage"  # A copy of an answer. The response item of this name is another agent's.
         is_from_the_model = kind in _FROM_THE_MODEL or head.role == "assistant"
-        return Record(kind, self._at, head, text, kind in _CALLS, is_from_the_model)
+        return Record(kind, self.at, head, text, kind in _CALLS, is_from_the_model)
 
 
 def _unpacked(path: Path) -> Iterator[bytes]:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from inrun.hosts.jsonl import Bookmark, RewrittenError
-from inrun.hosts.sources import Found, Source, Warn, folders_in, spellings, whole_file
+from inrun.hosts.sources import Found, ReadOn, Source, Warn, folders_in, spellings, whole_file
 from inrun.limits import open_regular
 from inrun.trace import Session, ToolCall
 from inrun.trace.digest import Digest
@@ -60,9 +60,13 @@ class Rollouts:
         return skim(source.path)
 
     def load(self, session_id: str, sources: Sequence[Source], *, for_subagents: bool) -> Session | None:
-        from inrun.hosts.codex.history import read_session
+        return self.reader(session_id)(sources)
 
-        return read_session(session_id, [source.path for source in sources])
+    def reader(self, session_id: str) -> ReadOn:
+        from inrun.hosts.codex.history import SessionReader
+
+        reader = SessionReader(session_id)
+        return lambda sources: reader.read([source.path for source in sources])
 
     def result_key(self, call: ToolCall) -> str:
         return call.id

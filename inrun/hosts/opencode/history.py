@@ -1,6 +1,10 @@
 """Reads an OpenCode session. Its subagents are sessions of their own, each naming its parent."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from typing import Any
+
+from msgspec import Struct, structs
 
 from inrun.hosts.fields import field, string
 from inrun.hosts.opencode import NAME
@@ -14,44 +18,82 @@ from inrun.trace import MAIN, Agent, Failure, Moment, Prompt, Removal, Request, 
 
 def read_session(family: Sequence[StoredSession]) -> Session:
     """`family` is the session, then its descendants."""
-    info = family[0].info
+    return session_of([AgentReader(MAIN if each is family[0] else each.info.id, each) for each in family])
+
+
+def session_of(family: Sequence["AgentReader"]) -> Session:
+    info = family[0].stored.info
     session = Session(id=info.id, host=NAME, project=info.directory, version=info.version, title=info.title)
-    for stored in family:
-        reader = _AgentReader(MAIN if stored is family[0] else stored.info.id, stored)
+    for reader in family:
         session.agents.append(reader.agent)
-        session.delegations += delegations_of(reader.agent, reader.agent_of_call)
-        session.bad_lines += stored.bad_rows
-    if family[0].host_cost is not None:
-        session.host_cost_usd = sum(stored.host_cost or 0 for stored in family)
+        session.delegations += map(structs.replace, reader.delegations)
+        session.bad_lines += reader.stored.bad_rows
+    if family[0].stored.host_cost is not None:
+        session.host_cost_usd = sum(reader.stored.host_cost or 0 for reader in family)
     session.delegations.sort(key=lambda run: run.at)
     close_unanswered(session)
     return session
 
 
-class _AgentReader:
+class _Start(Struct, frozen=True, gc=False):
+    """How far the reader was before a message. `moments` and `calls` are counts."""
+
+    message: str
+    place: Any
+    moments: int
+    calls: int
+    step: int
+    automatic: bool
+    pruned: tuple[tuple[float, str], ...]
+
+
+class AgentReader:
+    """Keeps no message, only what it made of each."""
+
     def __init__(self, agent_id: str, stored: StoredSession) -> None:
         self.agent = Agent(id=agent_id)
-        self.agent_of_call: dict[str, str] = {}
+        self._agent_of_call: dict[str, str] = {}
         self._info = stored.info
         self._hourly = HourlyWrites(stored.info.directory, stored.info.time.created / 1000)
         self._directory = ""
         self._step = 0
         self._automatic = True
-        self._ids: set[str] = set()
-        self._pruned: dict[float, list[str]] = {}
-        first_reverted, reverted_at = stored.reverted or (None, 0)
-        kept = None
+        self._ids: dict[str, None] = {}
+        # When which call's result was cleared, until the first message after that.
+        self._pruned: tuple[tuple[float, str], ...] = ()
+        self._starts: list[_Start] = []
+        self._add(stored)
+
+    def read_again(self, place: float, tail: StoredSession) -> None:
+        """`tail` has the messages from `place` on, which is not after the last that was read."""
+        kept = bisect_left(self._starts, place, key=lambda start: start.place)
+        start = self._starts[kept]
+        del self._starts[kept:], self.agent.moments[start.moments :]
+        while len(self._ids) > start.calls:
+            self._ids.popitem()
+        self._step, self._automatic, self._pruned = start.step, start.automatic, start.pruned
+        self._add(tail)
+
+    def _add(self, stored: StoredSession) -> None:
+        moments = self.agent.moments
         for message in stored.messages:
+            so_far = len(moments), len(self._ids), self._step, self._automatic, self._pruned
+            self._starts.append(_Start(message.info.id, message.place, *so_far))
             at = message.info.time.created / 1000
             self._directory = message.directory or stored.info.directory
-            if message.info.id == first_reverted:
-                kept = len(self.agent.moments)
-            self.agent.moments += self._prunings_before(at)
+            moments += self._prunings_before(at)
             read = {"assistant": self._answer, "idle": self._idle}.get(message.info.role, self._prompt)
-            self.agent.moments += read(message, at)
-        if kept is not None:
-            calls = tuple(moment.id for moment in self.agent.moments[kept:] if isinstance(moment, ToolCall))
-            self.agent.moments.append(Removal(max(at, reverted_at / 1000), "rewind", calls, automatic=False))
+            moments += read(message, at)
+        if stored.reverted and stored.messages:
+            self._revert(stored.reverted[0], max(at, stored.reverted[1] / 1000))
+        self.stored = structs.replace(stored, messages=[])
+        self.delegations = delegations_of(self.agent, self._agent_of_call)
+
+    def _revert(self, first_message: str, at: float) -> None:
+        if start := next((each for each in reversed(self._starts) if each.message == first_message), None):
+            undone = self.agent.moments[start.moments :]
+            calls = tuple(moment.id for moment in undone if isinstance(moment, ToolCall))
+            self.agent.moments.append(Removal(at, "rewind", calls, automatic=False))
 
     def _prompt(self, message: Message, at: float) -> Iterator[Moment]:
         for part in message.parts:
@@ -103,22 +145,23 @@ class _AgentReader:
     def _call(self, part: Part, at: float) -> ToolCall:
         # Some providers repeat call ids, and so do exports that were redacted.
         call_id = part.id if part.call in self._ids or part.call in ("", "REDACTED") else part.call
-        self._ids.add(call_id)
+        self._ids[call_id] = None
         call = tool_call(call_id, part.tool, part.state, self._directory, self._step)
         start, end, pruned = (
             _seconds(field(field(part.state, "time"), n)) for n in ("start", "end", "compacted")
         )
         call.at, call.ended = start or at, end
         if pruned:
-            self._pruned.setdefault(pruned, []).append(call.id)
+            self._pruned += ((pruned, call.id),)
         if call.kind == "delegate":
-            self.agent_of_call[call.id] = subagent_of(part)
+            self._agent_of_call[call.id] = subagent_of(part)
         return call
 
     def _prunings_before(self, at: float) -> list[Removal]:
-        due = [when for when in self._pruned if when <= at]
-        calls = tuple(call for when in due for call in self._pruned.pop(when))
-        return [Removal(max(due), "clearing", calls)] if due else []
+        if not (due := [each for each in self._pruned if each[0] <= at]):
+            return []
+        self._pruned = tuple(each for each in self._pruned if each[0] > at)
+        return [Removal(max(due)[0], "clearing", tuple(call for _, call in due))]
 
 
 def subagent_of(call: Part) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from inrun.hosts.jsonl import Bookmark
 from inrun.hosts.opencode import exports, message_files, storage
 from inrun.hosts.opencode.stored import StoredSession
-from inrun.hosts.sources import Found, Source, Stamp, Warn, spellings, whole_file
+from inrun.hosts.sources import Found, ReadOn, Source, Stamp, Warn, spellings, whole_file
 from inrun.trace import Session, ToolCall
 from inrun.trace.digest import Digest
 
@@ -89,6 +89,19 @@ class OpenCodeHistory:
                 stored.take_in(other)
             family[stored.info.id] = stored
         return read_session([family.pop(session_id), *family.values()]) if session_id in family else None
+
+    def reader(self, session_id: str) -> ReadOn:
+        from inrun.hosts.opencode.following import SessionReader
+
+        reader = SessionReader(session_id)
+
+        def read_on(sources: Sequence[Source]) -> Session | None:
+            # Only a database is written bit by bit.
+            if {source.kind for source in sources} == {_DATABASE} and len({s.file for s in sources}) == 1:
+                return reader.read(sources[0].path, [source.session for source in sources])
+            return self.load(session_id, sources, for_subagents=False)
+
+        return read_on
 
     def result_key(self, call: ToolCall) -> str:
         from inrun.hosts.opencode.result_keys import result_key

@@ -95,13 +95,13 @@ class OpenCodeDatabase:
     """
 
     def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
+        self.db = db
         self._tables = {name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
         self._has_v1 = self._tables >= {"session", "message", "part"}
-        self._has_v2 = self._columns("session_message") >= _V2_COLUMNS
-        self._session_tables = [name for name in ("session_v2", "session") if name in self._tables]
-        self._message_tables = ["message", "part"] * self._has_v1 + ["session_message"] * self._has_v2
-        if not (self._session_tables and self._message_tables):
+        self._has_v2 = self.columns("session_message") >= _V2_COLUMNS
+        self.session_tables = [name for name in ("session_v2", "session") if name in self._tables]
+        self.message_tables = ["message", "part"] * self._has_v1 + ["session_message"] * self._has_v2
+        if not (self.session_tables and self.message_tables):
             found = ", ".join(sorted(self._tables)) or "none"
             raise sqlite3.DatabaseError(f"inrun knows no history in its tables ({found}). Try a newer inrun.")
 
@@ -111,67 +111,69 @@ class OpenCodeDatabase:
         if self._has_v2:
             events = _EVENTS if "event_sequence" in self._tables else "0"
             # Until version 2 has run, version 1 keeps the sessions of `session_message` in `session`.
-            queries.append(_V2_CHANGES.format(sessions=self._session_tables[0], events=events))
+            queries.append(_V2_CHANGES.format(sessions=self.session_tables[0], events=events))
         query = f"""
             SELECT id, sum(size), max(CAST(changed AS INTEGER)) FROM ({" UNION ALL ".join(queries)})
             WHERE typeof(id) = 'text' GROUP BY id"""
-        return self._db.execute(query).fetchall()
+        return self.db.execute(query).fetchall()
 
     def unknown_tables(self) -> list[str]:
         """Those with rows that look like history, and that inrun does not read."""
-        others = self._tables.difference(self._session_tables, self._message_tables, _SIDE_TABLES)
+        others = self._tables.difference(self.session_tables, self.message_tables, _SIDE_TABLES)
         return sorted(filter(self._may_hold_history, others))
 
-    def _columns(self, table: str) -> set[str]:
-        return {name for (name,) in self._db.execute("SELECT name FROM pragma_table_info(?)", (table,))}
+    def columns(self, table: str) -> set[str]:
+        return {name for (name,) in self.db.execute("SELECT name FROM pragma_table_info(?)", (table,))}
 
     def _may_hold_history(self, table: str) -> bool:
-        columns = self._columns(table)
+        columns = self.columns(table)
         has_usage = any(name == "cost" or name.startswith("tokens") for name in columns)
         if not (_NAME_OF_HISTORY.search(table) or has_usage or columns >= {"session_id", "data"}):
             return False
         quoted = table.replace('"', '""')
-        return self._db.execute(f'SELECT 1 FROM "{quoted}" LIMIT 1').fetchone() is not None
+        return self.db.execute(f'SELECT 1 FROM "{quoted}" LIMIT 1').fetchone() is not None
 
     def session_ids(self) -> set[str]:
-        queries = (f"SELECT id FROM {table}" for table in self._session_tables)
-        return {session for query in queries for (session,) in self._db.execute(query)}
+        queries = (f"SELECT id FROM {table}" for table in self.session_tables)
+        return {session for query in queries for (session,) in self.db.execute(query)}
 
     def holds(self, session_id: str) -> bool:
-        queries = (f"SELECT 1 FROM {table} WHERE id = ?" for table in self._session_tables)
-        return any(self._db.execute(query, (session_id,)).fetchone() for query in queries)
+        queries = (f"SELECT 1 FROM {table} WHERE id = ?" for table in self.session_tables)
+        return any(self.db.execute(query, (session_id,)).fetchone() for query in queries)
 
-    def load(self, session_id: str, *, with_calls: bool = True) -> StoredSession:
-        """Without calls, which are most of the bytes, their names, delegations and skills remain."""
+    def load(self, session_id: str, *, with_calls: bool = True, since: int | None = None) -> StoredSession:
+        """Without calls, which are most of the bytes, their names, delegations and skills remain.
+
+        `since` is the `place` of the first message that is wanted, and suits only one version's messages.
+        """
         try:
-            return self._load(session_id, with_calls, [])
+            return self._load(session_id, with_calls, since, [])
         except sqlite3.DataError:
-            return self._load(session_id, with_calls, list(self._overlong_rows(session_id)))
+            return self._load(session_id, with_calls, since, list(self._overlong_rows(session_id)))
 
     def _overlong_rows(self, session_id: str) -> Iterator[str]:
-        for table in self._message_tables:
-            rows = self._db.execute(f"SELECT rowid, id FROM {table} WHERE session_id = ?", (session_id,))
+        for table in self.message_tables:
+            rows = self.db.execute(f"SELECT rowid, id FROM {table} WHERE session_id = ?", (session_id,))
             for rowid, name in rows:
                 try:
-                    self._db.execute(f"SELECT data FROM {table} WHERE rowid = ?", (rowid,)).fetchall()
+                    self.db.execute(f"SELECT data FROM {table} WHERE rowid = ?", (rowid,)).fetchall()
                 except sqlite3.DataError:
                     yield name
 
-    def _load(self, session_id: str, with_calls: bool, left_out: list[str]) -> StoredSession:
+    def _load(self, session_id: str, with_calls: bool, since: int | None, left_out: list[str]) -> StoredSession:
         info, v2_record = self._records(session_id)
         info.project, info.main_checkout = self._project_of(session_id)
         stored = StoredSession(info, [], bad_rows=len(left_out))
         where, values = "session_id = ?1" + " AND id != ?" * len(left_out), (session_id, *left_out)
         if self._has_v1:
-            self._add_v1_messages(stored, with_calls, where, values)
+            self._add_v1_messages(stored, with_calls, since, where, values)
         if self._has_v2:
             rows, of_v1 = RowReader(stored, with_calls=with_calls), len(stored.messages)
-            query = f"SELECT id, type, CAST(data AS BLOB) FROM session_message WHERE {where}"
-            for row_id, kind, data in self._db.execute(
-                f"{query} {_NO_COPIES * bool(of_v1)} ORDER BY seq", values
-            ):
+            wanted = _NO_COPIES * bool(of_v1) + ("" if since is None else f" AND seq >= {since:d}")
+            query = f"SELECT id, type, CAST(data AS BLOB), seq FROM session_message WHERE {where} {wanted}"
+            for row_id, kind, data, seq in self.db.execute(f"{query} ORDER BY seq", values):
                 try:
-                    rows.add(str(row_id), str(kind), data or b"")
+                    rows.add(str(row_id), str(kind), data or b"", seq)
                 except DecodeError:
                     stored.bad_rows += 1
             if of_v1 and len(stored.messages) > of_v1:
@@ -184,27 +186,33 @@ class OpenCodeDatabase:
 
     def _project_of(self, session_id: str) -> tuple[Any, Any]:
         """Its id and main checkout. The session is whole without them."""
-        for table in self._session_tables:
+        for table in self.session_tables:
             query = _PROJECT.format(sessions=table)
             with suppress(sqlite3.OperationalError):
-                for project, checkout in self._db.execute(query, (session_id,)):
+                for project, checkout in self.db.execute(query, (session_id,)):
                     return project, checkout
         return None, None
 
     def _add_v1_messages(
-        self, stored: StoredSession, with_calls: bool, where: str, values: Sequence[str]
+        self, stored: StoredSession, with_calls: bool, since: int | None, where: str, values: Sequence[str]
     ) -> None:
         messages: dict[str, Message] = {}
-        query = f"SELECT id, CAST(data AS BLOB) FROM message WHERE {where} ORDER BY time_created, id"
-        for message_id, data in self._db.execute(query, values):
+        rows = f"FROM message WHERE {where}"
+        if since is not None:
+            rows += f" AND time_created >= {since:d}"
+            # The plus keeps SQLite from going through all of the session's parts.
+            recent = f"SELECT id FROM message WHERE session_id = ?1 AND time_created >= {since:d}"
+            where = f"+{where} AND message_id IN ({recent})"
+        query = f"SELECT id, CAST(data AS BLOB), time_created {rows} ORDER BY time_created, id"
+        for message_id, data, created in self.db.execute(query, values):
             try:
-                messages[message_id] = Message(decode_json(_MESSAGE, data), [])
+                messages[message_id] = Message(decode_json(_MESSAGE, data), [], place=created)
                 messages[message_id].info.id = message_id
             except DecodeError:
                 stored.bad_rows += 1
         wanted = "data" if with_calls else _CALLS_CUT_TO_NAMES
         query = f"SELECT id, message_id, CAST({wanted} AS BLOB) FROM part WHERE {where}"
-        for part_id, message_id, data in sorted(self._db.execute(query, values)):
+        for part_id, message_id, data in sorted(self.db.execute(query, values)):
             try:
                 part = decode_json(_PART, data)
             except DecodeError:
@@ -217,7 +225,7 @@ class OpenCodeDatabase:
 
     def _children(self, session_id: str) -> Iterator[SessionInfo]:
         query = "SELECT id FROM session_v2 WHERE parent_id = ? ORDER BY time_created"
-        for (child,) in self._db.execute(query, (session_id,)):
+        for (child,) in self.db.execute(query, (session_id,)):
             # Its own reading tells of a damaged one.
             with suppress(InrunError):
                 yield self._records(child)[0]
@@ -226,11 +234,11 @@ class OpenCodeDatabase:
         """What both versions say of a session, and what only version 2 does, if it has the session."""
         try:
             if "session_v2" in self._tables:
-                for row in self._db.execute(_V2_SESSION, (session_id,)):
+                for row in self.db.execute(_V2_SESSION, (session_id,)):
                     record = _v2_record(session_id, *row)
                     return record.info, record
             if "session" in self._tables:
-                for row in self._db.execute(_V1_SESSION, (session_id,)):
+                for row in self.db.execute(_V1_SESSION, (session_id,)):
                     return _v1_info(session_id, *row), None
         except DecodeError as error:
             raise InrunError(f"OpenCode's record of session {session_id} is damaged: {error}") from error

@@ -97,11 +97,12 @@ class MessageInfo(Struct):
 
 
 class Message(Struct):
-    """`directory` is set where the session has moved since."""
+    """`directory` is set where the session has moved since. `place` is what a database orders it by."""
 
     info: MessageInfo
     parts: list[Part] = []
     directory: str = ""
+    place: Any = None
 
 
 class StoredSession(Struct):
@@ -117,6 +118,7 @@ class StoredSession(Struct):
     unknown: set[str] = set()
     host_cost: Dollars | None = None
     reverted: tuple[str, Time] | None = None
+    has_moved: bool = False
 
     def take_in(self, other: "StoredSession") -> None:
         """Adds what only another copy of this session holds. Copies differ in all but their times."""

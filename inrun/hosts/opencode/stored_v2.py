@@ -141,7 +141,7 @@ class RowReader:
         self._stored, self._with_calls = stored, with_calls
         self._model = _Model()
 
-    def add(self, row_id: str, kind: str, data: bytes) -> None:
+    def add(self, row_id: str, kind: str, data: bytes, place: object = None) -> None:
         """Raises DecodeError for a damaged row."""
         if kind not in (*_PROMPTS, "assistant", "compaction", "idle"):
             self._add_other(kind, decode_json(_OTHER_ROW, data))
@@ -161,6 +161,8 @@ class RowReader:
                 {"type": "aborted", "message": "Interrupted"} if row.outcome == "interrupted" else row.error
             )
             messages = [Message(MessageInfo("idle", row.time, row_id, error=_error(error)))] if error else []
+        for message in messages:
+            message.place = place
         self._stored.messages += messages
 
     def finish(self, record: SessionRecord) -> None:
@@ -177,6 +179,7 @@ class RowReader:
         if row.tokens or row.usage or row.cost:
             self._stored.unknown.add(kind)
         elif kind == "location-switched":
+            self._stored.has_moved = True
             directory = fields.string(fields.field(row.previous, "location"), "directory")
             for message in self._stored.messages:
                 message.directory = message.directory or directory
@@ -221,6 +224,8 @@ def name_subagents(stored: StoredSession, children: Iterable[SessionInfo]) -> No
     """Version 2 stores a subagent's id only when its call ends. Until then, its title and time tell."""
     parts = [part for message in stored.messages if message.info.v2 for part in message.parts]
     states = [part.state for part in parts if part.type == "tool" and part.tool == "subagent"]
+    if not states:
+        return
     named = {fields.string(fields.field(state, "metadata"), "sessionID") for state in states}
     free = [child for child in children if child.id not in named]
     for state in states:
