@@ -1,7 +1,7 @@
 """Reads a session from its posted events."""
 
+import sys
 from collections import Counter
-from collections.abc import Iterable
 
 from msgspec import structs
 
@@ -30,8 +30,6 @@ from inrun.trace import (
 )
 from inrun.trace.session import RunState
 
-Names = dict[tuple[str, int], str]
-
 _LONGEST_RESULT = 200_000
 _RUN_STATES: dict[CallState, RunState] = {
     "ok": "completed",
@@ -41,19 +39,47 @@ _RUN_STATES: dict[CallState, RunState] = {
 }
 
 
-def read_session(session_id: str, host: str, project: str, events: Iterable[Posted]) -> tuple[Session, Names]:
-    """With each event's id, by agent and position."""
-    agents, names, runs = {MAIN: Agent(id=MAIN)}, {}, []
-    steps: Counter[str] = Counter()
-    for event in events:
-        agent = agents.setdefault(event.agent, Agent(id=event.agent))
-        steps[agent.id] += isinstance(event, PostedRequest) and not event.side
-        names[agent.id, len(agent.moments)] = event.id
-        agent.moments.append(_moment(event, steps[agent.id]))
-        if isinstance(event, PostedCall) and (event.child or event.kind == "delegate"):
-            runs.append(_delegation(event))
-    session = Session(id=session_id, host=host, project=project, agents=[*agents.values()], delegations=runs)
-    return session, names
+class PostedReader:
+    """Takes events in the order of their posts. A session that it gave never changes."""
+
+    def __init__(self, session_id: str, host: str, project: str) -> None:
+        self._about = Session(id=session_id, host=host, project=project)
+        self._moments: dict[str, list[Moment]] = {MAIN: []}
+        self._names: dict[str, list[str]] = {MAIN: []}
+        self._steps: Counter[str] = Counter()
+        self._runs: dict[str, Delegation] = {}
+        # Each event's position in its agent.
+        self._positions: dict[str, int] = {}
+
+    def add(self, event: Posted) -> bool:
+        """False if it replaces an event in a way that moves others. Only a new reader can follow that."""
+        moments, names = self._moments.setdefault(event.agent, []), self._names.setdefault(event.agent, [])
+        run = (
+            _delegation(event)
+            if isinstance(event, PostedCall) and (event.child or event.kind == "delegate")
+            else None
+        )
+        position = self._positions.get(event.id)
+        if position is None:
+            self._positions[event.id] = len(names)
+            self._steps[event.agent] += isinstance(event, PostedRequest) and not event.side
+            names.append(event.id)
+            moments.append(_moment(event, self._steps[event.agent]))
+        elif names[position : position + 1] == [event.id] and (event.id in self._runs) == bool(run):
+            old = moments[position]
+            new = moments[position] = _moment(event, old.step if isinstance(old, ToolCall) else 0)
+            if type(new) is not type(old) or getattr(new, "side", None) != getattr(old, "side", None):
+                return False
+        else:
+            return False
+        if run:
+            self._runs[event.id] = run
+        return True
+
+    def session(self) -> tuple[Session, dict[str, list[str]]]:
+        """With the events' ids, by agent and position."""
+        agents = [Agent(id=name, moments=[*moments]) for name, moments in self._moments.items()]
+        return structs.replace(self._about, agents=agents, delegations=[*self._runs.values()]), self._names
 
 
 def _moment(event: Posted, step: int) -> Moment:
@@ -64,7 +90,7 @@ def _moment(event: Posted, step: int) -> Moment:
             return Request(
                 id=event.id,
                 at=event.at,
-                model=event.model,
+                model=sys.intern(event.model),
                 provider=event.provider,
                 usage=Usage(**structs.asdict(event.usage)) if event.usage else Usage(),
                 text=event.text,
@@ -84,7 +110,7 @@ def _call(event: PostedCall, step: int) -> ToolCall:
     ran_well = event.kind == "command" and state == "ok"
     return ToolCall(
         id=event.id,
-        tool=event.tool,
+        tool=sys.intern(event.tool),
         kind="delegate" if event.child else event.kind,
         input=event.target,
         target=event.target,

@@ -13,16 +13,16 @@ from inrun.analysis.handoff import handoff_of
 from inrun.analysis.score import Score, score_json, score_of
 from inrun.analysis.timeline import FoldMark, Placed, events_of_placed, graph_of, in_order, session_before
 from inrun.analysis.timeline.audit import audit_of
-from inrun.analysis.timeline.events import Event
+from inrun.analysis.timeline.events import PROMPT_CHARS, Event, request_cost
 from inrun.analysis.timeline.excerpts import excerpt
-from inrun.analysis.timeline.graph import cost_of
+from inrun.analysis.timeline.graph import total_of
 from inrun.billing.gaps import has_lower_bound
 from inrun.history import PriceList
 from inrun.history.fold_marks import fold_marks
 from inrun.hosts import host_title
 from inrun.settings import Folders
 from inrun.settings.loading import file_options
-from inrun.trace import Session
+from inrun.trace import Prompt, Request, Session
 
 Json = dict[str, Any]
 T = TypeVar("T")
@@ -31,18 +31,47 @@ _FIRST_PROMPT_CHARS = 200
 
 
 def view_of(folders: Folders, session: Session) -> "View":
-    return View(session, in_order(session), fold_marks(folders, session), PriceList())
+    placed, folds, prices = in_order(session), fold_marks(folders, session), PriceList()
+    events = events_of_placed(with_lost_runs(session, time.time()), placed, prices.of, folds)
+    return View(session, placed, events, folds, prices)
+
+
+def row_of(session: Session, placed: Sequence[Placed], prices: PriceList) -> Json:
+    """As `GET /sessions` lists it, less the score."""
+    typed = (each.moment.text for each in placed if isinstance(each.moment, Prompt) and each.moment.typed)
+    requests = [each.moment for each in placed if isinstance(each.moment, Request)]
+    return {
+        "id": session.id,
+        "host": session.host,
+        "host_title": host_title(session.host),
+        "project": excerpt(session.project),
+        "first_prompt": " ".join(excerpt(next(typed, ""), PROMPT_CHARS).split())[:_FIRST_PROMPT_CHARS],
+        "started": session.started,
+        "ended": session.ended,
+        "agents": session.agent_count,
+        "requests": sum(not request.inherited for request in requests),
+        "cost_usd": total_of([request_cost(request, prices.of) for request in requests]),
+        "lower_bound": has_lower_bound(session, prices.of),
+    }
 
 
 class View:
-    """Works each panel out once, however many threads ask."""
+    """Works each panel out once, however many threads ask. `events` go with `placed`."""
 
     def __init__(
-        self, session: Session, placed: Sequence[Placed], folds: Mapping[str, FoldMark], prices: PriceList
+        self,
+        session: Session,
+        placed: Sequence[Placed],
+        events: list[Event],
+        folds: Mapping[str, FoldMark],
+        prices: PriceList,
     ) -> None:
-        self.session, self.placed, self.folds, self._prices = session, placed, folds, prices
-        self.events: list[Event] = events_of_placed(
-            with_lost_runs(session, time.time()), placed, prices.of, folds
+        self.session, self.placed, self.events, self.folds, self._prices = (
+            session,
+            placed,
+            events,
+            folds,
+            prices,
         )
         self._all_events = len(self.events)
         self._known: dict[str, object] = {}
@@ -51,8 +80,9 @@ class View:
     def until(self, seq: int) -> "View":
         if seq >= len(self.events):
             return self
-        past = View(session_before(self.session, self.placed, seq), [], self.folds, self._prices)
-        past.placed, past.events, past._all_events = self.placed[:seq], self.events[:seq], self._all_events
+        session = session_before(self.session, self.placed, seq)
+        past = View(session, self.placed[:seq], self.events[:seq], self.folds, self._prices)
+        past._all_events = self._all_events
         return past
 
     def page(self, limit: int, after: int = 0) -> Json:
@@ -71,22 +101,7 @@ class View:
         }
 
     def row(self) -> Json:
-        """As `GET /sessions` lists it, less the score."""
-        session, events = self.session, self.events
-        first_prompt = next((event["text"] for event in events if event.get("typed")), "")
-        return {
-            "id": session.id,
-            "host": session.host,
-            "host_title": host_title(session.host),
-            "project": excerpt(session.project),
-            "first_prompt": " ".join(first_prompt.split())[:_FIRST_PROMPT_CHARS],
-            "started": session.started,
-            "ended": session.ended,
-            "agents": session.agent_count,
-            "requests": sum(event["type"] == "request" and not event["inherited"] for event in events),
-            "cost_usd": cost_of(events),
-            "lower_bound": has_lower_bound(session, self._prices.of),
-        }
+        return row_of(self.session, self.placed, self._prices)
 
     def graph(self) -> Json:
         return self._once("graph", self._graph)

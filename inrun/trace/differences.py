@@ -8,6 +8,8 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-def differing(one: Iterable[T], other: Iterable[T], differ: Callable[[T, T], object] = is_not) -> Iterator[int]:
+def differing(
+    one: Iterable[T], other: Iterable[T], differ: Callable[[T, T], object] = is_not
+) -> Iterator[int]:
     """The positions, up to the end of the shorter."""
     return compress(count(), map(differ, one, other))

@@ -35,5 +35,5 @@ def showable(text: str) -> str:
     return redact(_SURROGATE.sub("\ufffd", text))
 
 
-# A running session is turned into events again at each change, and redacting is most of that work.
-_cleaned = lru_cache(maxsize=1 << 16)(showable)
+# Results repeat, and the causes of a running session's failures are asked for again at each change.
+_cleaned = lru_cache(maxsize=1 << 12)(showable)

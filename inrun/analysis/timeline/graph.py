@@ -46,8 +46,11 @@ def _agents(session: Session, events: Sequence[Event]) -> list[dict[str, Any]]:
 
 
 def cost_of(events: Sequence[Event]) -> float | None:
+    return total_of([event["cost_usd"] for event in events if event["type"] == "request"])
+
+
+def total_of(costs: Sequence[float | None]) -> float | None:
     """Leaves out unpriced requests, and is None if there are no others."""
-    costs = [event["cost_usd"] for event in events if event["type"] == "request"]
     priced = [cost for cost in costs if cost is not None]
     return sum(priced) if priced or not costs else None
 

@@ -40,7 +40,7 @@ class Order:
         if [agent.id for agent in session.agents if agent.id in self._agents] != list(self._agents):
             return None
         changed: list[Placed] = []
-        agents = {}
+        agents: dict[str, tuple[Sequence[Moment], list[Placed]]] = {}
         for agent in session.agents:
             moments, placed = self._agents.get(agent.id, ((), []))
             # Moments without a time may take theirs from any other.

@@ -126,7 +126,9 @@ class SessionReader:
         return self._timelines[agent_id]
 
     def _session(self, files: Sequence[_Transcript]) -> Session:
-        in_order = [self._timelines[name] for name in sorted(self._timelines, key=self._first_met_in.__getitem__)]
+        in_order = [
+            self._timelines[name] for name in sorted(self._timelines, key=self._first_met_in.__getitem__)
+        ]
         main, *others = in_order
         chores = [each.agent for each in others if is_a_chore(each.agent.id)]
         subagents = [each for each in others if each.agent.moments and not is_a_chore(each.agent.id)]

@@ -64,7 +64,9 @@ class SessionReader:
         """`family` are the ids of the session and its descendants."""
         with storage.opened(path) as database:
             versions = _versions_of(database, family)
-            stored = [name for name in family if not versions[name].keys().isdisjoint(database.session_tables)]
+            stored = [
+                name for name in family if not versions[name].keys().isdisjoint(database.session_tables)
+            ]
             self._family = {name: self._member(database, name, versions[name]) for name in stored}
         if self._id not in self._family:
             return None
@@ -140,7 +142,9 @@ def _last_answer(stored: StoredSession) -> int | None:
     messages = stored.messages
     if stored.bad_rows or not all(isinstance(message.place, int) for message in messages):
         return None
-    answers = (m.place for m in reversed(messages) if m.info.role == "assistant" and m.info.summary is not True)
+    answers = (
+        m.place for m in reversed(messages) if m.info.role == "assistant" and m.info.summary is not True
+    )
     return next(answers, None)
 
 

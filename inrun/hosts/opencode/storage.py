@@ -160,7 +160,9 @@ class OpenCodeDatabase:
                 except sqlite3.DataError:
                     yield name
 
-    def _load(self, session_id: str, with_calls: bool, since: int | None, left_out: list[str]) -> StoredSession:
+    def _load(
+        self, session_id: str, with_calls: bool, since: int | None, left_out: list[str]
+    ) -> StoredSession:
         info, v2_record = self._records(session_id)
         info.project, info.main_checkout = self._project_of(session_id)
         stored = StoredSession(info, [], bad_rows=len(left_out))

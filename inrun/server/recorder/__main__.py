@@ -11,11 +11,14 @@ from pathlib import Path
 _NICENESS = 4
 # Sessions are many small objects without cycles.
 _ALLOCATIONS_PER_COLLECTION = 200_000
+# A new event waits this long for slow work to give way, after each system call that it takes.
+_TURN_SECONDS = 0.0005
 
 
 def main() -> None:
     os.nice(_NICENESS)  # Before the imports, which are work too.
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    sys.setswitchinterval(_TURN_SECONDS)
     settings = sys.stdin.buffer.readline()
     threading.Thread(target=_leave_with_the_server, daemon=True).start()
 

@@ -101,7 +101,8 @@ class Library:
             cause = f"`session` names one that {hosted.row['host']} recorded. Choose another id."
             raise RefusedError(HTTPStatus.CONFLICT, cause)
         counts = self._posts.add(post)
-        self._list_posted()
+        if self.current(post.session) is None:  # Else the next scan renews its row, which takes a while.
+            self._list_posted()
         return counts
 
     def _sorted(self) -> list[Listed]:

@@ -3,25 +3,51 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import partial
+from typing import Protocol
 
 from inrun.analysis.timeline.excerpts import excerpt
+from inrun.analysis.timeline.order import Names
 from inrun.history import Entry
-from inrun.history.watching import load_latest, stamp_of
+from inrun.history.watching import Watch, load_latest
 from inrun.hosts import host_title
-from inrun.posted.history import Names
 from inrun.server.view import Json
 from inrun.trace import Session
 
 
+class Watched(Protocol):
+    """A session that is read in steps. A moment that has not changed stays the same object."""
+
+    def stamp(self) -> Hashable:
+        """Differs after any change to what `read` gives."""
+
+    def read(self) -> tuple[Session, Names | None]: ...
+
+    def look_for_trims(self, session: Session) -> None: ...
+
+
+class _WatchedEntry:
+    def __init__(self, watch: Watch) -> None:
+        self.watch = watch
+
+    def stamp(self) -> Hashable:
+        return self.watch.stamp()
+
+    def read(self) -> tuple[Session, None]:
+        return self.watch.read(), None
+
+    def look_for_trims(self, session: Session) -> None:
+        self.watch.look_for_trims(session)
+
+
 @dataclass(frozen=True)
 class Listed:
-    """`row` and `edition` are as of the last scan. `stamp` looks at the session as it is now."""
+    """`row` and `edition` are as of the last scan. `watch` is given what it gave before, if anything."""
 
     id: str
     project: str
     row: Json
     edition: str
-    stamp: Callable[[], Hashable]
+    watch: Callable[[Watched | None], Watched]
     load: Callable[[], tuple[Session, Names | None]]
 
 
@@ -43,5 +69,13 @@ def listed_entry(entry: Entry) -> Listed:
         "lower_bound": totals.is_lower_bound,
     }
     edition = f"{entry.size} {entry.ended} {row['requests']} {row['cost_usd']}"
-    stamp = partial(stamp_of, entry)
-    return Listed(entry.id, entry.project, row, edition, stamp, lambda: (load_latest(entry), None))
+    return Listed(
+        entry.id, entry.project, row, edition, partial(_watch, entry), lambda: (load_latest(entry), None)
+    )
+
+
+def _watch(entry: Entry, earlier: Watched | None) -> Watched:
+    if not isinstance(earlier, _WatchedEntry):
+        return _WatchedEntry(Watch(entry))
+    earlier.watch.relist(entry)
+    return earlier

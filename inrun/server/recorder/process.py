@@ -37,7 +37,8 @@ class RecorderProcess:
                 stdout=subprocess.DEVNULL,
                 bufsize=0,
                 pass_fds=[listener.fileno()],
-                env=os.environ | {"PYTHONPATH": import_path},
+                # With glibc's own choice, one thread could not use the memory that another has freed.
+                env=os.environ | {"PYTHONPATH": import_path, "MALLOC_ARENA_MAX": "1"},
                 process_group=0,  # Ctrl-C is the server's to handle.
             )
         # The pipe then stays open: the system closes it however the server ends, and the recorder leaves.

@@ -15,13 +15,13 @@ from inrun.advice.suggest import suggest
 from inrun.errors import InrunError
 from inrun.server.recorder import parameters
 from inrun.server.recorder.library import Library
+from inrun.server.recorder.listed import Listed
 from inrun.server.recorder.long_text import read_texts
 from inrun.server.recorder.overview import Overview
-from inrun.server.recorder.recording import Take
 from inrun.server.recorder.scores import Scores
 from inrun.server.recorder.session_cache import SessionCache
 from inrun.server.recorder.session_list import PARAMETERS, SessionList
-from inrun.server.recorder.stream import stream
+from inrun.server.recorder.stream import Stream
 from inrun.server.tcp.bodies import LARGEST_BODY_BYTES, read_body
 from inrun.server.tcp.refusals import RefusedError, errors_as_json
 from inrun.server.view import Json, View
@@ -122,17 +122,17 @@ class _Api:
     async def _send(self, request: web.Request, socket: web.WebSocketResponse) -> None:
         """A browser cannot read a refused handshake, so a failure is a message."""
         try:
-            parameters.refuse_others(request, "session", "after", "limit")
+            parameters.refuse_others(request, "session", "after", "limit", "drafts")
             after, limit = parameters.number(request, "after") or 0, parameters.limit(request)
             found = await asyncio.to_thread(self._library.find, request.query.get("session"))
-            recording = self._recordings.of(found.id)
 
-            def latest() -> Take:
-                if listed := self._library.current(found.id):
-                    return recording.latest(listed)
+            def listed() -> Listed:
+                if current := self._library.current(found.id):
+                    return current
                 raise RefusedError(HTTPStatus.FORBIDDEN, "The project has opted out.")
 
-            await stream(socket, latest, after, limit)
+            drafts = bool(parameters.number(request, "drafts", most=1))
+            await Stream(socket, self._recordings.of(found), listed, drafts=drafts).run(after, limit)
         except ConnectionError:
             return
         except (RefusedError, InrunError) as error:
@@ -146,4 +146,4 @@ class _Api:
     def _view(self, request: web.Request) -> View:
         seq = parameters.number(request, "seq")
         listed = self._library.find(request.query.get("session"))
-        return self._recordings.of(listed.id).view(listed, seq)
+        return self._recordings.of(listed).view(listed, seq)

@@ -4,10 +4,13 @@ import threading
 from collections import deque
 from weakref import WeakValueDictionary
 
+from inrun.server.recorder.listed import Listed
 from inrun.server.recorder.recording import Recording
 from inrun.settings import Folders
 
 _KEPT = 4
+# Of all that are kept, unless the last one alone has more.
+_MOST_EVENTS = 10_000
 
 
 class SessionCache:
@@ -19,10 +22,14 @@ class SessionCache:
         self._recent: deque[Recording] = deque(maxlen=_KEPT)
         self._lock = threading.Lock()
 
-    def of(self, session_id: str) -> Recording:
+    def of(self, listed: Listed) -> Recording:
         with self._lock:
-            recording = self._in_use.setdefault(session_id, Recording(self._folders))
+            recording = self._in_use.setdefault(listed.id, Recording(self._folders))
             if recording in self._recent:
                 self._recent.remove(recording)
+            # Before it is read, so that it takes the room of those that go. Most requests make a call.
+            size = recording.size or 2 * listed.row["requests"]
+            while self._recent and size + sum(each.size for each in self._recent) > _MOST_EVENTS:
+                self._recent.popleft()
             self._recent.append(recording)
             return recording

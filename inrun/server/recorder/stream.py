@@ -1,4 +1,4 @@
-"""Sends one client a snapshot, then changes. Nothing is queued: a slow client gets the latest when it can."""
+"""Sends one client a session, then changes. Nothing is queued: a slow client gets the latest when it can."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -7,49 +7,96 @@ from typing import NoReturn
 from aiohttp import web
 from msgspec import json
 
-from inrun.analysis.timeline.events import Event
-from inrun.server.recorder.recording import Take
+from inrun.server.recorder.listed import Listed
+from inrun.server.recorder.numbering import Row
+from inrun.server.recorder.recording import Recording, Settled
 from inrun.server.view import Json
+from inrun.trace.differences import differing
 
 _POLL_SECONDS = 0.1
-_EVENTS_PER_MESSAGE = 1000
+_EVENTS_PER_MESSAGE, _DRAFTS_PER_MESSAGE = 1000, 20_000
+# So few events are whole at once.
+_MOST_WITHOUT_DRAFTS = 1000
 
 
-async def stream(
-    socket: web.WebSocketResponse, latest: Callable[[], Take], after: int, limit: int
-) -> NoReturn:
-    sent = await asyncio.to_thread(latest)
-    await _send_snapshot(socket, sent, after, limit)
-    while True:
-        await asyncio.sleep(_POLL_SECONDS)
-        take = await asyncio.to_thread(latest)
-        if take is sent:
-            continue
-        if [place.id for place in take.places[: len(sent.places)]] != [place.id for place in sent.places]:
-            await _send_snapshot(socket, take, 0, limit)
+class Stream:
+    """With `drafts`, it sends no panels, and does not wait for an event to be whole."""
+
+    def __init__(
+        self,
+        socket: web.WebSocketResponse,
+        recording: Recording,
+        listed: Callable[[], Listed],
+        *,
+        drafts: bool,
+    ) -> None:
+        self._socket, self._recording, self._listed, self._drafts = socket, recording, listed, drafts
+        self._sent: list[Row] = []
+        # The client says that it has the events up to this number, as they were then.
+        self._after = 0
+
+    async def run(self, after: int, limit: int) -> NoReturn:
+        await self._start(after, limit)
+        settling: asyncio.Future[Settled] | None = None
+        try:
+            while True:
+                take = await asyncio.to_thread(self._recording.latest, self._listed())
+                await self._send_changes(take.rows, limit)
+                if settling and settling.done():
+                    await settling
+                    settling = None
+                if not settling and self._recording.is_behind(take):
+                    settling = asyncio.ensure_future(self._settled())
+                await asyncio.sleep(_POLL_SECONDS)
+        finally:
+            if settling and not settling.cancel():
+                settling.exception()  # The client has been told of what ended its stream.
+
+    async def _settled(self) -> Settled:
+        return await asyncio.to_thread(self._recording.settled, self._listed())
+
+    async def _start(self, after: int, limit: int) -> None:
+        if self._drafts:
+            rows = (await asyncio.to_thread(self._recording.latest, self._listed())).rows
+            if len(rows) <= _MOST_WITHOUT_DRAFTS:
+                rows = (await self._settled()).rows
+            await self._send({"type": "start", "seq": len(rows)})
+            unsent = after
         else:
-            await _send_events(socket, _changes(sent, take))
-        sent = take
+            rows, view = await self._settled()
+            await self._send({"type": "snapshot", **await asyncio.to_thread(view.snapshot, limit, after)})
+            unsent = after + limit
+        self._sent, self._after = rows, min(after, len(rows))
+        missed = [at for at, row in enumerate(rows[:after]) if row.event and row.changed_at >= after]
+        await self._send_rows(rows, [*missed, *range(unsent, len(rows))])
 
+    async def _send_changes(self, rows: list[Row], limit: int) -> None:
+        sent = self._sent
+        if rows is sent:
+            return
+        changed = list(differing(sent, rows))
+        if len(rows) < len(sent) or any(sent[at].placed.id != rows[at].placed.id for at in changed):
+            await self._start(0, limit)
+            return
+        new = range(len(sent), len(rows))
+        if self._drafts or all(rows[at].event for at in (*changed, *new)):
+            self._sent = rows
+            await self._send_rows(
+                rows, [*(at for at in changed if self._is_news(at, sent[at], rows[at])), *new]
+            )
 
-def _changes(sent: Take, take: Take) -> list[Event]:
-    pairs = zip(sent.places, take.places, strict=False)
-    changed = [take.view.events[new.seq - 1] for old, new in pairs if old.digest != new.digest]
-    return changed + take.view.events[len(sent.places) :]
+    def _is_news(self, at: int, sent: Row, row: Row) -> bool:
+        if sent.event or not row.event:
+            return bool(row.event) and row.digest != sent.digest
+        return at >= self._after or row.changed_at >= self._after
 
+    async def _send_rows(self, rows: Sequence[Row], positions: Sequence[int]) -> None:
+        are_drafts = not any(rows[at].event for at in positions)
+        size = _DRAFTS_PER_MESSAGE if are_drafts else _EVENTS_PER_MESSAGE
+        for start in range(0, len(positions), size):
+            items = [self._recording.shown(at + 1, rows[at]) for at in positions[start : start + size]]
+            await self._send({"type": "events", "items": items})
 
-async def _send_snapshot(socket: web.WebSocketResponse, take: Take, after: int, limit: int) -> None:
-    events = take.view.events
-    await _send(socket, {"type": "snapshot", **await asyncio.to_thread(take.view.snapshot, limit, after)})
-    missed = [events[place.seq - 1] for place in take.places[:after] if place.changed_at >= after]
-    await _send_events(socket, missed + events[after + limit :])
-
-
-async def _send_events(socket: web.WebSocketResponse, events: Sequence[Event]) -> None:
-    for start in range(0, len(events), _EVENTS_PER_MESSAGE):
-        await _send(socket, {"type": "events", "items": events[start : start + _EVENTS_PER_MESSAGE]})
-
-
-async def _send(socket: web.WebSocketResponse, message: Json) -> None:
-    # As bytes, which the server passes on without decoding them.
-    await socket.send_bytes(json.encode(message))
+    async def _send(self, message: Json) -> None:
+        # As bytes, which the server passes on without decoding them.
+        await self._socket.send_bytes(json.encode(message))
