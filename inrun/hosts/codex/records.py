@@ -4,7 +4,7 @@ import io
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
@@ -184,9 +184,23 @@ def _unpacked(path: Path) -> Iterator[bytes]:
             raise UnfitFileError(path, f"cannot be decompressed ({error})") from error
 
 
+def _meta_of(path: Path) -> Meta | None:
+    """Remembered, since a watched session looks for new subagents several times a second."""
+    with suppress(OSError, LookupError):
+        return _remembered_meta(path, path.stat().st_ino)
+    return None
+
+
+@lru_cache(maxsize=4096)
+def _remembered_meta(path: Path, _identity: int) -> Meta:
+    if not (meta := Rollout(path).meta()):
+        raise LookupError  # Which is not remembered: its first line may be yet to come.
+    return meta
+
+
 def subagent_files(path: Path) -> list[Path]:
     """At any depth. They lie beside it, or in the folders of later days."""
-    if not (meta := Rollout(path).meta()):
+    if not (meta := _meta_of(path)):
         return []
     top = next((folder for folder in path.parents[:4] if folder.name == "sessions"), None)
     files = top.glob("*/*/*/rollout-*") if top else path.parent.glob("*.jsonl*")
@@ -194,7 +208,7 @@ def subagent_files(path: Path) -> list[Path]:
     later = sorted((file for file in files if file.name > path.name), key=lambda file: file.name)
     family, found = {meta.id}, []
     for file in later:
-        if (other := Rollout(file).meta()) and other.parent in family:
+        if (other := _meta_of(file)) and other.parent in family:
             family.add(other.id)
             found.append(file)
     return found

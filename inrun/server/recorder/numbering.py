@@ -113,8 +113,8 @@ class Numbering:
             return Row(placed, run, old.digest, old.changed_at)
         if (old.placed, old.run) == (placed, run):
             return structs.replace(old, placed=placed)
-        # Its facts most likely still hold.
-        return Row(placed, run, old.digest, old.changed_at, old.facts)
+        # Its facts most likely still hold, unless they say that its run was lost.
+        return Row(placed, run, old.digest, old.changed_at, old.facts if old.run == run else None)
 
     def _rows_of_call(self, agent: str, call: str) -> dict[int, Placed]:
         seq = self._numbers.get(call, 0)
