@@ -156,10 +156,8 @@ class Rollout(_Files):
     title = "Codex"
 
     def _path(self, agent: str) -> Path:
-        return (
-            self.home
-            / f".codex/sessions/2026/05/28/rollout-2026-05-28T20-26-4{int(bool(agent))}-{agent or self.id}.jsonl"
-        )
+        name = f"rollout-2026-05-28T20-26-4{int(bool(agent))}-{agent or self.id}.jsonl"
+        return self.home / ".codex/sessions/2026/05/28" / name
 
     def _lines(self, step: Step, is_first: bool) -> Iterator[Json]:
         def line(kind: str, /, **payload: object) -> Json:

@@ -1,41 +1,26 @@
 """Calls the API as open pages do, and times the marks of a session that grows. A process of its own.
 
-usage: pages.py ADDRESS TRANSCRIPT PAGES
+usage: python -m bench.pages ADDRESS KIND EVENTS PAGES
 It prints `indexed` when all history is listed, and a line of JSON after the last mark.
 """
 
 import asyncio
 import json
+import random
 import sys
 import time
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from aiohttp import ClientSession, ClientWebSocketResponse
+from aiohttp import ClientSession, ClientTimeout, ClientWebSocketResponse
+
+from bench.long_sessions import OF_HOSTS, LongSession, Posted
 
 _MARKS = 20
-_SECONDS_BETWEEN_MARKS = 0.25
+_SECONDS_BETWEEN_MARKS = 0.2, 0.4
 _REFRESH_SECONDS = 1
-
-
-def step_lines(number: int, at: float) -> str:
-    """A request, its call and the result, as Claude Code writes them: two events."""
-    about = {"timestamp": datetime.fromtimestamp(at, UTC).isoformat(), "cwd": "/project"}
-    command = {"command": f"grep -rn name_{number} src | head"}
-    message = {
-        "id": f"msg_{number}",
-        "model": "claude-sonnet-4-5",
-        "content": [{"type": "tool_use", "id": f"call_{number}", "name": "Bash", "input": command}],
-        "usage": {"input_tokens": 300, "output_tokens": 50, "cache_read_input_tokens": 90_000},
-    }
-    output = "".join(f"src/module_{n}.py:{number}:    value = name_{number}(argument)\n" for n in range(20))
-    result = {"content": [{"type": "tool_result", "tool_use_id": f"call_{number}", "content": output}]}
-    records = [
-        {"type": "assistant", "uuid": f"a{number}", "message": message, **about},
-        {"type": "user", "uuid": f"u{number}", "message": result, **about},
-    ]
-    return "".join(json.dumps(record) + "\n" for record in records)
+# As the page rests.
+_SECONDS_BETWEEN_PANELS = 0.2
 
 
 class _Pages:
@@ -68,27 +53,42 @@ class _Pages:
                     await self._get("/snapshot", session=session, seq=str(events * tenth // 10), limit="1")
                     await asyncio.sleep(_REFRESH_SECONDS)
 
-    async def growing(self, transcript: Path) -> dict[str, Any]:
-        started, delays = time.perf_counter(), []
-        async with self._client.ws_connect(f"/stream?session={transcript.stem}", max_msg_size=0) as socket:
+    async def listed(self, session: LongSession) -> None:
+        """Until the overview has its row and its score."""
+        while not any(
+            row["id"] == session.id and row["scored"]
+            for row in json.loads(await self._get("/sessions"))["items"]
+        ):
+            await asyncio.sleep(_REFRESH_SECONDS)
+
+    async def growing(self, session: LongSession) -> dict[str, Any]:
+        started, delays, dice = time.perf_counter(), [], random.Random(0)
+        async with self._client.ws_connect(
+            f"/stream?session={session.id}&drafts=1", max_msg_size=0
+        ) as socket:
             events = (await socket.receive_json())["seq"]
+            while f'"seq":{events},' not in await socket.receive_str():
+                pass
             opening = time.perf_counter() - started
-            panels = asyncio.create_task(self._refresh_panels(transcript.stem))
-            for number in range(events, events + _MARKS):
-                await asyncio.sleep(_SECONDS_BETWEEN_MARKS)
-                with transcript.open("a") as file:
-                    file.write(step_lines(number, time.time()))
+            reading = asyncio.create_task(_drain(socket))
+            await self._get("/snapshot", session=session.id, limit="1")
+            whole = time.perf_counter() - started
+            reading.cancel()
+            panels = asyncio.create_task(self._refresh_panels(session.id))
+            for _ in range(_MARKS):
+                await asyncio.sleep(dice.uniform(*_SECONDS_BETWEEN_MARKS))
                 written = time.perf_counter()
-                while f'"call_{number}"' not in await socket.receive_str():
+                call = await asyncio.to_thread(session.grow, 2)
+                while f'"{call}"' not in await socket.receive_str():
                     pass
                 delays.append(time.perf_counter() - written)
             panels.cancel()
-        return {"opening": opening, "events": events, "delays": delays}
+        return {"opening": opening, "whole": whole, "delays": delays}
 
     async def _refresh_panels(self, session: str) -> None:
         while True:
-            await asyncio.sleep(_REFRESH_SECONDS)
             await self._get("/snapshot", session=session, limit="1")
+            await asyncio.sleep(_SECONDS_BETWEEN_PANELS)
 
 
 async def _drain(socket: ClientWebSocketResponse) -> None:
@@ -96,19 +96,25 @@ async def _drain(socket: ClientWebSocketResponse) -> None:
         pass
 
 
-async def _main(address: str, transcript: Path, count: int) -> None:
+async def _main(address: str, kind: str, events: int, count: int) -> None:
+    session = next(each for each in (*OF_HOSTS, Posted) if each.title == kind)(Path.home(), address)
+    session.grow(events)
     origin, _, token = address.partition("/?token=")
     headers = {"Authorization": f"Bearer {token}"}
-    async with ClientSession(origin, headers=headers, raise_for_status=True) as client:
+    async with ClientSession(
+        origin, headers=headers, raise_for_status=True, timeout=ClientTimeout()
+    ) as client:
         pages = _Pages(client)
         # In a group, so that a page which fails ends the run.
         async with asyncio.TaskGroup() as group:
             if count > 1:
                 group.create_task(pages.overview())
+            else:
+                await pages.listed(session)
             for rank in range(count - 2):
                 group.create_task(pages.recorded(rank))
-            print(json.dumps(await pages.growing(transcript)), flush=True)
+            print(json.dumps(await pages.growing(session)), flush=True)
 
 
 if __name__ == "__main__":
-    asyncio.run(_main(sys.argv[1], Path(sys.argv[2]), int(sys.argv[3])))
+    asyncio.run(_main(sys.argv[1], sys.argv[2], int(sys.argv[3]), int(sys.argv[4])))

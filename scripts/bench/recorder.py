@@ -1,21 +1,24 @@
-"""Hooks while history is first indexed and five pages are open; and how soon a mark reaches a page."""
+"""Hooks while history is first indexed and five pages are open; and long sessions, as each host writes them."""
 
 import json
 import os
+import re
 import shutil
 import sys
 import time
-import uuid
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from statistics import median, quantiles
 from typing import Any
 
+import psutil
+
+from bench.browser import page_address
 from bench.figure import Figure
 from bench.hook_calls import HookCalls, after
 from bench.large_history import large_history, size_of
-from bench.pages import step_lines
+from bench.long_sessions import OF_HOSTS, LongSession, Posted, Transcript
 from inrun.errors import InrunError
 from inrun.probe import Process, Sandbox
 from inrun.proof import scratch_sandbox, serving
@@ -26,7 +29,10 @@ _TARGET_TIMES_IDLE = 3
 _DEADLINE_MS = 1000
 _MARK_TARGET_SECONDS = 1
 _IDLE_SECONDS = 3
-_LONG_SESSION_EVENTS = 20_000
+_SHORT_EVENTS, _LONG_EVENTS, _LONGEST_EVENTS = 200, 20_000, 100_000
+_TARGET_TIMES_SHORT = 3
+_OPENING_TARGET_SECONDS = 3
+_TARGET_MEGABYTES = 300
 
 
 def measure(transcripts: Path | None) -> Iterator[Figure]:
@@ -34,11 +40,48 @@ def measure(transcripts: Path | None) -> Iterator[Figure]:
         yield Figure("Hooks beside the recorder", "not run", detail="give --transcripts")
     else:
         yield from _while_indexing(large_history(transcripts))
+    yield from _growing_sessions()
+    for kind in (*OF_HOSTS, Posted):
+        with scratch_sandbox() as sandbox, serving(sandbox) as server:
+            marks = _marks_of(_open_pages(sandbox, server, kind, _LONGEST_EVENTS))
+            name, took = f"{_LONGEST_EVENTS:,} events, {kind.title}", marks["opening"]
+            detail = f"once listed, until a client has every mark; text and panels at {marks['whole']:.0f} s"
+            yield Figure(
+                f"{name}: sent", f"{took:.1f} s", "under 3 s", took < _OPENING_TARGET_SECONDS, detail
+            )
+            yield _memory_figure(f"{name}: the recorder", server)
+
+
+def _growing_sessions() -> Iterator[Figure]:
+    """One after another on one server, each while a page asks for its panels again and again."""
     with scratch_sandbox() as sandbox, serving(sandbox) as server:
-        transcript = _growing_transcript(sandbox, _LONG_SESSION_EVENTS)
-        marks = _marks_of(_open_pages(sandbox, server, transcript, 1))
-    yield Figure(f"First snapshot of {_LONG_SESSION_EVENTS:,} events", f"{marks['opening']:.1f} s")
-    yield _mark_figure(f"A mark in a session of {_LONG_SESSION_EVENTS:,} events", marks["delays"])
+        for kind in (*OF_HOSTS, Posted):
+            short, long = (
+                _marks_of(_open_pages(sandbox, server, kind, events))["delays"]
+                for events in (_SHORT_EVENTS, _LONG_EVENTS)
+            )
+            name, times = f"A mark at {_LONG_EVENTS:,} events, {kind.title}", median(long) / median(short)
+            yield _mark_figure(name, long)
+            detail = f"medians {median(long):.3f} and {median(short):.3f} s"
+            yield Figure(
+                f"{name}, to {_SHORT_EVENTS}",
+                f"{times:.1f} times",
+                "at most 3",
+                times <= _TARGET_TIMES_SHORT,
+                detail,
+            )
+        yield _memory_figure("The recorder after all of those", server)
+
+
+def _memory_figure(name: str, server: Process) -> Figure:
+    [recorder] = (
+        each for each in psutil.Process(server.pid).children() if "recorder" in " ".join(each.cmdline())
+    )
+    status = Path(f"/proc/{recorder.pid}/status")
+    peak = re.search(r"VmHWM:\s*(\d+)", status.read_text()) if status.exists() else None
+    megabytes = (int(peak[1]) * 1024 if peak else recorder.memory_info().rss) / 1e6
+    detail = "its peak" if peak else "at the end"
+    return Figure(name, f"{megabytes:.0f} MB", "under 300 MB", megabytes < _TARGET_MEGABYTES, detail)
 
 
 def _while_indexing(history: Path) -> Iterator[Figure]:
@@ -53,7 +96,7 @@ def _while_indexing(history: Path) -> Iterator[Figure]:
             hooks.play_until(after(1))
             idle += hooks.play_until(after(_IDLE_SECONDS))
             shutil.copytree(history, sandbox.home / ".claude", copy_function=os.symlink, dirs_exist_ok=True)
-            pages = _open_pages(sandbox, server, _growing_transcript(sandbox, 200), _PAGES)
+            pages = _open_pages(sandbox, server, Transcript, _SHORT_EVENTS, _PAGES)
             started = time.monotonic()
             busy += hooks.play_until(partial(_has_printed, pages, "indexed"))
             indexing.append(time.monotonic() - started)
@@ -80,16 +123,12 @@ def _mark_figure(name: str, delays: list[float]) -> Figure:
     return Figure(name, f"{max(delays):.2f} s", "under 1 s", max(delays) < _MARK_TARGET_SECONDS, detail)
 
 
-def _growing_transcript(sandbox: Sandbox, events: int) -> Path:
-    steps, now = events // 2, time.time()
-    text = "".join(step_lines(number, now - steps + number) for number in range(steps))
-    return sandbox.write(sandbox.home / f".claude/projects/growing/{uuid.uuid4()}.jsonl", text)
-
-
-def _open_pages(sandbox: Sandbox, server: Process, transcript: Path, count: int) -> Process:
-    address = next(word for word in server.stdout.split() if "?token=" in word)
-    script = Path(__file__).with_name("pages.py")
-    return sandbox.start([sys.executable, "-P", script, address, transcript, str(count)])
+def _open_pages(
+    sandbox: Sandbox, server: Process, kind: type[LongSession], events: int, count: int = 1
+) -> Process:
+    arguments = page_address(server), kind.title, str(events), str(count)
+    scripts = str(Path(__file__).parents[1])
+    return sandbox.start([sys.executable, "-P", "-m", "bench.pages", *arguments], env={"PYTHONPATH": scripts})
 
 
 def _has_printed(pages: Process, word: str) -> bool:
