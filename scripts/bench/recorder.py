@@ -1,4 +1,4 @@
-"""Hooks while history is first indexed and five pages are open; and long sessions, as each host writes them."""
+"""Hooks while history is first indexed and five pages are open; and long sessions of each host."""
 
 import json
 import os
