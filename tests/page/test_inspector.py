@@ -153,7 +153,7 @@ def test_times_carry_their_day_in_a_session_that_spans_days(page, link):
     page.goto(link)
     expect(panel(page, "What failed")).to_contain_text(first)
     expect(page.locator("#position")).to_contain_text(last)
-    eventually(lambda: any(text.startswith(first) for text in drawn()))
+    eventually(lambda: {first, last} <= {text[: len(first)] for text in drawn()})
     panel(page, "What cost most").get_by_role("button", name="Cache rebuilt").click()
     expect(panel(page, "Inspector")).to_contain_text(f"{last} 2026")
 

@@ -49,13 +49,17 @@ export const baseName = (/** @type {string} */ path) => path.slice(path.lastInde
 export const sentence = (/** @type {string} */ name) =>
   name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
 
+/** @param {number} one @param {number} other */
+export function isSameDay(one, other) {
+  return new Date(one * 1000).setHours(0, 0, 0, 0) === new Date(other * 1000).setHours(0, 0, 0, 0);
+}
+
 /**
  * Tells the times of a session that ran from `first` to `last`: with the day, if it spans more than one.
  * @param {number} [first] @param {number} [last]
  */
 export function clockFor(first = 0, last = 0) {
-  const dayOf = (/** @type {number} */ at) => new Date(at * 1000).toDateString();
-  const form = dayOf(first) === dayOf(last) ? CLOCK : DAY_AND_CLOCK;
+  const form = isSameDay(first, last) ? CLOCK : DAY_AND_CLOCK;
   return (/** @type {number} */ at) => form.format(at * 1000);
 }
 

@@ -1,5 +1,5 @@
 // Draws context size, cost and the clock under the lanes, on their axis.
-import { clockOf, compact, counted, dollars, duration, titleOf } from "../words.js";
+import { clockOf, compact, counted, dollars, duration, isSameDay, titleOf } from "../words.js";
 import { groupsInView, indexAt, onePerPixel, rangeInView } from "./in-view.js";
 import { contextOf, NOTHING_SPENT } from "./layout.js";
 
@@ -105,12 +105,18 @@ function labelPeak(pen, view, text, x, y) {
   pen.text(text, Math.max(margin, Math.min(x, view.width - margin)), y, "text", "center");
 }
 
-/** The longest pauses are named first; clock times take the room that is left. @param {Pen} pen @param {View} view @param {Layout} layout */
+/** Each new day is named first, then the longest pauses; clock times take the room that is left. @param {Pen} pen @param {View} view @param {Layout} layout */
 function drawClock(pen, view, layout) {
   /** @param {string} text @param {number} x @param {string} colour */
   function label(text, x, colour) {
     if (pen.text(text, x, 2 * CHART_HEIGHT + 14, colour, "center"))
       pen.begin("branch").fillRect(x, 2 * CHART_HEIGHT, 1, 4);
+  }
+  const clock = clockOf(layout);
+  const steps = onePerPixel(layout.placed, view).filter(({ event }) => event.at);
+  for (const [index, { event, place }] of steps.entries()) {
+    if (index && !isSameDay(steps[index - 1].event.at, event.at))
+      label(clock(event.at), view.x(place), "text");
   }
   const pauses = layout.pauses.slice(...rangeInView(layout.pauses, view));
   for (const { seconds, place } of pauses.sort((a, b) => b.seconds - a.seconds).slice(0, MOST_PAUSES)) {
@@ -121,7 +127,6 @@ function drawClock(pen, view, layout) {
     cut.stroke();
     label(`${duration(seconds)} idle`, x, "text");
   }
-  const clock = clockOf(layout);
   for (let x = 30; x < view.width; x += TICK_PIXELS) {
     const placed = layout.placed[indexAt(layout.placed, view, x)];
     if (placed?.event.at) label(clock(placed.event.at), view.x(placed.place), "muted");
