@@ -85,7 +85,7 @@ _CAUSES = (
     re.compile(
         # Go gives a test's reason on the line after its name, or with -v on the line before.
         rf"^[ \t]*+(?:--- FAIL.*+(?:\n[ \t]++{_GO_REASON})?|{_GO_REASON}(?=\n[ \t]*+--- FAIL)"
-        r"|(?:FAIL(?!$)|\(fail\)|not ok |\d++\) test ).*+)",
+        r"|(?:FAIL(?!$|.*\[(?:build|setup) failed\])|\(fail\)|not ok |\d++\) test ).*+)",
         re.MULTILINE,
     ),
     re.compile(
