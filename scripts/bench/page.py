@@ -1,31 +1,31 @@
-"""How fast the page draws and scrubs a very long session, and how soon it shows a real run's calls."""
+"""How fast the page opens and scrubs a very long session, and how soon it shows a new call."""
 
-import random
 import shutil
 import time
 from collections.abc import Iterator
-from itertools import count, islice
 from pathlib import Path
 from statistics import median, quantiles
 from typing import TYPE_CHECKING
 
-from bench.browser import NoBrowserError, chromium, page_address, post_events
+from bench.browser import NoBrowserError, chromium, page_address
 from bench.figure import Figure
+from bench.long_sessions import Transcript
 from inrun.probe import Bash, ClaudeCode, Do, OpenCode, ScriptedModel, Step, Subagent, Wait
-from inrun.probe.prompt import Json
 from inrun.proof import scratch_sandbox, serving
 
 if TYPE_CHECKING:
-    from playwright.sync_api import Browser
+    from playwright.sync_api import Browser, Page
 
-_EVENTS = 20_000
-_SUBAGENTS = 10
+_MOST_EVENTS = 100_000
+_SHORT, _LONG = 200, 20_000
+_MARKS = 10
 _LOADS = 3
 _FRAMES = 240
 _LIVE_CALLS = 6
-_TARGET_SECONDS = 2
+_TARGET_SECONDS = 3
+_TARGET_TIMES_SHORT = 3
+_PATIENCE_MS = 600_000
 _TARGET_FRAMES_PER_SECOND = 30
-_TOOLS = ["read"] * 4 + ["edit", "edit", "command", "command", "search"]
 
 _PAINTED = "() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 # A frame counts only if the page shows the moment that was asked for in the frame before.
@@ -46,6 +46,10 @@ _SCRUB = """async (frames) => {
   }
   return gaps;
 }"""
+_SHOWN_AT = """(events) => new Promise(function look(done) {
+  if (document.querySelector("input[type=range]").max < events) requestAnimationFrame(() => look(done));
+  else requestAnimationFrame(() => done(Date.now() / 1000));
+})"""
 _NOTE_RUNS = """() => {
   window.shown = [];
   new MutationObserver(() => {
@@ -59,6 +63,7 @@ def measure() -> Iterator[Figure]:
     try:
         with chromium() as browser:
             yield from _long_session(browser)
+            yield from _new_marks(browser)
             yield _live_marks(browser, "Claude Code", ClaudeCode, "claude")
             yield _live_marks(browser, "OpenCode", OpenCode, "opencode")
     except NoBrowserError as error:
@@ -67,36 +72,70 @@ def measure() -> Iterator[Figure]:
 
 def _long_session(browser: "Browser") -> Iterator[Figure]:
     with scratch_sandbox() as sandbox, serving(sandbox) as server:
-        address = page_address(server)
-        post_events(address, "long", list(islice(_events(), _EVENTS)))
+        session = Transcript(sandbox.home)
+        session.grow(_MOST_EVENTS)
         seconds, with_panels = [], []
-        for _ in range(1 + _LOADS):
-            for context in browser.contexts:
-                context.close()
-            page = browser.new_page(viewport={"width": 1920, "height": 1080})
-            started = time.perf_counter()
-            page.goto(f"{address}#session=long", wait_until="commit")
-            page.wait_for_selector(f"input[max='{_EVENTS}']", timeout=120_000)
-            page.wait_for_selector("#marks[data-marks]")
-            page.evaluate(_PAINTED)
-            seconds.append(time.perf_counter() - started)
-            page.wait_for_selector("[aria-label=Handoff]", timeout=120_000)
-            with_panels.append(time.perf_counter() - started)
-        gaps = page.evaluate(_SCRUB, _FRAMES)
-        page.close()
-    for name, took, detail in (
-        ("first opening", seconds[0], f"the panels follow at {with_panels[0]:.2f} s"),
-        (
-            "later openings",
-            median(seconds[1:]),
-            f"median of {_LOADS}; panels at {median(with_panels[1:]):.2f} s",
-        ),
-    ):
-        yield Figure(f"20,000 events: {name}", f"{took:.2f} s", "under 2 s", took < _TARGET_SECONDS, detail)
+        for load in range(1 + _LOADS):
+            with _new_page(browser) as page:
+                if not load:
+                    page.goto(f"{page_address(server)}#overview")
+                    page.wait_for_selector(f"a[href*='{session.id}']")
+                started = time.perf_counter()
+                _open(page, page_address(server), session.id, _MOST_EVENTS)
+                seconds.append(time.perf_counter() - started)
+                page.wait_for_selector("[aria-label=Handoff]")
+                with_panels.append(time.perf_counter() - started)
+                if load == _LOADS:
+                    gaps = page.evaluate(_SCRUB, _FRAMES)
+    first = f"indexed, but not yet read; the panels follow at {with_panels[0]:.1f} s"
+    later = f"median of {_LOADS}; panels at {median(with_panels[1:]):.1f} s"
+    for name, took, detail in ("first opening", seconds[0], first), ("later", median(seconds[1:]), later):
+        is_met = took < _TARGET_SECONDS
+        yield Figure(f"{_MOST_EVENTS:,} events: {name}", f"{took:.2f} s", "under 3 s", is_met, detail)
     rate = 1000 * len(gaps) / sum(gaps)
     detail = f"{_FRAMES} moments from end to end; p95 frame {quantiles(gaps, n=20)[-1]:.0f} ms"
     is_met = rate >= _TARGET_FRAMES_PER_SECOND
-    yield Figure("20,000 events: scrubbing", f"{rate:.0f} frames/s", "at least 30", is_met, detail)
+    yield Figure(f"{_MOST_EVENTS:,} events: scrubbing", f"{rate:.0f} frames/s", "at least 30", is_met, detail)
+
+
+def _new_page(browser: "Browser") -> "Page":
+    page = browser.new_page(viewport={"width": 1920, "height": 1080})
+    page.set_default_timeout(_PATIENCE_MS)
+    return page
+
+
+def _open(page: "Page", address: str, session: str, events: int) -> None:
+    """Until the map is painted with every event."""
+    page.goto(f"{address}#session={session}", wait_until="commit")
+    page.wait_for_selector(f"input[max='{events}']")
+    page.wait_for_selector("#marks[data-marks]")
+    page.evaluate(_PAINTED)
+
+
+def _new_marks(browser: "Browser") -> Iterator[Figure]:
+    short, long = _mark_delays(browser, _SHORT), _mark_delays(browser, _LONG)
+    name, detail = f"A new mark on the page at {_LONG:,} events", f"the slowest of {_MARKS}"
+    yield Figure(name, f"{max(long):.2f} s", "under 1 s", max(long) < 1, detail)
+    times = median(long) / median(short)
+    detail = f"medians {median(long):.2f} and {median(short):.2f} s"
+    is_met = times <= _TARGET_TIMES_SHORT
+    yield Figure(f"The same, to {_SHORT} events", f"{times:.1f} times", "at most 3", is_met, detail)
+
+
+def _mark_delays(browser: "Browser", events: int) -> list[float]:
+    """From a write to the transcript until the page has painted it."""
+    delays = []
+    with scratch_sandbox() as sandbox, serving(sandbox) as server, _new_page(browser) as page:
+        session = Transcript(sandbox.home)
+        session.grow(events)
+        _open(page, page_address(server), session.id, events)
+        page.wait_for_selector("[aria-label=Handoff]")
+        for mark in range(1, 1 + _MARKS):
+            time.sleep(0.5 + mark / 100)  # Out of step with the server's looks.
+            session.grow(2)
+            written = time.time()
+            delays.append(page.evaluate(_SHOWN_AT, events + 2 * mark) - written)
+    return delays
 
 
 def _live_marks(browser: "Browser", title: str, runner: type[ClaudeCode | OpenCode], command: str) -> Figure:
@@ -115,25 +154,3 @@ def _live_marks(browser: "Browser", title: str, runner: type[ClaudeCode | OpenCo
             delays = [shown - sent for shown, sent in zip(page.evaluate("shown"), answered, strict=True)]
     detail = f"the slowest of {_LIVE_CALLS}; median {median(delays):.2f} s"
     return Figure(f"A mark appears: {title}", f"{max(delays):.2f} s", "under 1 s", max(delays) < 1, detail)
-
-
-def _events() -> Iterator[Json]:
-    """Turns of a request and a call. The main agent alternates with the stage's subagent."""
-    dice, at = random.Random(0), 1_772_366_400.0
-    turns_per_stage = _EVENTS // 2 // _SUBAGENTS
-    yield {"id": "prompt", "at": at, "type": "prompt", "text": "Port the shop to the new API"}
-    for turn in count():
-        stage, step = divmod(turn, turns_per_stage)
-        at += dice.expovariate(1 / 6) + (3600 if step == 0 else 0)
-        common = {"at": at, "agent": f"helper-{stage}" if step % 2 else "main"}
-        usage = {"cache_read": 10_000 + 150 * step, "cache_write": 300, "output": dice.randrange(50, 600)}
-        yield {"id": f"r{turn}", "type": "request", "model": "claude-sonnet-4-5", "usage": usage, **common}
-        kind = dice.choice(_TOOLS) if step else "delegate"
-        call = {"id": f"c{turn}", "type": "call", "tool": kind, "kind": kind, "result": "a line\n" * 60}
-        if kind == "delegate":
-            call |= {"target": f"Port part {stage}", "child": f"helper-{stage}"}
-        elif kind == "command":
-            call |= {"target": "pytest", "exit_code": int(dice.random() < 0.1)}
-        else:
-            call["target"] = f"/shop/module_{dice.randrange(400)}.py"
-        yield call | common

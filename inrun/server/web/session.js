@@ -21,6 +21,10 @@ import { whole } from "./words.js";
 const NO_LOOPS = [];
 const NOTHING_CARRIED = {};
 
+function StillBeingRead() {
+  return html`<p class="panel muted" role="status">This event is still being read…</p>`;
+}
+
 /** Whether the user has zoomed in, selected text, or scrolled down past the map. */
 export function isBeingRead() {
   const map = document.querySelector(".map");
@@ -92,8 +96,8 @@ export function SessionPage({ source, session, link, change, theme, isConnected,
         <${Scrubber} events=${events} count=${count} goTo=${goTo} />
       <//>
       <${SidePanel} choice=${link.event} close=${() => choose(null)}
-        highlights=${html`<${Highlights} events=${events} tally=${totals} now=${count} layout=${layout} carrying=${carrying} choose=${choose} />`}
-        inspector=${chosen && html`<${Inspector} placed=${chosen} layout=${layout} carrying=${carrying} audit=${latest?.audit} now=${count} source=${source} session=${session} choose=${choose} goTo=${goTo} />`} />
+        highlights=${html`<${Highlights} events=${events} tally=${totals} now=${count} isKnown=${Boolean(panels)} layout=${layout} carrying=${carrying} choose=${choose} />`}
+        inspector=${chosen && html`<${chosen.event.draft ? StillBeingRead : Inspector} placed=${chosen} layout=${layout} carrying=${carrying} audit=${latest?.audit} now=${count} source=${source} session=${session} choose=${choose} goTo=${goTo} />`} />
     </div>
     <div class="details" aria-busy=${isPast && panels?.seq !== count}>${details}</div>
     <p class="small muted" id="as-of">${panels ? `Score, findings and handoff as of event ${whole(panels.seq)}.` : "Working out the score, findings and handoff…"} Costs are at API prices.</p>`;

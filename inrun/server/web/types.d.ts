@@ -1,7 +1,8 @@
 // The shapes of docs/api.md, as far as the page uses them, and then the page's own.
 
 type Usd = number | null;
-type Stamp = { seq: number; id: string; at: number; agent: string };
+/** A `draft` has only what places it on the map: no text, failure, fold or rebuild. */
+type Stamp = { seq: number; id: string; at: number; agent: string; draft?: true };
 
 export type Setback = {
   outcome: "fixed" | "redone" | "open";
@@ -122,7 +123,7 @@ export type Panels = {
 };
 export type Snapshot = Panels & { events: { items: SessionEvent[] } };
 export type StreamMessage =
-  | ({ type: "snapshot" } & Snapshot)
+  | { type: "start"; seq: number }
   | { type: "events"; items: SessionEvent[] }
   | { type: "error"; error: string };
 export type Option = { value: string; name: string };
@@ -224,6 +225,7 @@ export type Totals = Record<
   | "tokensTrimmed"
   | "rebuilds"
   | "rebuildCost"
+  | "drafts"
   | "last",
   number
 >;
@@ -250,7 +252,7 @@ export type Lane = {
 };
 /** A request, with the sums of all up to it and the largest context among them. */
 export type RunningSums = Record<"place" | "usd" | "tokens" | "rebuiltUsd" | "rebuiltTokens", number> & {
-  event: ModelRequest;
+  placed: Placed;
   peak: { place: number; size: number };
 };
 /** Each list is in order of time. */

@@ -109,6 +109,7 @@ export function shortTarget(call) {
 
 /** @param {SessionEvent} event */
 export function titleOf(event) {
+  if (event.draft) return "Still being read…";
   switch (event.type) {
     case "call":
       if (event.run_state) return `Subagent: ${shortTarget(event)}`;

@@ -27,7 +27,8 @@ export function embedded() {
     moments: [...moments, snapshot],
     texts: async (_session, event) => texts[event] ?? {},
     follow(_session, onMessage) {
-      onMessage({ type: "snapshot", ...snapshot });
+      onMessage({ type: "start", seq: snapshot.seq });
+      onMessage({ type: "events", items: snapshot.events.items });
       return () => {};
     },
     panels: async (_session, seq) => moments.find((moment) => moment.seq === seq) ?? snapshot,

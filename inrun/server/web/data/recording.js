@@ -46,6 +46,7 @@ export function noTotals() {
     tokensTrimmed: 0,
     rebuilds: 0,
     rebuildCost: 0,
+    drafts: 0,
     last: 0,
   };
 }
@@ -108,6 +109,7 @@ function addTotals(totals, more) {
 /** @param {Totals} totals @param {SessionEvent} event */
 function add(totals, event) {
   totals.last = event.seq;
+  if (event.draft) totals.drafts++;
   if (hasFailed(event)) totals.failed++;
   if (event.type === "request") {
     totals.cost += event.cost_usd ?? 0;

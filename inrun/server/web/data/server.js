@@ -4,8 +4,8 @@ import { useEffect, useState } from "../vendor/libraries.js";
 /** @import { SessionEvent, Source, StreamMessage } from "../types.js" */
 
 const RETRY_MILLISECONDS = 1000;
-const EVENTS_PER_PAGE = 20_000;
-const EVENTS_WHILE_LOADING = 500;
+// Events that replace others are taken in with so much rest for each unit of work, which keeps the page quick.
+const REST_PER_WORK = 4;
 const token = new URLSearchParams(location.search).get("token") ?? "";
 
 const DISCONNECTED = "Disconnected. This page keeps trying. If the server has ended, inrun setup starts it.";
@@ -78,55 +78,32 @@ export const server = {
     /** @type {WebSocket | undefined} */
     let socket;
     let timer = 0;
-    let isWanted = true;
-    let highest = 0;
-
-    /** @param {number} cursor @returns {Promise<{items: SessionEvent[], next: number | null}>} */
-    const page = (cursor, limit = EVENTS_PER_PAGE) =>
-      get(`/events?${new URLSearchParams({ session, cursor: String(cursor), limit: String(limit) })}`);
+    /** For each event that has come, whether it is whole. @type {boolean[]} */
+    const held = [];
+    const batches = new Batches(onMessage);
 
     /** @param {StreamMessage} message */
     function take(message) {
-      if (message.type === "snapshot") highest = Math.min(highest, message.seq);
-      const items =
-        message.type === "snapshot" ? message.events.items : "items" in message ? message.items : [];
-      highest = items.reduce((most, event) => Math.max(most, event.seq), highest);
-      onMessage(message);
+      if (message.type === "start") held.splice(message.seq);
+      if (message.type !== "events") return batches.tell(message);
+      const known = held.length;
+      for (const event of message.items) held[event.seq - 1] = !event.draft;
+      batches.add(message.items, held.length > known);
     }
 
-    // Events come sooner than a snapshot, which waits for the panels, so the map is drawn from them first.
-    async function load() {
-      /** @type {ReturnType<typeof page> | null} */
-      let asked = page(0);
-      while (asked) {
-        /** @type {Awaited<ReturnType<typeof page>>} */
-        const { items, next } = await asked;
-        if (!isWanted) return;
-        asked = next === null ? null : page(next);
-        take({ type: "events", items });
-      }
-    }
-
-    function connect(after = highest) {
-      if (!isWanted) return;
-      const query = new URLSearchParams({ session, token, after: String(after) });
+    function connect() {
+      const after = held.includes(false) ? held.indexOf(false) : held.length;
+      const query = new URLSearchParams({ session, token, drafts: "1", after: String(after) });
       socket = new WebSocket(`ws://${location.host}/stream?${query}`);
       socket.onmessage = ({ data }) => take(JSON.parse(data));
-      socket.onclose = async () => {
-        // A browser hides why a socket was refused, so a plain request asks for the cause.
-        await page(0, 1).catch((error) => {
-          if (isWanted && !(error instanceof Unreachable)) onMessage({ type: "error", error: error.message });
-        });
+      // The stream says itself what is wrong with a session, and the frame what is wrong with the server.
+      socket.onclose = () => {
         timer = setTimeout(connect, RETRY_MILLISECONDS);
       };
     }
 
-    // The stream tells what is wrong. It starts a little back, for what changed between two pages.
-    load()
-      .catch(() => {})
-      .then(() => connect(highest > EVENTS_PER_PAGE ? highest - EVENTS_WHILE_LOADING : highest));
+    connect();
     return () => {
-      isWanted = false;
       clearTimeout(timer);
       if (!socket) return;
       socket.onmessage = socket.onclose = null;
@@ -134,3 +111,40 @@ export const server = {
     };
   },
 };
+
+/** Gathers the events that come faster than they are worth drawing. */
+class Batches {
+  /** @type {Map<number, SessionEvent>} */
+  #waiting = new Map();
+  #timer = 0;
+  #restsUntil = 0;
+  #onMessage;
+
+  /** @param {(message: StreamMessage) => void} onMessage */
+  constructor(onMessage) {
+    this.#onMessage = onMessage;
+  }
+
+  /** @param {SessionEvent[]} events @param {boolean} hasNewOnes which never wait */
+  add(events, hasNewOnes) {
+    for (const event of events) this.#waiting.set(event.seq, event);
+    clearTimeout(this.#timer);
+    const rest = hasNewOnes ? 0 : this.#restsUntil - performance.now();
+    if (rest > 0) this.#timer = setTimeout(() => this.#hand(), rest);
+    else this.#hand();
+  }
+
+  /** After all that waits. @param {StreamMessage} message */
+  tell(message) {
+    this.#hand();
+    this.#onMessage(message);
+  }
+
+  #hand() {
+    if (!this.#waiting.size) return;
+    const [items, started] = [[...this.#waiting.values()], performance.now()];
+    this.#waiting.clear();
+    this.#onMessage({ type: "events", items });
+    this.#restsUntil = performance.now() + (performance.now() - started) * REST_PER_WORK;
+  }
+}

@@ -6,7 +6,7 @@ import { Unreachable } from "./server.js";
 
 /** @import { Layout, Panels, Recording, Source, StreamMessage } from "../types.js" */
 
-/** @typedef {{recording: Recording, layout: Layout, opening: Panels | null, changes: number, error: string}} Followed */
+/** @typedef {{recording: Recording, layout: Layout, starts: number, changes: number, error: string}} Followed */
 
 const REST_MILLISECONDS = 200;
 
@@ -15,7 +15,7 @@ function nothing() {
   return {
     recording: { events: [], blocks: [] },
     layout: emptyLayout(),
-    opening: null,
+    starts: 0,
     changes: 0,
     error: "",
   };
@@ -31,10 +31,10 @@ export function useSession(source, session, seq) {
       setFollowed(state);
     });
   }, [source, session]);
-  const { recording, opening, changes, error } = followed;
-  const latest = useNewest(changes > 0, [changes], () => source.panels(session, null)) ?? opening;
+  const { recording, starts, changes, error } = followed;
+  const latest = useNewest(changes > 0, [changes], () => source.panels(session, null));
   // Each new connection asks again, since the session may have changed in between.
-  const asked = useNewest(Boolean(opening && seq), [opening, seq], () => source.panels(session, seq));
+  const asked = useNewest(Boolean(starts && seq), [starts, seq], () => source.panels(session, seq));
   const past = source.moments?.find((panels) => panels.seq === seq) ?? asked;
   const layout = useMemo(
     () => withAgents(followed.layout, latest?.graph.agents ?? []),
@@ -46,11 +46,11 @@ export function useSession(source, session, seq) {
 /** Uses up `before`, whose lists grow in place. @param {Followed} before @param {StreamMessage} message @returns {Followed} */
 function after(before, message) {
   if (message.type === "error") return { ...before, error: message.error };
-  const changes = before.opening ? before.changes + 1 : 0;
+  const changes = before.changes + 1;
   if (message.type === "events") return { ...grown(before, message.items), changes };
   const { events } = before.recording;
   const kept = message.seq < events.length ? grown(nothing(), events.slice(0, message.seq)) : before;
-  return { ...grown(kept, message.events.items), opening: message, changes, error: "" };
+  return { ...kept, starts: before.starts + 1, changes, error: "" };
 }
 
 /** @param {Followed} before @param {Recording["events"]} arrived */

@@ -36,7 +36,10 @@ export function spendingOf({ spent }, view) {
     columns,
     inWords: isPriced ? dollars : (/** @type {number} */ n) => `${compact(n)} tokens`,
     dearestIn: (/** @type {Column} */ { from, to }) =>
-      spent.slice(from, to).reduce((a, b) => (amountOf(b.event) > amountOf(a.event) ? b : a)).event,
+      spent
+        .slice(from, to)
+        .map(({ placed }) => /** @type {ModelRequest} */ (placed.event))
+        .reduce((a, b) => (amountOf(b) > amountOf(a) ? b : a)),
   };
 }
 

@@ -126,7 +126,7 @@ function drawLabels(pen, view, marks) {
       const room = (track[index + 1]?.x ?? view.width) - x - 20;
       if (view.rows[lane.row].height < LOWEST_LANE_WITH_LABELS) break;
       // The label of a subagent's lane already says what it was asked.
-      if (room < 14 || sort === "delegate" || (sort === "prompt" && lane.depth)) continue;
+      if (room < 14 || event.draft || sort === "delegate" || (sort === "prompt" && lane.depth)) continue;
       const name = event.type === "call" ? shortTarget(event) : "text" in event ? event.text : event.cause;
       const label = fitted(pen, count > 1 ? `×${count}` : name.split("\n", 1)[0], room);
       if (!label) continue;

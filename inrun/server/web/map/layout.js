@@ -39,7 +39,7 @@ export function lengthOf(layout) {
 
 /** @param {SessionEvent} event */
 export function filesOf(event) {
-  return event.type === "call" ? event.paths : [];
+  return (event.type === "call" && event.paths) || [];
 }
 
 /**
@@ -95,16 +95,20 @@ function inTime(a, b) {
   return a.at - b.at || a.seq - b.seq;
 }
 
-/** A request never does, since the sums after it hold its usage. @param {SessionEvent} a @param {SessionEvent} b */
+/** Whether one can take the other's place, with every list and sum as it is. @param {SessionEvent} a @param {SessionEvent} b */
 function liesAlike(a, b) {
-  const spot = (/** @type {SessionEvent} */ event) =>
-    JSON.stringify([event.type, event.at, event.agent, sortOf(event), filesOf(event), childOf(event)]);
-  return a.type !== "request" && spot(a) === spot(b);
+  const [first, second] = [a, b].map((event) => [
+    ...[event.type, event.at, event.agent, sortOf(event), childOf(event), contextOf(event)],
+    ...(event.type === "request"
+      ? [event.context, event.cost_usd, event.rebuild?.tokens, event.rebuild?.cost_usd]
+      : filesOf(event)),
+  ]);
+  return first.length === second.length && first.every((value, index) => value === second[index]);
 }
 
 /** @param {SessionEvent} event */
 function childOf(event) {
-  return event.type === "call" ? event.child : null;
+  return (event.type === "call" && event.child) || null;
 }
 
 /** @param {Layout} layout @param {SessionEvent} event */
@@ -117,7 +121,7 @@ function append(layout, event) {
   layout.bySeq.set(event.seq, placed);
   if (seconds >= IDLE_SECONDS && last?.event.at)
     layout.pauses.push({ seconds, place: (last.place + place) / 2 });
-  if (event.type === "request") spend(layout, event, place);
+  if (event.type === "request") spend(layout, event, placed);
 }
 
 /** @param {Layout} layout */
@@ -145,11 +149,12 @@ export function contextOf(event) {
   return event.type === "request" && !event.side ? event.context : 0;
 }
 
-/** @param {Layout} layout @param {ModelRequest} event @param {number} place */
-function spend({ spent }, event, place) {
+/** @param {Layout} layout @param {ModelRequest} event @param {Placed} placed */
+function spend({ spent }, event, placed) {
+  const { place } = placed;
   const { usd, tokens, rebuiltUsd, rebuiltTokens, peak } = spent.at(-1) ?? NOTHING_SPENT;
   spent.push({
-    event,
+    placed,
     place,
     usd: usd + (event.cost_usd ?? 0),
     tokens: tokens + event.context,

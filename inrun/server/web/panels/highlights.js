@@ -4,7 +4,7 @@ import { html, useMemo, useState } from "../vendor/libraries.js";
 import { clockOf, compact, counted, dollars, titleOf, whole } from "../words.js";
 import { Lead } from "./parts.js";
 
-/** @import { Carried, Layout, SessionEvent, Tally } from "../types.js" */
+/** @import { Carried, Layout, SessionEvent, Tally, Totals } from "../types.js" */
 
 const MOST_LISTED = 4;
 // They are drawn again on each frame of a scrub.
@@ -22,10 +22,18 @@ function rankedCalls(events, carrying) {
 }
 
 /**
- * @param {{events: SessionEvent[], tally: Tally, now: number, layout: Layout, carrying: Record<string, Carried>,
+ * @param {{events: SessionEvent[], tally: Tally & {all: Totals}, now: number, isKnown: boolean, layout: Layout, carrying: Record<string, Carried>,
  *   choose: (seq: number) => void}} props
  */
-export function Highlights({ events, tally: { failures, rebuilds }, now, layout, carrying, choose }) {
+export function Highlights({
+  events,
+  tally: { all, failures, rebuilds },
+  now,
+  isKnown,
+  layout,
+  carrying,
+  choose,
+}) {
   const isOpen = (/** @type {SessionEvent} */ event) => outcomeAt(event, now) === "open";
   const open = failures.filter(isOpen);
   const [room, setRoom] = useState(FAILURES_AT_A_TIME);
@@ -72,11 +80,11 @@ export function Highlights({ events, tally: { failures, rebuilds }, now, layout,
         ${listed.map(failureLead)}
         ${failures.length > room && html`<button class="plain" onClick=${() => setRoom(Infinity)}>Show the other ${whole(failures.length - room)}</button>`}
       </div>
-      ${!failures.length && html`<p class="muted">Nothing.</p>`}
+      ${!failures.length && html`<p class="muted">${all.drafts ? "Still being read…" : "Nothing."}</p>`}
     </section>
     <section class="panel" aria-label="What cost most">
       <h2>What cost most</h2>
       ${dearest.map(costLead)}
-      ${!dearest.length && html`<p class="muted">No result has been billed yet.</p>`}
+      ${!dearest.length && html`<p class="muted">${isKnown ? "No result has been billed yet." : "Still being worked out…"}</p>`}
     </section>`;
 }
