@@ -1,6 +1,7 @@
 """Getting around a session: keys, focus, Back, a phone, labels, growth, and an exported file."""
 
 import re
+from functools import partial
 from itertools import combinations
 
 import pytest
@@ -10,6 +11,7 @@ from bench.browser import post_events
 from tests.page.test_page import FAIL_FIX_PASS, panel, turns
 from tests.support.histories import NOON, SONNET, answer, transcript, user
 from tests.support.server import inrun
+from tests.support.waiting import eventually
 
 READS = [{"kind": "read", "target": f"/shop/a_long_name_{n}.py"} for n in range(20)]
 TASK = {"id": "p", "at": NOON - 1, "type": "prompt", "text": "Mend the till and all that belongs to it"}
@@ -131,6 +133,28 @@ def test_a_map_that_grew_with_late_and_changed_events_is_the_one_that_a_reload_d
     assert "$91.77" in grown[0]
     page.reload()
     assert drawn() == grown
+
+
+def test_a_long_session_is_drawn_from_drafts_and_claims_nothing_until_they_are_whole(page, address):
+    post_events(address, "shop", [*FAIL_FIX_PASS, *turns(*READS * 30, start=3)])
+    held = []
+
+    def hold_whole_events(socket):
+        def pass_on(text):
+            is_whole = '"events"' in text and '"draft":true' not in text
+            held.append(partial(socket.send, text)) if is_whole else socket.send(text)
+
+        socket.connect_to_server().on_message(pass_on)
+
+    page.route_web_socket(re.compile("/stream"), hold_whole_events)
+    page.goto(f"{address}#session=shop&event=2")
+    expect(page.get_by_label("Summary")).to_contain_text(re.compile(r"\$180\.90.*Failures…"))
+    expect(page.get_by_text("This event is still being read")).to_be_visible()
+    eventually(lambda: page.title() and len(held) >= 2)  # Playwright takes messages only during a call.
+    for send in held:
+        send()
+    expect(page.get_by_label("Summary")).to_contain_text("Failures1")
+    expect(panel(page, "Inspector")).to_contain_text("pytest")
 
 
 def exported(sandbox, *records):
