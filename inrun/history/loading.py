@@ -54,7 +54,7 @@ class Listing:
         self._billed = {r.id: (r.usage, r.at, r.calls_tools, r.headless) for r in entry.requests}
 
     def corrected(self, moment: Moment) -> Moment:
-        if not isinstance(moment, Request):
+        if type(moment) is not Request:
             return moment
         # A copy that has lost its usage is not in the index.
         inherited = moment.id in self._inherited or (moment.inherited and not moment.usage.prompt)

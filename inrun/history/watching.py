@@ -129,7 +129,7 @@ class Watch:
 def _positions_of(requests: set[str], moments: Sequence[Moment]) -> list[int]:
     if not requests:
         return []
-    return [at for at, each in enumerate(moments) if isinstance(each, Request) and each.id in requests]
+    return [at for at, each in enumerate(moments) if type(each) is Request and each.id in requests]
 
 
 def database_stamp(path: Path) -> Hashable:

@@ -11,14 +11,17 @@ def close_unanswered(session: Session) -> None:
         if run.state == "running":
             own = agents[run.agent].moments if run.agent in agents else []
             last = own[-1] if own and own[-1].at >= run.at else None
-            went_on = any(r.at > run.at and not r.side for r in agents[run.parent].each(Request))
             if isinstance(last, Failure) and last.by_user:
                 run.state, run.ended = "stopped", last.at
-            elif not run.background and (went_on or ended_agents.get(run.parent)):
+            elif not run.background and (ended_agents.get(run.parent) or _went_on(agents[run.parent], run)):
                 run.state = "lost"
         elif run.state == "completed" and run.agent in agents:
             _fail_if_it_broke_off(run, agents[run.agent])
         ended_agents[run.agent] = run.state != "running"
+
+
+def _went_on(parent: Agent, run: Delegation) -> bool:
+    return any(request.at > run.at and not request.side for request in reversed(parent.each(Request)))
 
 
 def _fail_if_it_broke_off(run: Delegation, agent: Agent) -> None:

@@ -97,7 +97,16 @@ class Agent(Struct, kw_only=True):
     partial: bool = False
 
     def each(self, kind: type[T]) -> list[T]:
-        return [moment for moment in self.moments if isinstance(moment, kind)]
+        # Three times as fast as `isinstance`, and a running session is asked at each step.
+        return [moment for moment in self.moments if type(moment) is kind]
+
+    def about_subagents(self) -> list[Prompt | ToolCall]:
+        """The moments that may start one or tell of one. Tools that resume or poll are of no special kind."""
+        return [
+            each
+            for each in self.moments
+            if type(each) is Prompt or (type(each) is ToolCall and each.kind in ("delegate", "other"))
+        ]
 
 
 class Delegation(Struct, kw_only=True):

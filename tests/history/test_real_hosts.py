@@ -1,11 +1,13 @@
 """A fresh run of each host is counted as the scripted model billed it."""
 
 import json
+import pkgutil
+from functools import partialmethod
 
 import pytest
 
 from inrun.history import load, price_of_request
-from inrun.history.watching import load_latest
+from inrun.history.watching import Watch, load_latest
 from inrun.probe import Bash, Call, ClaudeCode, Do, Edit, HttpError, OpenCode, Read, Subagent, total_usage
 from inrun.trace import MAIN, Failure, Prompt, Removal, Request, ToolCall, Usage
 from tests.support.histories import listed, totals
@@ -51,6 +53,42 @@ def test_claude_code_with_subagents_a_resume_and_a_fork_is_counted_as_billed(san
 @pytest.mark.thorough
 def test_opencode_with_subagents_a_resume_and_a_fork_is_counted_as_billed(sandbox, model, opencode_binary):
     check_subagents_a_resume_and_a_fork(OpenCode(opencode_binary, sandbox, model), model, "--fork")
+
+
+@pytest.mark.parametrize("binary", ["opencode_binary", "opencode2_binary", "claude_binary"])
+@pytest.mark.thorough
+def test_a_real_run_is_read_in_steps_as_a_fresh_reading_has_it(sandbox, model, binary, request, monkeypatch):
+    host = (ClaudeCode if binary == "claude_binary" else OpenCode)(
+        request.getfixturevalue(binary), sandbox, model
+    )
+    watches, readings, readers = [], [], []
+    for name in ("claude.history.SessionReader", "opencode.history.AgentReader"):
+        kind = pkgutil.resolve_name(f"inrun.hosts.{name}")
+        monkeypatch.setattr(kind, "__init__", partialmethod(counted, kind.__init__, readers))
+
+    def look():
+        for entry in listed():
+            watches[:] = watches or [Watch(entry)]
+            watches[0].relist(entry)
+            # The host may write between the two.
+            eventually(lambda entry=entry: read() == load_latest(entry))
+
+    def read():
+        before = len(readers)
+        session = watches[0].read()
+        readings.append(len(readers) > before)
+        return session
+
+    steps = [Bash("true"), Do(look), Bash("exit 3"), Do(look)] * 3
+    host.run(model.script(*steps, Subagent(model.script(*steps, "Seen.")), Do(look), "Done."))
+    look()
+    assert [run.state for run in watches[0].read().delegations] == ["completed"]
+    assert len(readings) > 10 and sum(readings) <= 4
+
+
+def counted(reader, start, readers, *arguments):
+    readers.append(reader)
+    start(reader, *arguments)
 
 
 def usage_by_session(path=None):

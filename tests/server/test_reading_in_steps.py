@@ -5,6 +5,7 @@ import os
 import random
 import re
 import time
+import weakref
 from collections import Counter
 from contextlib import closing
 from itertools import count
@@ -13,24 +14,31 @@ from pathlib import Path
 import pytest
 from msgspec import structs
 
-from bench.long_sessions import OF_HOSTS, opencode_database, put_row
+from bench.long_sessions import OF_HOSTS, Transcript, opencode_database, put_row
 from inrun.analysis.checks.runs import with_lost_runs
 from inrun.analysis.timeline import events_of_placed, in_order
 from inrun.history import PriceList, load
 from inrun.history.fold_marks import fold_marks
 from inrun.history.watching import Watch
 from inrun.hosts.opencode import storage, stored_v2
+from inrun.hosts.opencode.result_keys import result_key
 from inrun.server.recorder import recording as recording_module
+from inrun.server.recorder import session_cache
 from inrun.server.recorder.listed import listed_entry
 from inrun.server.recorder.posts import Posts, parse
 from inrun.server.recorder.recording import Recording
 from inrun.settings import Folders
-from inrun.trace import MAIN
+from inrun.store import Decision, Form, Store
+from inrun.store.requests import LiveSession
+from inrun.store.trims import Trim
+from inrun.trace import MAIN, Carried, SentRequest, ToolCall, Usage
+from tests.support import histories, rollouts
 from tests.support import opencode2_histories as v2
-from tests.support import rollouts
+from tests.support.api import events, streaming
 from tests.support.corpus import codex_corpus, corpus  # noqa: F401
 from tests.support.histories import (
     NOON,
+    SONNET,
     answer,
     lines,
     listed,
@@ -40,6 +48,7 @@ from tests.support.histories import (
     transcript,
     user,
 )
+from tests.support.server import Server
 
 SEEDS = range(4)
 
@@ -381,6 +390,81 @@ def test_a_step_in_a_long_session_reads_and_makes_only_what_is_new(host, monkeyp
         assert recording.latest(served).rows[-1].event["id"] == call
         assert counts.pop("event_of") <= 4 and counts.total() < 12_000
     assert len(recording.latest(served).session.agents) == 2
+
+
+def test_a_trim_and_a_fold_that_only_the_store_knows_of_catch_up():
+    steps = [opencode_step(1, at, "read", {"filePath": "a.py"}) for at in (1, 2, 3)]
+    histories.opencode_database(histories.opencode_session("ses_a", *steps))
+    follower = Follower(random.Random(0))
+    assert len(follower.finish()) == 6
+    first, second, _ = map(result_key, load(listed()[0]).each(ToolCall))
+    with closing(Store(Folders.of_user().database)) as store, store.transaction():
+        store.trims.add("ses_a", Trim(first, "Gone", "", 100))
+        sent = SentRequest(
+            "r", NOON + 3, "", "anthropic", SONNET, Usage(100), Carried(), newly_trimmed=(first,)
+        )
+        store.requests.add(LiveSession("ses_a", "opencode", "/p/shop"), sent)
+        store.decisions.add("ses_a", Decision(second, Form.FOLDED, "a.py", None, [], 70))
+        store.decisions.mark_delivered("ses_a", [second], SONNET)
+    later = follower.finish()
+    assert (later[3]["fold"]["chars_saved"], later[6]["trim"]["results"]) == (70, 1)
+
+
+def test_a_new_event_does_not_wait_for_the_slow_work(monkeypatch):
+    session, recording = Transcript(Path.home()), Recording(Folders.of_user())
+    session.grow(16)
+    served, marks, facts_of = listed_entry(listed()[0]), [], recording_module.facts_of
+
+    def while_a_test_fails(*arguments):
+        call = session.grow(2)
+        marks.append((call, recording.latest(served).rows[-1].event))
+        return facts_of(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(recording_module, "facts_of", while_a_test_fails)
+        assert len(recording.settled(served).view.events) == 16
+    [(call, mark)] = marks
+    assert (mark["id"], mark["outcome"], mark["failure"]) == (call, "failed", None)
+    assert recording.settled(served).view.events[-1]["failure"]["outcome"] == "open"
+
+
+def test_long_sessions_that_nobody_watches_make_room_for_the_next(monkeypatch):
+    monkeypatch.setattr(session_cache, "_MOST_EVENTS", 50)
+    for _ in range(3):
+        Transcript(Path.home()).grow(20)
+    cache, kept = session_cache.SessionCache(Folders.of_user()), []
+    for served in map(listed_entry, listed()):
+        cache.of(served).settled(served)
+        kept.append(weakref.ref(cache.of(served)))
+    assert [bool(each()) for each in kept] == [False, True, True]
+
+
+def test_a_client_that_takes_drafts_ends_with_the_whole_events_also_after_it_resumes(sandbox):
+    session, held = Transcript(Path.home()), {}
+    session.grow(1100)
+    server = Server(sandbox)
+
+    def take(receive):
+        held.update((event["seq"], event) for event in receive()["items"])
+
+    with streaming(drafts=1) as receive:
+        assert receive() == {"type": "start", "seq": 1100}
+        take(receive)
+        drafts = list(held.values())
+        while any("draft" in event for event in held.values()):
+            take(receive)
+    assert list(held.values()) == events(limit=2000)
+    assert all(draft.pop("draft") and draft.items() < held[draft["seq"]].items() for draft in drafts)
+
+    server.kill()
+    session.grow(200)
+    server.start()
+    with streaming(drafts=1, after=1100) as receive:
+        assert receive() == {"type": "start", "seq": 1300}
+        whole = events(limit=2000)
+        assert whole[:1100] != list(held.values())  # A failure has been fixed.
+        while list(held.values()) != whole:
+            take(receive)
 
 
 @pytest.mark.thorough

@@ -25,7 +25,12 @@ _ANY = json.Decoder()
 
 
 def delegations_of(timelines: Sequence[Timeline], agent_of_call: Mapping[str, str]) -> list[Delegation]:
-    calls = [(call, timeline) for timeline in timelines for call in timeline.about_subagents]
+    calls = [
+        (call, each)
+        for each in timelines
+        for call in each.agent.about_subagents()
+        if isinstance(call, ToolCall)
+    ]
     runs = [
         _run(call, timeline.agent.id, timeline.details.get(call.id), agent_of_call.get(call.id))
         for call, timeline in calls

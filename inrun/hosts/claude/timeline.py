@@ -72,8 +72,7 @@ class _Boundary:
 class Timeline:
     def __init__(self, agent: Agent, requests: SessionRequests, *, only_delegating: bool = False) -> None:
         self.agent = agent
-        # The calls that may start or report on a subagent, and the host's own object for each result.
-        self.about_subagents: list[ToolCall] = []
+        # The host's own object for each result that starts or reports on a subagent.
         self.details: dict[str, Any] = {}
         # Notifications as they were queued. Some are never recorded as delivered.
         self.queued: list[Prompt] = []
@@ -172,8 +171,6 @@ class Timeline:
             self._open[use.id] = call
             self._context.append(call)
             self.agent.moments.append(call)
-            if call.kind in _ABOUT_SUBAGENTS:
-                self.about_subagents.append(call)
             if (early := self._early_results.pop(use.id, None)) and early.message:
                 self._finish_calls(early, early.message)
 

@@ -25,13 +25,12 @@ def delegations_of(
 ) -> list[Delegation]:
     """`agent_of` takes a call's id or an agent's path. `own_endings` are from the subagents' own files."""
     reported: dict[str, list[Ending]] = {}
-    for name, ending in _reports(parent):
+    moments = parent.about_subagents()
+    for name, ending in _reports(moments):
         reported.setdefault(agent_of.get(name, name), []).append(ending)
     runs: list[Delegation] = []
     latest: dict[str | None, Delegation] = {}
-    for call in parent.each(ToolCall):
-        if call.kind != "delegate" and call.tool not in _MORE_WORK:
-            continue
+    for call in (moment for moment in moments if isinstance(moment, ToolCall)):
         agent, prompt = agent_of.get(call.id), string(call.input, "message")
         if call.tool in _MORE_WORK and call.state == "ok":
             agent = agent or string(call.input, "target") or string(call.input, "id")
@@ -68,9 +67,9 @@ def delegations_of(
     return runs
 
 
-def _reports(parent: Agent) -> Iterator[tuple[str, Ending]]:
+def _reports(moments: Sequence[Prompt | ToolCall]) -> Iterator[tuple[str, Ending]]:
     """What the parent was told, by the subagent's id or path."""
-    for moment in parent.moments:
+    for moment in moments:
         if isinstance(moment, Prompt) and moment.text.startswith(_NOTIFICATION):
             told = object_in(moment.text.removeprefix(_NOTIFICATION).rpartition("</")[0].strip())
             name = string(told, "agent_path") or string(told, "agent_id")

@@ -260,12 +260,13 @@ class _Thread:
         for request, billed in self._billed:
             request.id, request.model, request.usage = billed.id, billed.model, billed.usage
             request.side, request.charges = billed.side, billed.charges
+        del self._billed[:-1]  # Only the last can still turn out to be a summary.
         self.agent_of = self._agent_of | {run.call: run.agent for run in self.digest.runs}
         asked_for = {each.at for each in self.digest.compactions if not each.automatic}
         self.agent.moments = [
             Removal(each.at, "compaction", automatic=False)
-            if isinstance(each, Removal) and each.at in asked_for
+            if type(each) is Removal and each.at in asked_for
             else each
             for each in self._moments
-            if not (isinstance(each, ToolCall) and each.id in self._dissolved)
+            if not (type(each) is ToolCall and each.id in self._dissolved)
         ]

@@ -21,7 +21,7 @@ _OPENING = re.compile(r"<task_(result|error)>")
 def delegations_of(parent: Agent, agent_of_call: Mapping[str, str]) -> list[Delegation]:
     runs = []
     in_background: dict[str | None, Delegation] = {}
-    for moment in parent.moments:
+    for moment in parent.about_subagents():
         if isinstance(moment, ToolCall) and moment.kind == "delegate":
             run = _run(moment, parent.id, agent_of_call.get(moment.id) or None)
             adds_work = "<summary>Background task updated<" in moment.result or _is_v2_receipt(moment)

@@ -43,6 +43,7 @@ class Settled(NamedTuple):
 class Recording:
     def __init__(self, folders: Folders) -> None:
         self._folders, self._prices = folders, PriceList()
+        self.is_posted = False
         self._watched: Watched | None = None
         self._read: tuple[Session, Numbering] | None = None
         self._settled: Settled | None = None
@@ -110,6 +111,7 @@ class Recording:
             session, names = watched.read()
         except GoneError as error:
             raise RefusedError(HTTPStatus.GONE, str(error)) from error
+        self.is_posted = names is not None
         if not self._read:
             # Not saved yet: the same files give the same numbers again.
             self._read = session, Numbering(self._folders.recordings, session, names)

@@ -89,7 +89,8 @@ class _Api:
         return self._view(request).snapshot(limit)
 
     def text(self, request: web.Request) -> Json:
-        return read_texts(self._library.find(request.query.get("session")), request.query.get("event"))
+        listed = self._library.find(request.query.get("session"))
+        return read_texts(listed, self._recordings.of(listed), request.query.get("event"))
 
     def panel(self, of: Callable[[View], Json]) -> Handler:
         return _in_a_thread(lambda request: of(self._view(request)), "session", "seq")
