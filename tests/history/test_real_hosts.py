@@ -55,12 +55,19 @@ def test_opencode_with_subagents_a_resume_and_a_fork_is_counted_as_billed(sandbo
     check_subagents_a_resume_and_a_fork(OpenCode(opencode_binary, sandbox, model), model, "--fork")
 
 
-@pytest.mark.parametrize("binary", ["opencode_binary", "opencode2_binary", "claude_binary"])
 @pytest.mark.thorough
-def test_a_real_run_is_read_in_steps_as_a_fresh_reading_has_it(sandbox, model, binary, request, monkeypatch):
-    host = (ClaudeCode if binary == "claude_binary" else OpenCode)(
-        request.getfixturevalue(binary), sandbox, model
-    )
+def test_claude_code_is_read_in_steps(sandbox, model, claude_binary, monkeypatch):
+    check_reading_in_steps(ClaudeCode(claude_binary, sandbox, model), model, monkeypatch)
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("binary", ["opencode_binary", "opencode2_binary"])
+def test_opencode_is_read_in_steps(sandbox, model, binary, request, monkeypatch):
+    check_reading_in_steps(OpenCode(request.getfixturevalue(binary), sandbox, model), model, monkeypatch)
+
+
+def check_reading_in_steps(host, model, monkeypatch):
+    """Each step gives what a fresh reading does, and few start from the beginning."""
     watches, readings, readers = [], [], []
     for name in ("claude.history.SessionReader", "opencode.history.AgentReader"):
         kind = pkgutil.resolve_name(f"inrun.hosts.{name}")
