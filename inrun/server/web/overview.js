@@ -8,11 +8,11 @@ import { Spending, useSpending } from "./overview/spending.js";
 import { Problem } from "./panels/parts.js";
 import { html } from "./vendor/libraries.js";
 
-/** @import { Choose, Link, Now } from "./types.js" */
+/** @import { ChangeLink, Choose, Link, Now } from "./types.js" */
 
 const RUNNING_MILLISECONDS = 3000;
 
-/** @param {{link: Link, change: (fields: Partial<Link>, isStep?: boolean) => void}} props */
+/** @param {{link: Link, change: ChangeLink}} props */
 export function OverviewPage({ link: { choices }, change }) {
   /** @type {Choose} */
   function choose(fields, isStep = true) {

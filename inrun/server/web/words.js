@@ -82,11 +82,6 @@ export function totalDollars(usd, isLowerBound) {
   return `${isLowerBound && usd != null ? "≥ " : ""}${dollars(usd)}`;
 }
 
-/** @param {Partial<import("./types.js").SessionRow>} session */
-export function nameOf({ title, first_prompt, id }) {
-  return title || first_prompt || id || "";
-}
-
 /** @param {number} count @param {string} noun */
 export function counted(count, noun) {
   return `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;

@@ -1,9 +1,10 @@
 // The sessions at work or in a pause, what inrun covers of each process, and the plan's limits.
 import { addressOf } from "../data/link.js";
+import { nameOf } from "../heading.js";
 import { Prose } from "../panels/parts.js";
 import { Panel } from "../panels/period.js";
 import { html } from "../vendor/libraries.js";
-import { baseName, compact, counted, date, dollars, duration, nameOf, totalDollars } from "../words.js";
+import { baseName, compact, counted, date, dollars, duration, totalDollars } from "../words.js";
 
 /** @import { Limit, Now, Process, RunningSession } from "../types.js" */
 

@@ -1,8 +1,9 @@
 // All sessions. The server searches, filters and sorts them.
 import { addressOf } from "../data/link.js";
+import { nameOf } from "../heading.js";
 import { gradeOf, Prose } from "../panels/parts.js";
 import { html } from "../vendor/libraries.js";
-import { baseName, counted, date, nameOf, totalDollars, whole } from "../words.js";
+import { baseName, counted, date, totalDollars, whole } from "../words.js";
 import { useAnswer } from "./returning.js";
 import { PERIODS, Select } from "./select.js";
 
