@@ -1,5 +1,5 @@
 // What the page shows, kept in the address so that a link, a reload or Back returns to it.
-import { useEffect, useRef, useState } from "../vendor/libraries.js";
+import { useLayoutEffect, useRef, useState } from "../vendor/libraries.js";
 
 /** @import { ChangeLink, Link } from "../types.js" */
 
@@ -48,7 +48,8 @@ export function useLink() {
     setLink(next);
   }
 
-  useEffect(() => {
+  // At once, or a Back just after loading would be missed.
+  useLayoutEffect(() => {
     const follow = () => show(read());
     addEventListener("popstate", follow);
     return () => removeEventListener("popstate", follow);
