@@ -46,6 +46,8 @@ REPORTS = {
 ROUTES = {
     "/sessions": "Ship the shop",
     "/overview": "tokens",
+    "/period": "chart",
+    "/running": "last_five_hours",
     "/events": "the last full output",
     "/snapshot": "Ship the shop",
     "/graph": "Check the vault",
