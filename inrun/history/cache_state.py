@@ -28,7 +28,7 @@ def cache_state(entry: Entry, pinged_at: float, now: float) -> dict[str, Any] | 
             if (life and is_exact) or has_surely_expired(last.provider, last.model, idle)
             else "unknown"
         )
-    tokens, price = last.usage.prompt + last.usage.output, price_of_request(last)
+    tokens, price = last.usage.prompt + last.usage.output + last.usage.reasoning, price_of_request(last)
     return {
         "state": state,
         "warm_seconds": life - idle if life and state == "warm" else None,
