@@ -40,22 +40,22 @@ def listed_as_latest(page, run):
 
 def test_the_latest_run_is_the_one_at_work_and_two_do_not_take_turns(page, address):
     begin(address, "old", ago=9_000_000)
-    begin(address, "a", ago=50)
+    begin(address, "a", ago=18)
     page.goto(address)
     shows(page, "Task a")
     expect(page).to_have_title("Task a · inrun")
     expect(page.get_by_text("Following", exact=True)).to_be_visible()
 
-    begin(address, "b", ago=40)
+    begin(address, "b", ago=17)
     shows(page, "Task b")
-    act(address, "a", ago=35)
+    act(address, "a", ago=16)
     listed_as_latest(page, "a")
     assert page.title() == "Task b · inrun"
 
-    finish(address, "b", ago=30)
-    act(address, "a", ago=25)
+    finish(address, "b", ago=15)
+    act(address, "a", ago=14)
     shows(page, "Task a")
-    finish(address, "a", ago=20)
+    finish(address, "a", ago=13)
     expect(page.get_by_text("Last active")).to_be_visible()
     act(address, "old")
     shows(page, "Task old")

@@ -54,9 +54,9 @@ export function columnWords({ amount, rebuilt, from, to }, dearest, inWords) {
 /** @param {Pen} pen @param {View} view @param {Layout} layout @param {ReturnType<typeof spendingOf>} spending */
 export function drawCharts(pen, view, layout, spending) {
   for (const y of [CHART_HEIGHT, 2 * CHART_HEIGHT]) pen.begin("line").fillRect(0, y, view.width, 1);
+  drawClock(pen, view, layout);
   drawContext(pen, view, layout);
   drawCost(pen, view, spending);
-  drawClock(pen, view, layout);
 }
 
 /** @param {Pen} pen @param {View} view @param {Layout} layout */
@@ -80,7 +80,7 @@ function drawContext(pen, view, layout) {
     line.globalAlpha = 0.12;
     line.fill();
   }
-  labelPeak(pen, view, `${compact(peak.size)} tokens`, view.x(peak.place), HEADROOM / 2);
+  writeNear(pen, view, `${compact(peak.size)} tokens`, view.x(peak.place), HEADROOM / 2);
 }
 
 /** @param {Pen} pen @param {View} view @param {ReturnType<typeof spendingOf>} spending */
@@ -98,21 +98,24 @@ function drawCost(pen, view, { columns, inWords }) {
   // Over an orange bar, a sum is read as the rebuild's cost, so it has to be that.
   const rebuilt = columns.get(dearest)?.rebuilt ?? 0;
   const text = rebuilt > peak / 2 ? `${inWords(rebuilt)} rebuilt` : inWords(peak);
-  labelPeak(pen, view, text, (dearest + 0.5) * COLUMN_PIXELS, CHART_HEIGHT + HEADROOM / 2 + 1);
+  writeNear(pen, view, text, (dearest + 0.5) * COLUMN_PIXELS, CHART_HEIGHT + HEADROOM / 2 + 1);
 }
 
-/** @param {Pen} pen @param {View} view @param {string} text @param {number} x @param {number} y */
-function labelPeak(pen, view, text, x, y) {
-  if (x < 0 || x > view.width) return;
+/**
+ * Centred on `x`, as far as the edges allow.
+ * @param {Pen} pen @param {View} view @param {string} text @param {number} x @param {number} y
+ */
+function writeNear(pen, view, text, x, y, colour = "text") {
+  if (x < 0 || x > view.width) return false;
   const margin = pen.widthOf(text) / 2 + 4;
-  pen.text(text, Math.max(margin, Math.min(x, view.width - margin)), y, "text", "center");
+  return pen.text(text, Math.max(margin, Math.min(x, view.width - margin)), y, colour, "center");
 }
 
 /** Each new day is named first, then the longest pauses; clock times take the room that is left. @param {Pen} pen @param {View} view @param {Layout} layout */
 function drawClock(pen, view, layout) {
   /** @param {string} text @param {number} x @param {string} colour */
   function label(text, x, colour) {
-    if (pen.text(text, x, 2 * CHART_HEIGHT + 14, colour, "center"))
+    if (writeNear(pen, view, text, x, 2 * CHART_HEIGHT + 14, colour))
       pen.begin("branch").fillRect(x, 2 * CHART_HEIGHT, 1, 4);
   }
   const clock = clockOf(layout);

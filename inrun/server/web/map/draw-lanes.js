@@ -33,6 +33,7 @@ export function drawLanes(pen, view, { layout, loops, marks, chosen }) {
     pen.shape(sort, x, y, sizeOf(view, lane, count), isOpen);
   }
   drawLabels(pen, view, marks);
+  for (const lane of layout.lanes) noteNoTranscript(pen, view, lane);
   if (chosen) {
     const ring = pen.begin("text", { width: 1.5 });
     ring.arc(...pointOf(view, chosen), 11, 0, 2 * Math.PI);
@@ -74,7 +75,13 @@ function drawLane(pen, view, lane) {
   }
   branch.stroke();
   if (hasFailed) pen.shape("failed", end, y, sizeOf(view, lane, 1));
-  else if (!lane.placed.length) pen.text("no transcript", end + 5, y);
+}
+
+/** Right of its branch, or else left of it. @param {Pen} pen @param {View} view @param {Lane} lane */
+function noteNoTranscript(pen, view, lane) {
+  if (lane.placed.length || !lane.delegations.length) return;
+  const [text, x, y] = ["no transcript", view.x(lane.delegations[0].place), heightOf(view, lane, null)];
+  if (!pen.text(text, x + 22, y)) pen.text(text, x - pen.widthOf(text) - 6, y);
 }
 
 /** @param {Pen} pen @param {View} view @param {Layout} layout @param {Loop[]} loops in the order of their starts */

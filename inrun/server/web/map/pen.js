@@ -47,8 +47,13 @@ export class Pen {
       Math.abs(other.y - box.y) < other.halfHeight + box.halfHeight;
     if (middle < half || middle + half > this.width || this.taken.some(covers)) return false;
     this.taken.push(box);
-    this.begin(colour).textAlign = align;
-    this.context.fillText(text, x, y);
+    // An outline keeps it readable where a line passes behind it.
+    Object.assign(this.begin("card", { width: 3 }), { textAlign: align, lineJoin: "round" }).strokeText(
+      text,
+      x,
+      y,
+    );
+    this.begin(colour).fillText(text, x, y);
     return true;
   }
 
