@@ -21,6 +21,7 @@ from inrun.trace.differences import differing
 # By table. Of messages and parts, "rowid:time_updated" for each row, with commas between them.
 _Versions = dict[str, str]
 
+_RECENT_CHARS = 400
 _LISTED = "IN (SELECT value FROM json_each(?1))"
 # Each query gives one row, since every row lets another thread take the interpreter.
 _BY_SESSION = "SELECT json_group_object(id, version) FROM ({})"
@@ -122,7 +123,10 @@ def _first_change(database: OpenCodeDatabase, known: _Member, versions: _Version
         was, now = known.versions.get(table, ""), versions.get(table, "")
         if was == now:
             continue
-        before, after = was.split(",") * bool(was), now.split(",") * bool(now)
+        # Most often only the last rows differ, and the others need not be taken apart.
+        same = was.rfind(",", 0, -_RECENT_CHARS) + 1
+        same *= was[:same] == now[:same]
+        before, after = (text.split(",") if text else [] for text in (was[same:], now[same:]))
         changed = list(differing(before, after, ne))
         updated = [_rowid(after[at]) for at in changed]
         if len(after) < len(before) or updated != [_rowid(before[at]) for at in changed]:
