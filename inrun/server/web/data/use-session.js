@@ -6,7 +6,8 @@ import { Unreachable } from "./server.js";
 
 /** @import { Layout, Panels, Recording, Source, StreamMessage } from "../types.js" */
 
-/** @typedef {{recording: Recording, layout: Layout, starts: number, changes: number, error: string}} Followed */
+/** @typedef {{recording: Recording, layout: Layout, starts: number, announced: number,
+ *   changes: number, error: string}} Followed */
 
 const REST_MILLISECONDS = 200;
 
@@ -16,6 +17,7 @@ function nothing() {
     recording: { events: [], blocks: [] },
     layout: emptyLayout(),
     starts: 0,
+    announced: 0,
     changes: 0,
     error: "",
   };
@@ -31,10 +33,14 @@ export function useSession(source, session, seq) {
       setFollowed(state);
     });
   }, [source, session]);
-  const { recording, starts, changes, error } = followed;
-  const latest = useNewest(changes > 0, [changes], () => source.panels(session, null));
+  const { recording, starts, announced, changes, error } = followed;
+  // The server's work on the panels would slow down the first events.
+  const hasEvents = starts > 0 && recording.events.length >= announced;
+  const latest = useNewest(hasEvents, [changes], () => source.panels(session, null));
   // Each new connection asks again, since the session may have changed in between.
-  const asked = useNewest(Boolean(starts && seq), [starts, seq], () => source.panels(session, seq));
+  const asked = useNewest(hasEvents && Boolean(seq), [starts, hasEvents, seq], () =>
+    source.panels(session, seq),
+  );
   const past = source.moments?.find((panels) => panels.seq === seq) ?? asked;
   const layout = useMemo(
     () => withAgents(followed.layout, latest?.graph.agents ?? []),
@@ -50,7 +56,7 @@ function after(before, message) {
   if (message.type === "events") return { ...grown(before, message.items), changes };
   const { events } = before.recording;
   const kept = message.seq < events.length ? grown(nothing(), events.slice(0, message.seq)) : before;
-  return { ...kept, starts: before.starts + 1, changes, error: "" };
+  return { ...kept, starts: before.starts + 1, announced: message.seq, changes, error: "" };
 }
 
 /** @param {Followed} before @param {Recording["events"]} arrived */
