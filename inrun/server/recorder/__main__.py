@@ -12,7 +12,7 @@ _NICENESS = 4
 # Sessions are many small objects without cycles.
 _ALLOCATIONS_PER_COLLECTION = 200_000
 # A new event waits this long for slow work to give way, after each system call that it takes.
-_TURN_SECONDS = 0.0005
+_TURN_SECONDS = 0.0001
 
 
 def main() -> None:
