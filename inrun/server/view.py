@@ -19,6 +19,7 @@ from inrun.analysis.timeline.graph import total_of
 from inrun.billing.gaps import has_lower_bound
 from inrun.history import PriceList
 from inrun.history.fold_marks import fold_marks
+from inrun.history.repositories import repositories_of
 from inrun.hosts import host_title
 from inrun.settings import Folders
 from inrun.settings.loading import file_options
@@ -150,4 +151,6 @@ class View:
 
     def _summary(self) -> Json:
         figures = {"score": self.score().value, "events": self._all_events}
-        return {**self.row(), "title": excerpt(self.session.title), **figures}
+        (repository,) = repositories_of({self.session.project: {}}).values()
+        names = {"title": excerpt(self.session.title), "repository": excerpt(repository)}
+        return {**self.row(), **names, **figures}

@@ -15,7 +15,7 @@ export function Tile({ name, value, note, tone }) {
   return html`
     <div class="card tile">
       <dt class="small muted">${name}</dt>
-      <dd class="cut" title=${`${value} ${note}`}><b class=${tone}>${value}</b> <span class="small muted">${note}</span></dd>
+      <dd><b class=${tone}>${value}</b> <span class="small muted cut" title=${note}>${note}</span></dd>
     </div>`;
 }
 

@@ -15,7 +15,7 @@ export function Summary({ totals: { all, byAgent }, lanes, score, isLowerBound }
   );
   const share = dearest && `${Math.round((100 * costIn(dearest)) / all.cost)}% by ${dearest.agent.label}`;
   const unpriced = all.unpriced > 0 && `${counted(all.unpriced, "request")} unpriced`;
-  const unkept = isLowerBound && "some subagent usage was not kept";
+  const unkept = isLowerBound && "lacks some subagents";
   // A draft does not tell these, so none so far is not yet none.
   const found = (/** @type {number} */ count) => (all.drafts && !count ? "…" : whole(count));
   return html`
