@@ -22,7 +22,7 @@ _FRAME_TOKENS = 10
 _SMALLEST_SCALE = 1e-3
 
 
-class CarriedResult(Struct, frozen=True):
+class CarriedResult(Struct, frozen=True, gc=False):
     """`tokens` is its size on arrival, and `requests` counts those that were billed for it."""
 
     call: ToolCall
@@ -102,7 +102,7 @@ class _Share:
         self.tokens += new_tokens
 
 
-class _Held(Struct):
+class _Held(Struct, gc=False):
     result: CarriedResult
     units: float
     meter: Cost

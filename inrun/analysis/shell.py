@@ -36,7 +36,7 @@ class Word:
     value: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class ShellCommand:
     """`then` joins it to the next step: `&&`, `||`, `|`, `;` or `&`. `outputs` are the files after a `>`."""
 

@@ -55,7 +55,7 @@ class Rates:
         return tokens * (self.read if self.hit_share else self.write)
 
 
-class Cost(Struct, frozen=True):
+class Cost(Struct, frozen=True, gc=False):
     """An amount that still adds up when some models have no price.
 
     `unpriced_tokens` is the part of `billed_tokens` that `usd` leaves out.

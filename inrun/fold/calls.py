@@ -15,10 +15,11 @@ _LONGEST_REDACTED = 10_000
 
 
 def events_of(call: ToolCall) -> list[Event]:
-    if call.blind or (call.lines and len(call.lines.lines) > RESULT_LINES + 1):
+    lines = list(call.lines.lines) if call.lines and not call.blind else []
+    if call.blind or len(lines) > RESULT_LINES + 1:
         return [Forget(call.target)]
     if call.lines:
-        text = Text.of(call.lines.lines, call.lines.start, call.lines.total)
+        text = Text.of(lines, call.lines.start, call.lines.total)
         is_read = call.kind == "read"
         return [Read(call.id, call.target, call.step, text) if is_read else Write(call.id, call.target, text)]
     if call.kind in ("read", "write", "edit"):

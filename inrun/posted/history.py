@@ -91,7 +91,7 @@ def _moment(event: Posted, step: int) -> Moment:
                 id=event.id,
                 at=event.at,
                 model=sys.intern(event.model),
-                provider=event.provider,
+                provider=sys.intern(event.provider),
                 usage=Usage(**structs.asdict(event.usage)) if event.usage else Usage(),
                 text=event.text,
                 side=event.side,
@@ -105,15 +105,15 @@ def _moment(event: Posted, step: int) -> Moment:
 
 
 def _call(event: PostedCall, step: int) -> ToolCall:
-    state = _state(event)
-    edited = [event.target] if event.kind == "edit" and event.target and state == "ok" else []
+    state, target = _state(event), sys.intern(event.target)
+    edited = [target] if event.kind == "edit" and target and state == "ok" else []
     ran_well = event.kind == "command" and state == "ok"
     return ToolCall(
         id=event.id,
         tool=sys.intern(event.tool),
         kind="delegate" if event.child else event.kind,
-        input=event.target,
-        target=event.target,
+        input=target,
+        target=target,
         step=step,
         at=event.at,
         ended=event.ended,

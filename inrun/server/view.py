@@ -23,7 +23,7 @@ from inrun.history.repositories import repositories_of
 from inrun.hosts import host_title
 from inrun.settings import Folders
 from inrun.settings.loading import file_options
-from inrun.trace import Prompt, Request, Session
+from inrun.trace import Prompt, Request, Session, ToolCall
 
 Json = dict[str, Any]
 T = TypeVar("T")
@@ -56,6 +56,10 @@ def row_of(session: Session, placed: Sequence[Placed], prices: PriceList) -> Jso
     }
 
 
+def _is_renamed_call(each: Placed) -> bool:
+    return isinstance(each.moment, ToolCall) and each.id != each.moment.id
+
+
 class View:
     """Works each panel out once, however many threads ask. `events` go with `placed`."""
 
@@ -63,7 +67,7 @@ class View:
         self,
         session: Session,
         placed: Sequence[Placed],
-        events: list[Event],
+        events: Sequence[Event],
         folds: Mapping[str, FoldMark],
         prices: PriceList,
     ) -> None:
@@ -88,7 +92,7 @@ class View:
 
     def page(self, limit: int, after: int = 0) -> Json:
         end = after + limit
-        return {"items": self.events[after:end], "next": end if end < len(self.events) else None}
+        return {"items": list(self.events[after:end]), "next": end if end < len(self.events) else None}
 
     def snapshot(self, limit: int, after: int = 0) -> Json:
         return {
@@ -138,7 +142,7 @@ class View:
         return audit_of(self.session, self.placed, self.events, levels_from(file_options().checks), now)
 
     def _carrying(self) -> Json:
-        ids = {id(each.moment): each.id for each in self.placed}
+        ids = {id(each.moment): each.id for each in self.placed if _is_renamed_call(each)}
         return {
             ids.get(id(result.call), result.call.id): {
                 "tokens": round(result.tokens),

@@ -1,5 +1,6 @@
 """A tool call and its result, in the same terms on every host."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -9,11 +10,11 @@ CallKind = Literal["read", "write", "edit", "command", "search", "fetch", "deleg
 CallState = Literal["running", "ok", "failed", "stopped"]
 
 
-class FileLines(Struct, frozen=True):
+class FileLines(Struct, frozen=True, gc=False):
     """Lines of a file without their numbers. `total` is the file's length, where the host tells it."""
 
     start: int
-    lines: list[str]
+    lines: Sequence[str]
     total: int | None = None
     # Older hosts pad the numbers that they show to this width.
     padded_to: int = 0
@@ -62,7 +63,7 @@ class TodoChange(Struct, frozen=True):
     replaces_all: bool = False
 
 
-class ToolCall(Struct, kw_only=True):
+class ToolCall(Struct, kw_only=True, gc=False):
     """`step` counts its agent's requests up to the one that made the call, from 1.
 
     `target` is the absolute path, command, pattern or URL. `result` is the text that the model got.

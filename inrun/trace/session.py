@@ -34,7 +34,7 @@ class Prompt(Struct):
     exits: bool = False
 
 
-class Request(Struct, kw_only=True):
+class Request(Struct, kw_only=True, gc=False):
     """One answer of a model, with the words that it said.
 
     A `side` request, such as a summary's or an advisor's, did not carry the agent's context onward.

@@ -29,7 +29,7 @@ def claim_amplification(bill: AgentBill, repeats: Repeats, tally: Tally) -> None
         if call.kind == "read" and call.lines and (blocks := needed.get(call.target)):
             numbers = range(call.lines.start, call.lines.last + 1)
             far = {n for n in numbers if n // _BLOCK not in blocks} if len(numbers) > LONG_READ else set()
-            tokens, cost = bill.claim_result(call, share_of_lines(call, far | repeats.get(call.id, set())))
+            tokens, cost = bill.claim_result(call, share_of_lines(call, far.union(repeats.get(call.id, ()))))
             tally.blame_call(call, tokens, cost)
             tally.part += bill.tokens_of(call)
             tally.whole += bill.tokens_of(call) - tokens

@@ -12,21 +12,22 @@ from inrun.trace import Agent, Removal, ToolCall
 _SHORTEST_RUN = 8
 
 # By call, the numbers of the lines that it repeated.
-Repeats = dict[str, set[int]]
+Repeats = dict[str, tuple[int, ...]]
 
 
 def repeated_lines(agent: Agent) -> Repeats:
     repeats: Repeats = {}
-    seen = _Seen()
+    has_removals = any(removal.cause != "compaction" for removal in agent.each(Removal))
+    seen = _Seen(has_removals)
     for moment in agent.moments:
         if isinstance(moment, Removal) and moment.cause == "compaction":
-            seen = _Seen()
+            seen = _Seen(has_removals)
         elif isinstance(moment, Removal):
             seen.remove({*moment.calls, *moment.inputs})
         elif isinstance(moment, ToolCall) and moment.kind in ("read", "write", "edit"):
             for event in events_of(moment):
                 if isinstance(event, Read):
-                    repeats[moment.id] = set(seen.repeated_in(event))
+                    repeats[moment.id] = tuple(seen.repeated_in(event))
                 seen.add(moment.id, event)
     return repeats
 
@@ -34,7 +35,7 @@ def repeated_lines(agent: Agent) -> Repeats:
 def claim_rereads(bill: AgentBill, repeats: Repeats, tally: Tally) -> None:
     for call in bill.agent.each(ToolCall):
         if call.id in repeats:
-            tokens, cost = bill.claim_result(call, share_of_lines(call, repeats[call.id]))
+            tokens, cost = bill.claim_result(call, share_of_lines(call, set(repeats[call.id])))
             tally.blame_call(call, tokens, cost)
             tally.part += tokens
             tally.whole += bill.tokens_of(call)
@@ -49,9 +50,10 @@ def share_of_lines(read: ToolCall, numbers: set[int]) -> float:
 
 
 class _Seen:
-    """The lines of each file that are in an agent's context."""
+    """The lines of each file that are in an agent's context. To `remove`, it must keep every event."""
 
-    def __init__(self) -> None:
+    def __init__(self, can_remove: bool) -> None:
+        self._can_remove = can_remove
         self._knowledge: defaultdict[str, Knowledge] = defaultdict(Knowledge)
         self._events: defaultdict[str, list[tuple[str, Event]]] = defaultdict(list)
         self._paths: defaultdict[str, list[str]] = defaultdict(list)
@@ -64,8 +66,9 @@ class _Seen:
     def add(self, call_id: str, event: Event) -> None:
         if not isinstance(event, Read | Write | Edit | Forget):
             return
-        self._events[event.path].append((call_id, event))
-        self._paths[call_id].append(event.path)
+        if self._can_remove:
+            self._events[event.path].append((call_id, event))
+            self._paths[call_id].append(event.path)
         if isinstance(event, Write | Forget):
             self._knowledge.pop(event.path, None)
         if isinstance(event, Read | Write):

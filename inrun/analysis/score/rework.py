@@ -12,9 +12,12 @@ _SHORTEST_LINE = 8
 
 def claim_rework(bill: AgentBill, tally: Tally) -> None:
     files: defaultdict[str, _File] = defaultdict(_File)
-    for call in bill.agent.each(ToolCall):
+    calls = bill.agent.each(ToolCall)
+    # Only a write asks what was known of its file.
+    written = {call.target for call in calls if call.kind == "write"}
+    for call in calls:
         if call.lines and call.kind == "read":
-            files[call.target].known.update(_telling(call.lines.lines))
+            files[call.target].known.update(_telling(call.lines.lines) if call.target in written else ())
         elif call.lines and call.kind == "write":
             files[call.target].write(call, _telling(call.lines.lines))
         else:

@@ -10,7 +10,7 @@ from inrun.analysis.checks.audit import partly_checked, report_findings, reports
 from inrun.analysis.checks.findings import HINTS, Finding, Levels, weighed
 from inrun.analysis.checks.runs import is_lost, review_runs
 from inrun.analysis.timeline.events import Event, failure_counts
-from inrun.analysis.timeline.graph import cost_of
+from inrun.analysis.timeline.graph import total_of
 from inrun.analysis.timeline.order import Placed
 from inrun.trace import MAIN, Request, Session, ToolCall
 
@@ -19,32 +19,32 @@ def audit_of(
     session: Session, placed: Sequence[Placed], events: Sequence[Event], levels: Levels, now: float
 ) -> dict[str, Any]:
     # By agent too, since a forked subagent repeats its parent's calls.
-    numbers = {
-        (each.agent, each.moment.id): seq
-        for seq, each in enumerate(placed, 1)
-        if isinstance(each.moment, Request | ToolCall)
-    }
+    numbers: defaultdict[str, dict[str | None, int]] = defaultdict(dict)
+    for seq, each in enumerate(placed, 1):
+        if isinstance(each.moment, Request | ToolCall):
+            numbers[each.agent][each.moment.id] = seq
+    reviewed = list(review_runs(session))
     requests, failures = defaultdict(list), defaultdict(list)
-    for event in events:
+    subagents = {run.agent for run in reviewed}
+    for event in (events[at] for at, each in enumerate(placed) if each.agent in subagents):
         if event["type"] == "request":
-            requests[event["agent"]].append(event)
+            requests[event["agent"]].append((event["at"], event["cost_usd"]))
         elif event.get("failure"):
             failures[event["agent"]].append(event)
 
     def listed(findings: Iterable[Finding], agent: str) -> list[dict[str, Any]]:
         return [
-            structs.asdict(each) | {"seq": numbers.get((agent, each.run))}
-            for each in weighed(findings, levels)
+            structs.asdict(each) | {"seq": numbers[agent].get(each.run)} for each in weighed(findings, levels)
         ]
 
     partial = {agent.id for agent in session.agents if agent.partial}
     runs = []
-    for run in review_runs(session):
-        own = [request for request in requests[run.agent] if run.holds(request["at"])]
+    for run in reviewed:
+        own = [cost for at, cost in requests[run.agent] if run.holds(at)]
         runs.append(
             {
                 "id": run.id,
-                "seq": numbers.get((run.parent, run.id)),
+                "seq": numbers[run.parent].get(run.id),
                 "parent": run.parent,
                 "agent": run.agent,
                 "description": run.description,
@@ -54,10 +54,8 @@ def audit_of(
                 "at": run.at,
                 "seconds": run.seconds,
                 "result_chars": run.result_chars,
-                "cost_usd": cost_of(own) if own else None,
-                "lower_bound": not own
-                or run.agent in partial
-                or any(each["cost_usd"] is None for each in own),
+                "cost_usd": total_of(own) if own else None,
+                "lower_bound": not own or run.agent in partial or None in own,
                 "failures": failure_counts(
                     [each for each in failures[run.agent] if run.holds(each["at"])], len(events)
                 ),

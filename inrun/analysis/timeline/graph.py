@@ -1,7 +1,8 @@
 """Who delegated to whom, which events touch each file, and the loops from a failure to its fix."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from inrun.analysis.timeline.events import Event, failure_counts
@@ -10,26 +11,50 @@ from inrun.analysis.timeline.loops import loops_in
 from inrun.trace import MAIN, Session
 
 
+@dataclass
+class _Work:
+    """An agent's. `state` is for one whose end no parent reports."""
+
+    costs: list[float | None] = field(default_factory=list)
+    state: str = "running"
+
+
 def graph_of(session: Session, events: Sequence[Event]) -> dict[str, Any]:
+    """Goes through the events once and keeps only those that failed, since they may be packed."""
+    work = defaultdict(_Work, {MAIN: _Work()})
+    files: dict[str, dict[str, Any]] = {}
+    seqs, edits, failed = {}, set(), []
+    for event in events:
+        _add_work(work, event)
+        _add_files(files, event)
+        seqs[event["id"]] = event["seq"]
+        if event.get("kind") in ("edit", "write") and event["state"] == "ok":
+            edits.add(event["seq"])
+        if event.get("failure"):
+            failed.append(event)
     return {
-        "agents": _agents(session, events),
-        "files": _files(events),
-        "loops": loops_in(events),
-        "failures": failure_counts(events, len(events)),
+        "agents": _agents(session, work),
+        "files": list(files.values()),
+        "loops": loops_in(failed, seqs, edits),
+        "failures": failure_counts(failed, len(events)),
     }
 
 
-def _agents(session: Session, events: Sequence[Event]) -> list[dict[str, Any]]:
-    own: dict[str, list[Event]] = {MAIN: []}
-    for event in events:
-        own.setdefault(event["agent"], []).append(event)
-        if event.get("child"):
-            own.setdefault(event["child"], [])
+def _add_work(work: defaultdict[str, _Work], event: Event) -> None:
+    own = work[event["agent"]]
+    own.state = _state_after(event) or own.state
+    if event["type"] == "request":
+        own.costs.append(event["cost_usd"])
+    if event.get("child"):
+        work.setdefault(event["child"], _Work())
+
+
+def _agents(session: Session, work: Mapping[str, _Work]) -> list[dict[str, Any]]:
     # A resumed subagent has several runs. The first made it, and the last tells how it stands.
     first = {run.agent: run for run in reversed(session.delegations)}
     last = {run.agent: run for run in session.delegations}
     rows = []
-    for agent, its_events in own.items():
+    for agent, own in work.items():
         run = None if agent == MAIN else first.get(agent)
         rows.append(
             {
@@ -38,15 +63,11 @@ def _agents(session: Session, events: Sequence[Event]) -> list[dict[str, Any]]:
                 "delegated_by": run and run.id,
                 "label": excerpt((run and (run.description or run.type)) or agent),
                 "type": excerpt(run.type) if run else MAIN if agent == MAIN else "",
-                "state": last[agent].state if run else _state_after(its_events),
-                "cost_usd": cost_of(its_events),
+                "state": last[agent].state if run else own.state,
+                "cost_usd": total_of(own.costs),
             }
         )
     return rows
-
-
-def cost_of(events: Sequence[Event]) -> float | None:
-    return total_of([event["cost_usd"] for event in events if event["type"] == "request"])
 
 
 def total_of(costs: Sequence[float | None]) -> float | None:
@@ -55,31 +76,18 @@ def total_of(costs: Sequence[float | None]) -> float | None:
     return sum(priced) if priced or not costs else None
 
 
-def _state_after(events: Sequence[Event]) -> str:
-    """For an agent whose end no parent reports."""
-    for event in reversed(events):
-        if event["type"] == "failure":
-            return "stopped" if event["by_user"] else "failed"
-        if event["type"] == "call":
-            return "stopped" if event["state"] == "stopped" else "running"
-        if event["type"] == "request" and not event["side"]:
-            return "completed" if event["text"] else "running"
-        if event["type"] == "prompt" and event["typed"]:
-            break
-    return "running"
+def _state_after(event: Event) -> str | None:
+    if event["type"] == "failure":
+        return "stopped" if event["by_user"] else "failed"
+    if event["type"] == "call":
+        return "stopped" if event["state"] == "stopped" else "running"
+    if event["type"] == "request" and not event["side"]:
+        return "completed" if event["text"] else "running"
+    return "running" if event["type"] == "prompt" and event["typed"] else None
 
 
-def _files(events: Sequence[Event]) -> list[dict[str, Any]]:
-    touching: defaultdict[str, list[Event]] = defaultdict(list)
-    for event in events:
-        for path in event.get("paths", ()):
-            touching[path].append(event)
-    return [
-        {
-            "path": path,
-            "events": [call["seq"] for call in calls],
-            "reads": sum(call["kind"] == "read" for call in calls),
-            "edits": sum(call["kind"] != "read" for call in calls),
-        }
-        for path, calls in touching.items()
-    ]
+def _add_files(files: dict[str, dict[str, Any]], event: Event) -> None:
+    for path in event.get("paths", ()):
+        file = files.setdefault(path, {"path": path, "events": [], "reads": 0, "edits": 0})
+        file["events"].append(event["seq"])
+        file["reads" if event["kind"] == "read" else "edits"] += 1

@@ -1,7 +1,7 @@
 """Fail, fix, pass: a check that failed, the changes that followed, and the run that passed."""
 
 from bisect import bisect
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from inrun.analysis.timeline.events import Event
@@ -10,15 +10,13 @@ from inrun.analysis.timeline.events import Event
 _MOST_FIXES = 200
 
 
-def loops_in(events: Sequence[Event]) -> list[dict[str, Any]]:
-    """Groups the failures of each check by the pass that ended them, if that is among the events."""
-    seqs = {event["id"]: event["seq"] for event in events}
-    edits = {
-        event["seq"] for event in events if event.get("kind") in ("edit", "write") and event["state"] == "ok"
-    }
+def loops_in(failed: Sequence[Event], seqs: Mapping[str, int], edited: Iterable[int]) -> list[dict[str, Any]]:
+    """Groups the failures of each check by the pass that ended them, if `seqs` has that one's id."""
+    edits = set(edited)
     loops: dict[tuple[str, int | None], dict[str, Any]] = {}
-    for event in events:
-        if (failure := event.get("failure")) and (check := failure["check"]):
+    for event in failed:
+        failure = event["failure"]
+        if check := failure["check"]:
             passed = seqs.get(failure["passed_by"])
             new = {"agent": event["agent"], "command": check, "failed": [], "passed": passed}
             loops.setdefault((check, passed), new)["failed"].append(event["seq"])

@@ -2,10 +2,11 @@
 
 import os.path
 import re
+import sys
 from typing import Any
 
 from inrun.hosts.claude.outputs import can_be_replaced
-from inrun.hosts.claude.reads import is_stub, numbered_lines
+from inrun.hosts.claude.reads import is_stub, lines_left_in
 from inrun.hosts.dialogue import read_dialogue
 from inrun.hosts.fields import field, items, string
 from inrun.limits import is_too_deep
@@ -39,8 +40,9 @@ def started_call(call_id: str, tool: str, tool_input: Any, cwd: str, step: int, 
     kind, argument = _TOOLS.get(tool, ("other", ""))
     target = string(tool_input, argument)
     if target and argument.endswith("_path"):
-        target = _absolute(target, cwd)
+        target = sys.intern(_absolute(target, cwd))
     tool_input = None if is_too_deep(tool_input) else tool_input
+    tool, cwd = sys.intern(tool), sys.intern(cwd)
     return ToolCall(
         id=call_id, tool=tool, kind=kind, input=tool_input, target=target, step=step, at=at, workdir=cwd
     )
@@ -91,8 +93,7 @@ def _exit_code(call: ToolCall, details: Any) -> int | None:
 
 
 def _finish_read(call: ToolCall, details: Any) -> None:
-    numbered = numbered_lines(call.result)
-    if numbered and numbered[1]:
+    if numbered := lines_left_in(call.result):
         total = field(field(details, "file"), "totalLines")
         call.lines = FileLines(
             *numbered, total if isinstance(total, int) else None, _PADDED_TO * call.result.startswith(" ")

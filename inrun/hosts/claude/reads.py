@@ -9,6 +9,7 @@ from msgspec import Struct, ValidationError, convert, structs, to_builtins
 from inrun.fold import Text
 from inrun.hosts.fields import field, string
 from inrun.limits import is_oversized
+from inrun.trace.lines_of_text import LinesOfText
 
 # Older versions pad the number and follow it with an arrow. A colon can stand for the tab in a tabbed file.
 _FIRST_LINE = re.compile(r"(?:<system-reminder>.*?</system-reminder>\s*?)?^ *(\d{1,9})([\t→:])", re.S | re.M)
@@ -86,6 +87,18 @@ def numbered_lines(result: str) -> tuple[int, list[str]] | None:
             break
         lines.append(text)
     return start, lines
+
+
+def lines_left_in(result: str) -> tuple[int, LinesOfText] | None:
+    """As `numbered_lines`, if there are any, but split only when they are used."""
+    first = None if is_oversized(result) else _FIRST_LINE.match(result)
+    if not first or first[1] != str(int(first[1])):
+        return None
+    return int(first[1]), LinesOfText(result, _without_numbers)
+
+
+def _without_numbers(result: str) -> list[str]:
+    return numbered[1] if (numbered := numbered_lines(result)) else []
 
 
 def lines_above(result: str) -> int:

@@ -1,5 +1,6 @@
 """Builds one agent's moments from its transcript records."""
 
+import sys
 from dataclasses import dataclass
 from typing import Any
 
@@ -141,12 +142,12 @@ class Timeline:
             return
         for request_id, model, usage in message.usages(key):
             if request_id not in self._requests:
-                side = request_id != key
+                side, model = request_id != key, sys.intern(model)
                 request = Request(
                     id=request_id, at=record.time, model=model, provider=PROVIDER, usage=usage, side=side
                 )
                 request.untimed = not record.timestamp
-                request.branch = record.git_branch if isinstance(record.git_branch, str) else ""
+                request.branch = sys.intern(record.git_branch) if isinstance(record.git_branch, str) else ""
                 original = self._of_the_session.original_of(request, self.agent.id)
                 self._requests[request_id] = original or request
                 if not original:

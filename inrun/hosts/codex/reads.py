@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from inrun.analysis.shell import steps_of
 from inrun.limits import is_oversized
 from inrun.trace import FileLines
+from inrun.trace.lines_of_text import LinesOfText
 
 # Spares most commands the parser.
 _MAY_READ = re.compile(r"\s*(?:cd|cat|sed|nl|head|tail)\s")
@@ -41,16 +42,24 @@ class Read:
         first, last = self.span.first, self.span.last
         if not first or not output or is_oversized(output) or _CUT_SHORT.search(output):
             return None
-        lines = output.removesuffix("\n").split("\n")
+        lines = _lines_of(output)
         if self.is_numbered:
             parts = [line.partition("\t") for line in lines]
             if any(shown.strip() != str(number) for number, (shown, _, _) in enumerate(parts, first)):
                 return None
-            lines = [text for _, _, text in parts]
         end = first + len(lines) - 1
         if last is not None and end > last:
             return None
-        return FileLines(first, lines, end if last is None or end < last else None)
+        shown = LinesOfText(output, _without_numbers if self.is_numbered else _lines_of, len(lines))
+        return FileLines(first, shown, end if last is None or end < last else None)
+
+
+def _lines_of(output: str) -> list[str]:
+    return output.removesuffix("\n").split("\n")
+
+
+def _without_numbers(output: str) -> list[str]:
+    return [line.partition("\t")[2] for line in _lines_of(output)]
 
 
 def read_in(command: str, folder: str) -> Read | None:

@@ -2,7 +2,10 @@
 
 import posixpath
 import re
+from collections.abc import Sequence
 from typing import Any
+
+from msgspec import structs
 
 from inrun.hosts.dialogue import read_dialogue
 from inrun.hosts.fields import field, items, string
@@ -10,6 +13,7 @@ from inrun.hosts.opencode.reads import parse_read
 from inrun.hosts.patches import hunks_of
 from inrun.limits import is_too_deep
 from inrun.trace import CallKind, CallState, FileChange, FileLines, ToolCall
+from inrun.trace.lines_of_text import LinesOfText
 
 # A file that the user attached with "@", which the model sees as a read.
 ATTACHMENT = "attachment"
@@ -98,10 +102,15 @@ def _finish_command(call: ToolCall, metadata: Any, directory: str) -> None:
 
 def _finish_read(call: ToolCall, directory: str) -> None:
     if call.state == "ok" and (parsed := parse_read(call.result)):
-        path, call.lines = parsed
+        path, shown = parsed
+        call.lines = structs.replace(shown, lines=LinesOfText(call.result, _lines_read, len(shown.lines)))
         call.target = _absolute(directory, path) if path else call.target
     elif call.target:
         call.blind = call.state == "ok" or "File not found" in call.result[:30]
+
+
+def _lines_read(result: str) -> Sequence[str]:
+    return parsed[1].lines if (parsed := parse_read(result)) else []
 
 
 def _finish_change(call: ToolCall, metadata: Any) -> None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from contextlib import closing
+from itertools import chain
 from pathlib import Path
 
 import xxhash
@@ -10,13 +11,14 @@ from msgspec import Struct, json, structs
 
 from inrun.analysis.timeline.events import Event, Runs, run_of, runs_by_call
 from inrun.analysis.timeline.order import Names, Order, Placed
+from inrun.analysis.timeline.packed import pack, unpack
 from inrun.store.recordings import Place, Recordings
 from inrun.trace import Delegation, Session
 from inrun.trace.differences import differing
 
 
 class Row(Struct, frozen=True, gc=False):
-    """One event. `event` is None until it is made from `placed`, `run` and `facts`.
+    """One event. `packed` is empty until the event is made from `placed`, `run` and `facts`.
 
     `digest` and `changed_at` are as in a `Place`, and are of the last event that had this number.
     """
@@ -26,11 +28,16 @@ class Row(Struct, frozen=True, gc=False):
     digest: int
     changed_at: int
     facts: Event | None = None
-    event: Event | None = None
+    packed: bytes = b""
 
+    @property
+    def event(self) -> Event | None:
+        return unpack(self.packed) if self.packed else None
 
-def digest_of(event: Event) -> int:
-    return xxhash.xxh3_64_intdigest(json.encode(event)) >> 1  # SQLite's integers are signed.
+    def with_event(self, event: Event, facts: Event | None) -> "Row":
+        as_json = json.encode(event)
+        digest = xxhash.xxh3_64_intdigest(as_json) >> 1  # SQLite's integers are signed.
+        return structs.replace(self, digest=digest, facts=facts, packed=pack(as_json))
 
 
 class Numbering:
@@ -57,7 +64,7 @@ class Numbering:
         runs, self._runs = self._runs, runs_by_call(session)
         if (changed := self._order.update(session, names)) is None:
             self.rows = self._numbered_anew(session, names, self.rows)
-            return [seq for seq, row in enumerate(self.rows, 1) if not row.event]
+            return [seq for seq, row in enumerate(self.rows, 1) if not row.packed]
         placed = {self._numbers.setdefault(each.id, len(self._numbers) + 1): each for each in changed}
         for call in {*runs, *self._runs}:
             if runs.get(call) != self._runs.get(call):
@@ -66,7 +73,7 @@ class Numbering:
         for seq, each in sorted(placed.items()):
             rows[seq - 1 : seq] = [self._row(each, rows[seq - 1] if seq <= len(rows) else None)]
         self.rows = rows
-        return [seq for seq in placed if not rows[seq - 1].event]
+        return [seq for seq in placed if not rows[seq - 1].packed]
 
     def replace(self, made: Sequence[tuple[int, Row, Row]], known: int) -> list[Row]:
         """Takes each number's old row and new row, unless it has changed meanwhile. Gives the new, dated.
@@ -84,13 +91,13 @@ class Numbering:
 
     def save(self) -> None:
         rows, saved = self.rows, self._saved
-        changed = [*differing(rows, saved), *range(len(saved), len(rows))]
-        places = [
-            _place(at + 1, rows[at])
-            for at in changed
-            if at >= len(saved) or not (old := saved[at]) or _place(at + 1, old) != _place(at + 1, rows[at])
+        changed = [
+            at
+            for at in differing(rows, saved)
+            if not (old := saved[at]) or _place(at + 1, old) != _place(at + 1, rows[at])
         ]
-        if places or len(rows) != len(saved):
+        if changed or len(rows) != len(saved):
+            places = (_place(at + 1, rows[at]) for at in chain(changed, range(len(saved), len(rows))))
             with closing(Recordings(self._path)) as recordings:
                 recordings.set_places(self._session_id, places, len(rows))
         self._saved = rows

@@ -9,11 +9,12 @@ from typing import NamedTuple
 from inrun.analysis.checks.runs import with_lost_runs
 from inrun.analysis.timeline.drafts import draft_of
 from inrun.analysis.timeline.events import Event, FoldMark, event_of, facts_of, run_of, runs_by_call
+from inrun.analysis.timeline.packed import PackedEvents
 from inrun.history import GoneError, PriceList
 from inrun.history.fold_marks import fold_marks
 from inrun.history.watching import database_stamp
 from inrun.server.recorder.listed import Listed, Watched
-from inrun.server.recorder.numbering import Numbering, Row, digest_of
+from inrun.server.recorder.numbering import Numbering, Row
 from inrun.server.tcp.refusals import RefusedError
 from inrun.server.view import View
 from inrun.settings import Folders
@@ -133,12 +134,12 @@ class Recording:
             if row.run and (lost := run_of(row.placed, runs)) and lost.state != row.run.state:
                 was, now = (event_of(seq, row.placed, run, self._prices.of) for run in (row.run, lost))
                 facts[seq] = {name: now[name] for name in now if now[name] != was[name]} | facts.get(seq, {})
-        stale = [seq for seq, row in enumerate(rows, 1) if not row.event or row.facts != facts.get(seq)]
+        stale = [seq for seq, row in enumerate(rows, 1) if not row.packed or row.facts != facts.get(seq)]
         # Failures and folds first, which change the map. Then from the end, where a page starts.
         stale.sort(key=lambda seq: (seq not in facts, -seq))
         for start in range(0, max(1, len(stale)), _MADE_PER_BATCH):
             self._make(rows, stale[start : start + _MADE_PER_BATCH], facts)
-        events = [self.shown(seq, row) for seq, row in enumerate(rows, 1)]
+        events = PackedEvents([row.packed for row in rows])
         return Settled(rows, View(take.session, placed, events, folds, self._prices))
 
     def _make(self, rows: list[Row], numbers: Sequence[int], facts: Mapping[int, Event]) -> None:
@@ -155,4 +156,4 @@ class Recording:
     def _made(self, seq: int, row: Row, facts: Event | None) -> Row:
         event = event_of(seq, row.placed, row.run, self._prices.of)
         event.update(facts or ())
-        return Row(row.placed, row.run, digest_of(event), row.changed_at, facts, event)
+        return row.with_event(event, facts)

@@ -72,9 +72,9 @@ class _Api:
     def __init__(self, folders: Folders, options: Options) -> None:
         self._options = options
         self._library = Library(folders)
-        self.sessions = SessionList(self._library, Scores(folders))
-        self.overview = Overview(folders, self._library)
         self._recordings = SessionCache(folders)
+        self.sessions = SessionList(self._library, Scores(folders, self._recordings))
+        self.overview = Overview(folders, self._library)
 
     async def start(self, app: web.Application) -> None:
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))

@@ -7,10 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from inrun import __version__
-from inrun.analysis.score.model import RULES_EDITION
+from inrun.analysis.score.model import RULES_EDITION, Score
 from inrun.history import GoneError
 from inrun.history.fold_marks import score_session
 from inrun.server.recorder.listed import Listed
+from inrun.server.recorder.session_cache import SessionCache
+from inrun.server.tcp.refusals import RefusedError
 from inrun.server.view import Json
 from inrun.settings import Folders
 from inrun.store.recordings import Recordings
@@ -22,8 +24,8 @@ _REST_PER_SCORE = 10
 
 
 class Scores:
-    def __init__(self, folders: Folders) -> None:
-        self._folders = folders
+    def __init__(self, folders: Folders, sessions: SessionCache | None = None) -> None:
+        self._folders, self._sessions = folders, sessions
         self._known: dict[str, tuple[str, int | None]] | None = None
         self._pending: set[str] = set()
         self._rests: dict[str, float] = {}
@@ -46,10 +48,10 @@ class Scores:
     def _score(self, listed: Listed, score: int | None, known: dict[str, tuple[str, int | None]]) -> None:
         started = time.monotonic()
         try:
-            score = score_session(self._folders, listed.load()[0]).value
+            score = self._score_of(listed).value
             with closing(Recordings(self._folders.recordings)) as recordings:
                 recordings.set_score(listed.id, _stamp(listed), score)
-        except GoneError:
+        except (GoneError, RefusedError):
             pass  # The last score stands.
         except Exception:
             log.exception("Cannot score %s", listed.id)
@@ -57,6 +59,12 @@ class Scores:
             known[listed.id] = _stamp(listed), score
             self._pending.remove(listed.id)
             self._rests[listed.id] = started + (time.monotonic() - started) * _REST_PER_SCORE
+
+    def _score_of(self, listed: Listed) -> Score:
+        """A session that a page has open is not read a second time, which would double its memory."""
+        if recording := self._sessions and self._sessions.held(listed):
+            return recording.settled(listed).view.score()
+        return score_session(self._folders, listed.load()[0])
 
 
 def _stamp(listed: Listed) -> str:

@@ -22,6 +22,12 @@ class SessionCache:
         self._recent: deque[Recording] = deque(maxlen=_KEPT)
         self._lock = threading.Lock()
 
+    def held(self, listed: Listed) -> Recording | None:
+        """Only if it has been read already."""
+        with self._lock:
+            recording = self._in_use.get(listed.id)
+        return recording if recording and recording.size else None
+
     def of(self, listed: Listed) -> Recording:
         with self._lock:
             recording = self._in_use.setdefault(listed.id, Recording(self._folders))

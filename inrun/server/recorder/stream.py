@@ -67,7 +67,7 @@ class Stream:
             await self._send({"type": "snapshot", **await asyncio.to_thread(view.snapshot, limit, after)})
             unsent = after + limit
         self._sent, self._after = rows, min(after, len(rows))
-        missed = [at for at, row in enumerate(rows[:after]) if row.event and row.changed_at >= after]
+        missed = [at for at, row in enumerate(rows[:after]) if row.packed and row.changed_at >= after]
         await self._send_rows(rows, [*missed, *range(unsent, len(rows))])
 
     async def _send_changes(self, rows: list[Row], limit: int) -> None:
@@ -79,19 +79,19 @@ class Stream:
             await self._start(0, limit)
             return
         new = range(len(sent), len(rows))
-        if self._drafts or all(rows[at].event for at in (*changed, *new)):
+        if self._drafts or all(rows[at].packed for at in (*changed, *new)):
             self._sent = rows
             await self._send_rows(
                 rows, [*(at for at in changed if self._is_news(at, sent[at], rows[at])), *new]
             )
 
     def _is_news(self, at: int, sent: Row, row: Row) -> bool:
-        if sent.event or not row.event:
-            return bool(row.event) and row.digest != sent.digest
+        if sent.packed or not row.packed:
+            return bool(row.packed) and row.digest != sent.digest
         return at >= self._after or row.changed_at >= self._after
 
     async def _send_rows(self, rows: Sequence[Row], positions: Sequence[int]) -> None:
-        are_drafts = not any(rows[at].event for at in positions)
+        are_drafts = not any(rows[at].packed for at in positions)
         size = _DRAFTS_PER_MESSAGE if are_drafts else _EVENTS_PER_MESSAGE
         for start in range(0, len(positions), size):
             items = [self._recording.shown(at + 1, rows[at]) for at in positions[start : start + size]]
