@@ -79,7 +79,7 @@ class _Arrivals:
 
     def add_call(self, call: ToolCall) -> None:
         self.answer += len(json.dumps(call.input, ensure_ascii=False)) / CHARS_PER_TOKEN
-        self.results.append((call, len(call.result) / CHARS_PER_TOKEN + _FRAME_TOKENS))
+        self.results.append((call, call.result_chars / CHARS_PER_TOKEN + _FRAME_TOKENS))
 
     def sizes(self) -> tuple[float, float, float]:
         """Tokens of conversation that usage counted, of conversation estimated, and of results estimated."""

@@ -26,7 +26,7 @@ def trim_sizes(agent: Agent) -> dict[str, float]:
                 sizes[moment.id] = tokens_trimmed(before.usage, moment.usage, arrived / density)
             before, arrived, is_trimmed = moment, 0, False
         elif isinstance(moment, ToolCall):
-            arrived += len(moment.result)
+            arrived += moment.result_chars
         elif isinstance(moment, Prompt):
             arrived += len(moment.text)
         elif isinstance(moment, Removal) and moment.cause == "trim":
@@ -50,6 +50,6 @@ def _density_samples(agent: Agent) -> Iterator[float | None]:
             before, answer_chars, result_chars = moment, len(moment.text), 0
         elif isinstance(moment, ToolCall):
             answer_chars += len(json.dumps(moment.input, ensure_ascii=False))
-            result_chars += len(moment.result)
+            result_chars += moment.result_chars
         elif not isinstance(moment, Request):
             before = None  # Something came or went whose size is not known.

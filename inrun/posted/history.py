@@ -31,6 +31,7 @@ from inrun.trace import (
 from inrun.trace.session import RunState
 
 _LONGEST_RESULT = 200_000
+_ONLY_MEASURED = ("read", "write", "edit", "search", "fetch")
 _RUN_STATES: dict[CallState, RunState] = {
     "ok": "completed",
     "failed": "failed",
@@ -108,6 +109,10 @@ def _call(event: PostedCall, step: int) -> ToolCall:
     state, target = _state(event), sys.intern(event.target)
     edited = [target] if event.kind == "edit" and target and state == "ok" else []
     ran_well = event.kind == "command" and state == "ok"
+    # Only an excerpt is kept. Where analysis reads the text, spaces stand for the rest.
+    chars = min(event.chars or 0, _LONGEST_RESULT)
+    is_only_measured = state == "ok" and event.kind in _ONLY_MEASURED and not event.child
+    result = event.result if is_only_measured else event.result.ljust(chars)
     return ToolCall(
         id=event.id,
         tool=sys.intern(event.tool),
@@ -118,8 +123,8 @@ def _call(event: PostedCall, step: int) -> ToolCall:
         at=event.at,
         ended=event.ended,
         state=state,
-        # Only an excerpt is kept, and analysis takes a result's size from its text.
-        result=event.result.ljust(min(event.chars or 0, _LONGEST_RESULT)),
+        result=result,
+        unkept_chars=max(0, chars - len(result)),
         exit_code=0 if event.exit_code is None and ran_well else event.exit_code,
         changes=tuple(map(FileChange, event.paths or edited)),
     )

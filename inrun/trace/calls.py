@@ -90,6 +90,12 @@ class ToolCall(Struct, kw_only=True, gc=False):
     foldable: bool = True
     choices: tuple[Choice, ...] = ()
     todos: TodoChange | None = None
+    # Of a result of which only an excerpt was kept, how many characters are missing.
+    unkept_chars: int = 0
+
+    @property
+    def result_chars(self) -> int:
+        return len(self.result) + self.unkept_chars
 
     @property
     def changed_paths(self) -> list[str]:

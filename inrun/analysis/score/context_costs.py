@@ -30,7 +30,7 @@ def claim_injections(bill: AgentBill, tally: Tally) -> None:
         size = bill.tokens_of(call)
         tally.whole += size
         # An image has tokens and no text.
-        if call.kind in _CANNOT_BE_NARROWED or len(call.result) / CHARS_PER_TOKEN <= LARGE_RESULT:
+        if call.kind in _CANNOT_BE_NARROWED or call.result_chars / CHARS_PER_TOKEN <= LARGE_RESULT:
             continue
         if size > LARGE_RESULT:
             tokens, cost = bill.claim_result(call, 1 - LARGE_RESULT / size)

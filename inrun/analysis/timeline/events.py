@@ -160,7 +160,7 @@ def _call(call: ToolCall, run: Delegation | None) -> Event:
         "state": call.state,
         "exit_code": call.exit_code,
         "ended": call.ended,
-        "chars": len(call.result),
+        "chars": call.result_chars,
         "paths": [excerpt(path, TARGET_CHARS) for path in dict.fromkeys(call.changed_paths or paths)],
         "result": (both_ends if outcome == "failed" else excerpt)(call.result.rstrip()),
         "child": run and run.agent,

@@ -33,7 +33,15 @@ def _as_of(moment: Moment, now: float) -> Moment:
     if not isinstance(moment, ToolCall) or (moment.ended or 0) <= now:
         return moment
     return structs.replace(
-        moment, state="running", ended=None, result="", exit_code=None, lines=None, changes=(), choices=()
+        moment,
+        state="running",
+        ended=None,
+        result="",
+        unkept_chars=0,
+        exit_code=None,
+        lines=None,
+        changes=(),
+        choices=(),
     )
 
 
