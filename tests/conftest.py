@@ -3,6 +3,7 @@
 INRUN_TEST_HOSTS, which scripts/test-hosts sets, names other versions than those in scripts/pinned-hosts.
 """
 
+import gc
 import os
 import re
 import shutil
@@ -61,6 +62,12 @@ class _ByHostServer(LoadFileScheduling):
 
     def _split_scope(self, nodeid):
         return "opencode" if nodeid.startswith("tests/real/opencode/") else super()._split_scope(nodeid)
+
+
+def pytest_collection_finish():
+    """Or each full collection of garbage would walk all that was imported and collected."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 def pytest_xdist_make_scheduler(config, log):

@@ -54,7 +54,7 @@ def test_a_session_is_covered_only_if_it_loaded_the_preload(sandbox, model, host
     ]
     strict = inrun(sandbox, "status", "--strict")
     assert strict.exit_code == 1
-    assert f"{bypassed.pid}, {other.pid}: Run `inrun setup" in strict.stdout
+    assert "{}, {}: Run `inrun setup".format(*sorted([bypassed.pid, other.pid])) in strict.stdout
 
 
 def test_a_newer_version_is_covered_by_the_settings_and_by_no_variable(sandbox, model, host_binary):

@@ -4,6 +4,7 @@ It is still a process of its own, with the sandbox's environment. A test about t
 runs `python -m inrun`.
 """
 
+import gc
 import multiprocessing
 import os
 import pkgutil
@@ -64,6 +65,7 @@ class _Fork:
 def _run(command, cwd, env, stdout, stderr, file_size_limit, umask):
     from inrun.cli import main
 
+    gc.freeze()  # Or a collection would walk, and so copy, all that was forked.
     os.setsid()
     os.chdir(cwd)
     os.umask(umask)
