@@ -8,6 +8,7 @@ from inrun.analysis.tuning import (
     compaction_costs,
     replay,
 )
+from inrun.analysis.tuning.undoing import without_compactions
 from inrun.trace import MAIN, Usage
 from inrun.trace.digest import Billed, Compaction
 
@@ -53,6 +54,15 @@ def test_a_compaction_just_before_the_end_loses_money():
 def test_an_earlier_compaction_takes_the_place_of_a_recorded_one():
     run = chain([20_000, 160_000, 170_000, 180_000, 30_000, 31_000], [4])
     assert replay(run, Scenario(Window(167_000, CompactionCost(4000, 10_000, 0)))).compactions == 1
+
+
+def test_a_compaction_is_the_windows_doing_unless_two_requests_went_beyond_it():
+    def undone(*last):
+        run = chain([20_000, *last, 30_000], [3])
+        return without_compactions(run, 200_000, CompactionCost(4000, 10_000, 0))
+
+    assert [step.prompt for step in undone(176_000, 218_000).steps] == [20_000, 176_000, 218_000, 218_000]
+    assert undone(218_000, 260_000) is None
 
 
 def test_a_hit_after_a_pause_shows_an_hours_cache_where_the_host_records_no_lifetime():

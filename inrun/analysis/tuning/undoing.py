@@ -54,7 +54,9 @@ def without_compactions(chain: Chain, window: int, cost: CompactionCost) -> Chai
     undone: set[str] = set()
     more = to_reread = 0.0
     for index, (before, step) in enumerate(pairwise(chain.steps), 1):
-        if step.compaction and step.compaction.automatic and before.request.usage.prompt <= window:
+        # A host that goes by the last request's size has sent one beyond its window.
+        was_within = chain.steps[max(0, index - 2)].request.usage.prompt <= window
+        if step.compaction and step.compaction.automatic and was_within:
             undone.add(step.request.id)
             carried = before.prompt + more
             more, to_reread = max(0, carried - step.prompt), _REREAD_MARGIN * reread_after(chain.steps, index)
