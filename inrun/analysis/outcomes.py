@@ -16,6 +16,7 @@ from inrun.analysis.verdicts import (
     reports_failed_task,
     says_nothing,
     verdict_in,
+    without_frame,
 )
 from inrun.trace import ToolCall
 
@@ -70,7 +71,7 @@ def has_failed(call: ToolCall) -> bool:
 
 def _found_no_match(call: ToolCall) -> bool:
     """A search says so with exit 1 and no words."""
-    if call.exit_code != 1 or not says_nothing(call.result.removeprefix("Exit code 1")):
+    if call.exit_code != 1 or not says_nothing(without_frame(call.result)):
         return False
     steps = [step for step, _ in classified_steps(call.target)]
     programs = {posixpath.basename("".join(own_words(steps[at])[:1])) for at in _steps_in_status(steps)}

@@ -72,9 +72,10 @@ _CRASH = re.compile(r"(?:error|exception)\b(?!.{0,200}SIGTERM)|panic:|fatal|fail
 _ANNOUNCED = re.compile(rf"{_LINE}\$ (\S.*+)", re.MULTILINE)
 _SAYS_NOTHING = re.compile(r"(?:\s*+[$>] .*+)*+\s*+(?:\([\w ]*no output\)\s*+)?")
 
-# What a host puts before a command's own output.
+# What a host puts around a command's own output.
 _FRAME = re.compile(
-    r"\A(?:Exit code -?\d++\s++|(?:Command|Chunk ID|Exit code|Wall time): .*?\nOutput:$)",
+    r"\A(?:Exit code -?\d++\s*+|(?:Command|Chunk ID|Exit code|Wall time): .*?\nOutput:$)"
+    r"|^Exited with code -?\d++\s*+\Z",
     re.DOTALL | re.MULTILINE,
 )
 _ERROR_TAG = re.compile(r"</?\w{0,30}error>")
@@ -159,7 +160,7 @@ def is_serving(output: str) -> bool:
 
 def refusal_in(output: str) -> str:
     """Why a file tool failed. It says so first, and may go on to quote the file."""
-    first, *rest = _FRAME.sub("", _ERROR_TAG.sub("", output)).strip().split("\n", 2)
+    first, *rest = without_frame(_ERROR_TAG.sub("", output)).strip().split("\n", 2)
     return "\n".join([first, *rest[: first.endswith(":")]])
 
 
@@ -167,9 +168,13 @@ def says_nothing(output: str) -> bool:
     return bool(_SAYS_NOTHING.fullmatch(output))
 
 
+def without_frame(output: str) -> str:
+    return _FRAME.sub("", output)
+
+
 def cause_in(output: str) -> str:
     """The few lines that best show why a call failed, unredacted."""
-    text = _FRAME.sub("", _ERROR_TAG.sub("", _plain(output)))
+    text = without_frame(_ERROR_TAG.sub("", _plain(output)))
     if verdict_in(text) == "passed" and (passes := list(_PASSED.finditer(text))):
         # The tests passed, so their log is not the cause.
         text = text[passes[-1].end() :].partition("\n")[2].strip() or text

@@ -166,6 +166,7 @@ GO_NAME, GO_REASON = "--- FAIL: TestSum (0.00s)", "    cart_test.go:9: got 3, wa
     ("output", "cause"),
     [
         (exited("sed: a.go: No such file", 1), ["sed: a.go: No such file"]),
+        ("No luck\n\nExited with code 1", ["No luck"]),
         ("Command: sh -c 'rg error\n'\n" + exited("", 1), []),
         ("./a.go:3:2: undefined: sum\nFAIL\tshop [build failed]\nFAIL", ["./a.go:3:2: undefined: sum"]),
         (f"{GO_NAME}\n{GO_REASON}\nFAIL", [GO_NAME, GO_REASON]),

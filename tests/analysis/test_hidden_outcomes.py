@@ -12,6 +12,7 @@ from tests.analysis import test_score
 from tests.analysis.test_failures import outcomes
 from tests.analysis.test_handoff import Talk
 from tests.support.histories import answer, transcript, user
+from tests.support.rollouts import exited
 from tests.support.sessions import dearly_priced
 
 
@@ -85,8 +86,9 @@ def test_an_install_redoes_one_whose_package_it_lists(listed, outcome):
     assert outcomes(talk.user().prints("bun install", listed)) == [outcome]
 
 
-def test_a_search_without_a_match_is_no_failure():
-    assert outcomes(Talk().prints("cd a && git show | /usr/bin/grep x", "Exit code 1", 1)) == []
+@pytest.mark.parametrize("silence", ["Exit code 1", exited("", 1), "(no output)\nExited with code 1"])
+def test_a_search_without_a_match_is_no_failure(silence):
+    assert outcomes(Talk().prints("cd a && git show | /usr/bin/grep x", silence, 1)) == []
     assert outcomes(Talk().prints("git show z | grep x", "fatal: bad revision", 1)) == ["open"]
 
 

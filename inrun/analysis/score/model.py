@@ -11,7 +11,7 @@ WINDOW = 200_000
 LARGE_RESULT = 5000
 USUAL_PREFIX = 30_000
 # Goes up whenever a session's score may change, so that kept scores are worked out again.
-RULES_EDITION = 3
+RULES_EDITION = 4
 
 MetricName = Literal[
     "context_pressure",
