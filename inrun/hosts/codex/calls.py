@@ -11,6 +11,7 @@ from inrun.hosts.codex.records import object_in
 from inrun.hosts.fields import field, items, string
 from inrun.hosts.patches import hunks_of
 from inrun.limits import is_too_deep
+from inrun.redact import start_of
 from inrun.trace import FileChange, PatchHunk, ToolCall
 from inrun.trace.calls import Todo, TodoChange
 
@@ -78,7 +79,9 @@ def finish_call(call: ToolCall, output: str) -> None:
 
 
 def title_of_task(arguments: Any) -> str:
-    return string(arguments, "task_name") or string(arguments, "message").partition("\n")[0][:_TITLE_CHARS]
+    line = string(arguments, "message").partition("\n")[0].rstrip()
+    start = start_of(line, _TITLE_CHARS)
+    return string(arguments, "task_name") or (line if start == line else f"{start} …")
 
 
 def process_left_running(call: ToolCall) -> str | None:

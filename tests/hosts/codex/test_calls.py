@@ -187,6 +187,13 @@ def test_a_subagents_run_ends_as_its_own_rollout_says():
     assert [request.text for request in session.agent(uuid(2)).each(Request)] == ["Found"]
 
 
+def test_a_task_without_a_name_is_titled_in_whole_words_so_that_a_secret_keeps_its_shape():
+    start = "Log in " * 10 + "ghp_" + "a1B2c3" * 6
+    session = session_of(call("c", "spawn_agent", message=f"{start} and look"), count(10, 10))
+
+    assert [each.target for each in session.each(ToolCall)] == [f"{start} …"]
+
+
 def test_without_its_rollout_the_parents_word_counts_and_the_cost_is_a_lower_bound():
     told = json.dumps({"agent_path": uuid(2), "status": {"errored": "Overloaded"}})
     session = session_of(
