@@ -131,6 +131,8 @@ def test_a_finding_opens_its_subagent_with_the_whole_prompt_and_answer(page, lin
 
     inspector.get_by_role("button", name="Go to this moment").click()
     expect(inspector).to_contain_text("Still running at this moment.")
+    expect(inspector.locator("pre")).to_have_text(["Report the bug"])
+    expect(inspector).not_to_contain_text(re.compile("completed|Took|Answer|Slow run"))
 
 
 def test_a_rebuild_has_its_pause_and_the_one_cost_of_the_report(page, link, recorded):

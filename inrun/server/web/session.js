@@ -97,7 +97,7 @@ export function SessionPage({ source, session, link, change, theme, isConnected,
       <//>
       <${SidePanel} choice=${link.event} close=${() => choose(null)}
         highlights=${html`<${Highlights} events=${events} tally=${totals} now=${count} isKnown=${Boolean(panels)} layout=${layout} carrying=${carrying} choose=${choose} />`}
-        inspector=${chosen && html`<${chosen.event.draft ? StillBeingRead : Inspector} placed=${chosen} layout=${layout} carrying=${carrying} audit=${latest?.audit} now=${count} source=${source} session=${session} choose=${choose} goTo=${goTo} />`} />
+        inspector=${chosen && html`<${chosen.event.draft ? StillBeingRead : Inspector} placed=${chosen} layout=${layout} carrying=${carrying} audit=${panels?.audit} now=${count} source=${source} session=${session} choose=${choose} goTo=${goTo} />`} />
     </div>
     <div class="details" aria-busy=${isPast && panels?.seq !== count}>${details}</div>
     <p class="small muted" id="as-of">${panels ? `Score, findings and handoff as of event ${whole(panels.seq)}.` : "Working out the score, findings and handoff…"} Costs are at API prices.</p>`;

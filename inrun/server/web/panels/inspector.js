@@ -9,22 +9,22 @@ import { EventTexts } from "./long-text.js";
 import { Related } from "./parts.js";
 import { Fate } from "./setback.js";
 
-/** @import { Carried, Layout, Panels, Placed, Run, Source } from "../types.js" */
+/** @import { Carried, Lane, Layout, Panels, Placed, Run, SessionEvent, Source } from "../types.js" */
 
 const NEIGHBOURS = 4;
 
 /**
- * `now` is the number of the moment's last event, and `audit` is the latest one.
+ * `now` is the number of the moment's last event.
  * @param {{placed: Placed, layout: Layout, carrying: Record<string, Carried>, audit?: Panels["audit"], now: number,
  *   source: Source, session: string, choose: (seq: number | null) => void, goTo: (seq: number) => void}} props
  */
 export function Inspector({ placed, layout, carrying, audit, now, source, session, choose, goTo }) {
-  const { event, lane } = placed;
+  const { lane } = placed;
+  const event = asBefore(placed.event, layout.bySeq.get(now + 1)?.event);
   const run = audit?.runs.find(({ seq }) => seq === event.seq);
   const carried = Object.hasOwn(carrying, event.id) ? carrying[event.id] : undefined;
   const related = useMemo(() => relatedTo(placed, layout), [placed, layout]);
-  const next = layout.bySeq.get(now + 1)?.event;
-  const endsLater = event.type === "call" && event.run_state && next && (event.ended ?? Infinity) >= next.at;
+  const endsLater = event !== placed.event;
   return html`
     <section class="panel inspector" aria-label="Inspector">
       <div class="row">
@@ -32,18 +32,24 @@ export function Inspector({ placed, layout, carrying, audit, now, source, sessio
         <button class="plain" aria-label="Close" onClick=${() => choose(null)}>×</button>
       </div>
       <p class="small muted">${[lane.agent.label, event.at && instant(event.at), `event ${whole(event.seq)}`].filter(Boolean).join(" · ")}</p>
-      ${endsLater && html`<p><b>Still running at this moment.</b> What follows is from later.</p>`}
+      ${endsLater && html`<p><b>Still running at this moment.</b></p>`}
       ${"failure" in event && event.failure && html`<${Fate} event=${event} failure=${event.failure} layout=${layout} now=${now} choose=${choose} />`}
-      <${Account} placed=${placed} run=${run} carried=${carried} />
-      <${EventFindings} seq=${event.seq} run=${run} main=${audit?.main} />
+      <${Account} event=${event} lane=${lane} run=${run} carried=${carried} />
+      ${!endsLater && html`<${EventFindings} seq=${event.seq} run=${run} main=${audit?.main} />`}
       <${EventTexts} key=${event.id} event=${event} isTask=${lane.depth > 0 && "typed" in event && event.typed} source=${source} session=${session} />
       ${related.map(([title, others]) => html`<${Related} title=${title} others=${others.filter((other) => other.event.seq <= now)} layout=${layout} choose=${choose} />`)}
       <button class="plain" onClick=${() => goTo(event.seq)}>Go to this moment</button>
     </section>`;
 }
 
-/** @param {{placed: Placed, run?: Run, carried?: Carried}} props */
-function Account({ placed: { event, lane }, run, carried }) {
+/** A subagent's call as it stood just before `next`. @param {SessionEvent} event @param {SessionEvent} [next] @returns {SessionEvent} */
+function asBefore(event, next) {
+  if (event.type !== "call" || !event.run_state || !next || (event.ended ?? Infinity) < next.at) return event;
+  return { ...event, state: "running", run_state: "running", ended: null, result: "", failure: null };
+}
+
+/** @param {{event: SessionEvent, lane: Lane, run?: Run, carried?: Carried}} props */
+function Account({ event, lane, run, carried }) {
   switch (event.type) {
     case "call":
       return html`<${event.run_state ? RunFacts : CallFacts} call=${event} run=${run} carried=${carried} />`;

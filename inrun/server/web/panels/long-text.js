@@ -65,6 +65,7 @@ export function EventTexts({ event, isTask, source, session }) {
 function excerptsOf(event, isTask) {
   switch (event.type) {
     case "call":
+      if (event.run_state === "running") return [{ name: "prompt", title: "Its prompt", excerpt: "" }];
       return event.run_state
         ? [
             { name: "answer", title: "Its answer", excerpt: event.result },
