@@ -34,10 +34,11 @@ _FIRST_PROMPT_CHARS = 200
 def view_of(folders: Folders, session: Session) -> "View":
     placed, folds, prices = in_order(session), fold_marks(folders, session), PriceList()
     events = events_of_placed(with_lost_runs(session, time.time()), placed, prices.of, folds)
-    return View(session, placed, events, folds, prices)
+    (repository,) = repositories_of({session.project: {}}).values()
+    return View(session, placed, events, folds, prices, repository)
 
 
-def row_of(session: Session, placed: Sequence[Placed], prices: PriceList) -> Json:
+def row_of(session: Session, placed: Sequence[Placed], prices: PriceList, repository: str) -> Json:
     """As `GET /sessions` lists it, less the score."""
     typed = (each.moment.text for each in placed if isinstance(each.moment, Prompt) and each.moment.typed)
     requests = [each.moment for each in placed if isinstance(each.moment, Request)]
@@ -46,6 +47,8 @@ def row_of(session: Session, placed: Sequence[Placed], prices: PriceList) -> Jso
         "host": session.host,
         "host_title": host_title(session.host),
         "project": excerpt(session.project),
+        "repository": excerpt(repository),
+        "title": excerpt(session.title),
         "first_prompt": " ".join(excerpt(next(typed, ""), PROMPT_CHARS).split())[:_FIRST_PROMPT_CHARS],
         "started": session.started,
         "ended": session.ended,
@@ -70,14 +73,10 @@ class View:
         events: Sequence[Event],
         folds: Mapping[str, FoldMark],
         prices: PriceList,
+        repository: str,
     ) -> None:
-        self.session, self.placed, self.events, self.folds, self._prices = (
-            session,
-            placed,
-            events,
-            folds,
-            prices,
-        )
+        self.session, self.placed, self.events, self.folds = session, placed, events, folds
+        self._prices, self._repository = prices, repository
         self._all_events = len(self.events)
         self._known: dict[str, object] = {}
         self._lock = threading.RLock()
@@ -86,7 +85,7 @@ class View:
         if seq >= len(self.events):
             return self
         session = session_before(self.session, self.placed, seq)
-        past = View(session, self.placed[:seq], self.events[:seq], self.folds, self._prices)
+        past = View(session, self.placed[:seq], self.events[:seq], self.folds, self._prices, self._repository)
         past._all_events = self._all_events
         return past
 
@@ -106,7 +105,7 @@ class View:
         }
 
     def row(self) -> Json:
-        return row_of(self.session, self.placed, self._prices)
+        return row_of(self.session, self.placed, self._prices, self._repository)
 
     def graph(self) -> Json:
         return self._once("graph", self._graph)
@@ -154,7 +153,4 @@ class View:
         }
 
     def _summary(self) -> Json:
-        figures = {"score": self.score().value, "events": self._all_events}
-        (repository,) = repositories_of({self.session.project: {}}).values()
-        names = {"title": excerpt(self.session.title), "repository": excerpt(repository)}
-        return {**self.row(), **names, **figures}
+        return self.row() | {"score": self.score().value, "events": self._all_events}

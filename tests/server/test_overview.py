@@ -17,7 +17,7 @@ from tests.support.waiting import eventually
 def test_pages_of_any_order_hold_each_session_once_and_bad_parameters_are_named(sandbox):
     for n, (prompt, output) in enumerate([("b~1", 30), ("Ä 100%", 10), ("a", 30), ("b~1", 20)]):
         transcript(f"a{n}", user(prompt, n * DAY), answer(f"m{n}", n * DAY + 1, output=output))
-    transcript("a4", user("c", -DAY), answer("m4", 9 * DAY, model="homemade"))
+    transcript("a4", user("c", -DAY, cwd="/wt/shop/fix"), answer("m4", 9 * DAY, model="homemade"))
     Server(sandbox)
     eventually(lambda: not get("/sessions")["indexing"])
 
@@ -34,6 +34,8 @@ def test_pages_of_any_order_hold_each_session_once_and_bad_parameters_are_named(
     assert (numbers(sort="title"), numbers(sort="title", order="desc")) == ("20341", "14032")
     assert numbers(since="2026-03-02", until="2026-03-03") == "421"
     assert (numbers(search="ä SHOP"), numbers(host="codex"), numbers(project="/p")) == ("1", "", "")
+    # Only the other sessions tell whose worktree it was.
+    assert get("/snapshot", session="a4")["session"]["repository"] == "/p/shop"
     eventually(lambda: get("/sessions", sort="score", limit=1)["unscored"] == 0)
 
     for route, query, cause in (

@@ -63,7 +63,9 @@ def test_an_open_session_is_scored_without_a_second_reading():
         def look_for_trims(self, session):
             pass
 
-    listed = Listed(session.id, "", {"requests": 1}, "1", lambda _: Unchanging(), Unchanging().read)
+    listed = Listed(
+        session.id, "", {"requests": 1, "repository": ""}, "1", lambda _: Unchanging(), Unchanging().read
+    )
     cache = SessionCache(folders)
     cache.of(listed).latest(listed)
     scores, listed = Scores(folders, cache), replace(listed, load=None)

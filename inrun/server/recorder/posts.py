@@ -91,7 +91,7 @@ class Posts:
             return self._watches.setdefault(posted.id, _Watch(self._path, posted))
 
         session, names = load()
-        row = row_of(session, in_order(session, names), PriceList())
+        row = row_of(session, in_order(session, names), PriceList(), posted.project)
         return Listed(posted.id, posted.project, row, str(posted.revision), watch, load)
 
 

@@ -83,7 +83,8 @@ class Recording:
             take = self.latest(listed)
             folds = fold_marks(self._folders, take.session)
             if not (settled and settled.view.session is take.session and settled.view.folds == folds):
-                self._settled, self._past = (settled := self._settle(take, folds)), None
+                settled = self._settle(take, folds, listed.row["repository"])
+                self._settled, self._past = settled, None
             self._store_stamp = store_stamp
             return settled
 
@@ -126,7 +127,7 @@ class Recording:
         self._stamp = stamp
         return self._read
 
-    def _settle(self, take: Take, folds: Mapping[str, FoldMark]) -> Settled:
+    def _settle(self, take: Take, folds: Mapping[str, FoldMark], repository: str) -> Settled:
         rows, placed = [*take.rows], [row.placed for row in take.rows]
         session = with_lost_runs(take.session, time.time())
         facts, runs = facts_of(session, placed, self._prices.of, folds), runs_by_call(session)
@@ -140,7 +141,7 @@ class Recording:
         for start in range(0, max(1, len(stale)), _MADE_PER_BATCH):
             self._make(rows, stale[start : start + _MADE_PER_BATCH], facts)
         events = PackedEvents([row.packed for row in rows])
-        return Settled(rows, View(take.session, placed, events, folds, self._prices))
+        return Settled(rows, View(take.session, placed, events, folds, self._prices, repository))
 
     def _make(self, rows: list[Row], numbers: Sequence[int], facts: Mapping[int, Event]) -> None:
         """Changes `rows`, and those of the latest reading that are still the same."""

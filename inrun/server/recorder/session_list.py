@@ -22,8 +22,8 @@ from inrun.server.view import Json
 PARAMETERS = ("limit", "cursor", "sort", "order", "search", "project", "host", "since", "until")
 _FIGURES = {"ended": "ended", "started": "started", "cost": "cost_usd", "agents": "agents", "score": "score"}
 _WORDS: dict[str, Callable[[Json], str]] = {
-    "title": lambda row: row.get("title") or row["first_prompt"] or row["id"],
-    "project": lambda row: _repository(row).rpartition("/")[2],
+    "title": lambda row: row["title"] or row["first_prompt"] or row["id"],
+    "project": lambda row: row["repository"].rpartition("/")[2],
     "host": lambda row: row["host_title"],
 }
 _SEARCHED = ("title", "first_prompt", "id", "project", "repository", "host_title")
@@ -44,7 +44,7 @@ class SessionList:
         if order.by == "score":
             rows = self._with_scores(list(matches.values()), may_work=not is_indexing)
         rest = order.past_the_cursor(rows)
-        names = repository_names(filter(None, {_repository(each.row) for each in listed}))
+        names = repository_names(filter(None, {each.row["repository"] for each in listed}))
         return {
             "items": [
                 row | self._scores.of(matches[row["id"]], may_work=not is_indexing) for row in rest[:limit]
@@ -112,7 +112,7 @@ def _filter(request: web.Request) -> Callable[[Json], bool]:
     period, words = parameters.period(request), request.query.get("search", "").casefold().split()
     project, host = request.query.get("project"), request.query.get("host")
     return lambda row: (
-        (not project or _repository(row) == project)
+        (not project or row["repository"] == project)
         and (not host or row["host"] == host)
         and _overlaps(row, period)
         and (not words or _holds_all(row, words))
@@ -124,13 +124,8 @@ def _overlaps(row: Json, period: Filters) -> bool:
 
 
 def _holds_all(row: Json, words: list[str]) -> bool:
-    text = " ".join([row.get(field, "") for field in _SEARCHED]).casefold()
+    text = " ".join([row[field] for field in _SEARCHED]).casefold()
     return all(word in text for word in words)
-
-
-def _repository(row: Json) -> str:
-    """A posted session has only its folder."""
-    return str(row.get("repository") or row["project"])
 
 
 def _choices(names: dict[str, str]) -> list[Json]:

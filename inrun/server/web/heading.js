@@ -26,14 +26,13 @@ export function useTabTitle(name) {
 
 /** `activity` is null where the page would not hear of more. @param {{session: Partial<SessionRow>, activity: Activity | null, isPast: boolean}} props */
 export function Heading({ session, activity, isPast }) {
-  const { first_prompt, host_title, repository, project, started, id } = session;
-  const folder = repository ?? project;
+  const { first_prompt, host_title, repository, started, id } = session;
   useTabTitle(nameOf(session));
   return html`
     <div class="row heading">
       <h1 class="cut" title=${first_prompt}>${nameOf(session)}</h1>
       <p class="row muted">
-        <span>${[host_title, folder && baseName(folder), started && date(started), id].filter(Boolean).join(" · ")}</span>
+        <span>${[host_title, repository && baseName(repository), started && date(started), id].filter(Boolean).join(" · ")}</span>
         ${isPast ? html`<span class="pill">Replay</span>` : activity && html`<${State} ...${activity} />`}
       </p>
     </div>`;

@@ -95,8 +95,8 @@ export type SessionRow = {
   host: string;
   host_title: string;
   project: string;
-  repository?: string;
-  title?: string;
+  repository: string;
+  title: string;
   first_prompt: string;
   started: number;
   ended: number;
