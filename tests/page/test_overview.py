@@ -138,6 +138,14 @@ def test_a_running_session_shows_its_cache_and_a_process_what_is_and_is_not_cove
     expect(running.locator("code")).to_have_text("inrun setup")
     expect(running).not_to_contain_text("`")
 
+    now = page.wait_for_event("response", lambda response: response.url.endswith("/running")).json()
+    now["processes"].append(
+        now["processes"][0] | {"pid": 1, "hooks": "n/a", "summaries": "n/a", "covered": True}
+    )
+    page.route("**/running", lambda route: route.fulfill(json=now))
+    page.reload()
+    expect(running).to_contain_text(re.compile("0 of 1 fully covered.*Nothing to cover"))
+
 
 def test_a_projects_dearest_session_is_found_and_back_returns_to_the_place(page, served):
     page.goto(served.overview)
@@ -170,6 +178,10 @@ def test_a_projects_dearest_session_is_found_and_back_returns_to_the_place(page,
     expect(panel(page, "Sessions")).to_contain_text("No session matches")
     page.goto(f"{served.overview}&sort=size")
     expect(page.get_by_role("alert")).to_contain_text("sort cannot be 'size'")
+    page.goto(f"{served.overview}&period=soon")
+    expect(page.get_by_role("alert").first).to_contain_text("period cannot be 'soon'")
+    page.goto(served.overview.replace("#overview", "#session="))
+    expect(page.get_by_role("heading", level=1)).to_have_text("A warm one")
 
 
 def assert_the_row_and_its_page_agree(page, address, session, title, agents, mark):

@@ -14,8 +14,8 @@ function read() {
   return {
     overview: fields.has("overview"),
     choices: Object.fromEntries(fields.has("overview") ? [...fields].filter(([, value]) => value) : []),
-    follows: !fields.has("session") || Boolean(history.state?.follows),
-    session: fields.get("session"),
+    follows: !fields.get("session") || Boolean(history.state?.follows),
+    session: fields.get("session") || null,
     seq: number("seq"),
     event: number("event"),
   };

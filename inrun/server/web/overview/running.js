@@ -49,13 +49,8 @@ export function Running({ now }) {
 
 /** @param {RunningSession} session */
 function Session(session) {
-  const { id, host_title, repository, project, working, idle_seconds, cost_usd, lower_bound, cache } =
-    session;
-  const facts = [
-    baseName(repository ?? project),
-    host_title,
-    `${totalDollars(cost_usd, lower_bound)} so far`,
-  ];
+  const { id, host_title, repository, working, idle_seconds, cost_usd, lower_bound, cache } = session;
+  const facts = [baseName(repository), host_title, `${totalDollars(cost_usd, lower_bound)} so far`];
   return html`
     <a class="item running" href=${addressOf({ session: id })}>
       <span class="row">
@@ -81,12 +76,17 @@ function Cache({ state, warm_seconds, tokens, cold_usd }) {
   return html`<span><b class=${CACHE_TONES[state]}>${words[state]}</b> · ${compact(tokens)} tokens${price}</span>`;
 }
 
+/** @param {Pick<Process, "hooks" | "summaries">} process */
+const canBeCovered = ({ hooks, summaries }) => hooks !== "n/a" || summaries !== "n/a";
+
 /** Open if one of them needs the user. @param {{processes: Process[], optimize: boolean}} props */
 function Processes({ processes, optimize }) {
-  const covered = processes.filter((process) => process.covered).length;
+  const coverable = processes.filter(canBeCovered);
+  const covered = coverable.filter((process) => process.covered).length;
+  const verdict = coverable.length ? `${covered} of ${coverable.length} fully covered` : "nothing to cover";
   return html`
-    <details class="processes" open=${covered < processes.length}>
-      <summary>Processes: ${covered} of ${processes.length} fully covered</summary>
+    <details class="processes" open=${covered < coverable.length}>
+      <summary>Processes: ${verdict}</summary>
       ${processes.map((process) => html`<${Coverage} key=${process.pid} ...${process} optimize=${optimize} />`)}
     </details>`;
 }
@@ -95,7 +95,7 @@ function Processes({ processes, optimize }) {
 function Coverage({ pid, host_title, folder, covered, hooks, summaries, evidence, fix, optimize }) {
   const seen = optimize ? "Repeated text is folded." : "inrun sees its requests, and only observes.";
   const words = [hooks === "live" ? seen : HOOKS[hooks], SUMMARIES[summaries]].filter(Boolean).join(" ");
-  const [tone, state] = gradeOf(covered, [hooks, summaries]);
+  const [tone, state] = gradeOf({ covered, hooks, summaries });
   return html`
     <div class="item">
       <p class="row">
@@ -107,10 +107,11 @@ function Coverage({ pid, host_title, folder, covered, hooks, summaries, evidence
     </div>`;
 }
 
-/** @param {boolean} isCovered @param {string[]} states of its hooks and its summaries */
-function gradeOf(isCovered, states) {
-  if (states.every((state) => state === "n/a")) return ["muted", "Nothing to cover"];
-  if (isCovered) return ["good", "Covered"];
+/** @param {Pick<Process, "covered" | "hooks" | "summaries">} process */
+function gradeOf(process) {
+  if (!canBeCovered(process)) return ["muted", "Nothing to cover"];
+  if (process.covered) return ["good", "Covered"];
+  const states = [process.hooks, process.summaries];
   if (states.includes("live") || states.includes("off")) return ["warn", "Partly covered"];
   return states.includes("unknown") ? ["warn", "Not known"] : ["bad", "Not covered"];
 }

@@ -1,7 +1,7 @@
 // All sessions. The server searches, filters and sorts them.
 import { addressOf } from "../data/link.js";
 import { nameOf } from "../heading.js";
-import { gradeOf, Prose } from "../panels/parts.js";
+import { gradeOf, Problem } from "../panels/parts.js";
 import { html } from "../vendor/libraries.js";
 import { baseName, counted, date, totalDollars, whole } from "../words.js";
 import { useAnswer } from "./returning.js";
@@ -43,7 +43,7 @@ export function SessionList({ choices, choose }) {
         ${(filters.length > 0 || error) && html`<button class="plain" onClick=${() => choose({ ...NO_FILTERS, ...(error && { sort: "", order: "" }) })}>Clear filters</button>`}
       </div>
       <${Filters} choices=${choices} sessions=${sessions} narrow=${narrow} />
-      ${error ? html`<p class="problem" role="alert"><${Prose} text=${error} /></p>` : html`<${Table} sessions=${sessions} sort=${sort} order=${order} narrow=${narrow} />`}
+      ${error ? html`<${Problem} text=${error} />` : html`<${Table} sessions=${sessions} sort=${sort} order=${order} narrow=${narrow} />`}
       ${sessions?.next && !error && html`<button class="plain" onClick=${showMore}>Show more</button>`}
     </section>`;
 }
@@ -107,10 +107,7 @@ function Table({ sessions, sort, order, narrow }) {
         })}
       </tr></thead>
       <tbody>
-        ${sessions.items.map((row) => {
-          const folder = row.repository ?? row.project;
-          return html`<${Row} key=${row.id} row=${row} project=${names.get(folder) ?? baseName(folder)} dearest=${dearest} />`;
-        })}
+        ${sessions.items.map((row) => html`<${Row} key=${row.id} row=${row} project=${names.get(row.repository) ?? baseName(row.repository)} dearest=${dearest} />`)}
       </tbody>
     </table>`;
 }

@@ -25,7 +25,7 @@ export function useSpending(chosen) {
   useEffect(() => {
     if (isQuiet) setUsual(ALL);
   }, [isQuiet]);
-  return { period, spent, saved: value?.saved, error };
+  return { period, spent, saved: value?.saved, error: error?.replace("`since`", "`period`") };
 }
 
 /** `children` stand between the figures and their breakdown. @param {ReturnType<typeof useSpending> & {optimize: boolean, choose: Choose, children: unknown}} props */

@@ -85,6 +85,6 @@ export function Highlights({
     <section class="panel" aria-label="What cost most">
       <h2>What cost most</h2>
       ${dearest.map(costLead)}
-      ${!dearest.length && html`<p class="muted">${isKnown ? "No result has been billed yet." : "Still being worked out…"}</p>`}
+      ${!dearest.length && html`<p class="muted">${isKnown ? "No tool result or cache rebuild has cost anything yet." : "Still being worked out…"}</p>`}
     </section>`;
 }

@@ -51,5 +51,5 @@ export function Empty({ title, children }) {
 
 /** @param {{text: string}} props */
 export function Problem({ text }) {
-  return html`<p class="problem" role="alert">${text}</p>`;
+  return html`<p class="problem" role="alert"><${Prose} text=${text} /></p>`;
 }
