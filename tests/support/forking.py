@@ -13,10 +13,18 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import cache
 from pathlib import Path
 
+import typer
+
 import inrun
+from inrun.cli.app import app
 from inrun.probe import Process
+
+# Typer builds the parsers of all commands for each call, and the tests make thousands.
+typer.main.get_command = cache(typer.main.get_command)
+typer.main.get_command(app)
 
 _READ_AT_START = ("PYTHON", "LC_")
 tempfile.gettempdir()  # Settled now, or the socket for forks could lie in a sandbox that closes.
