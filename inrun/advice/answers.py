@@ -8,7 +8,7 @@ _SHORTEST, _LONGEST = 20, 500
 _THINKING = re.compile(r"<think>.*?(?:</think>|\Z)", re.DOTALL)
 _ITEM = re.compile(r"^[#* \t]*+(?:Problem )?(\d{1,2})[.):][* \t]++(.+(?:\n[ \t]++\S.*)*)", re.MULTILINE)
 # With its unit, so that "5,000" does not vouch for "$5,000", nor "12" for "12%" or "12k".
-_NUMBER = re.compile(r"\$?\d++(?:,\d{3})*+(?:\.\d++)?(?:%|[kKmMx](?![A-Za-z]))?")
+_NUMBER = re.compile(r"\$?\d++(?>(?:,\d{3})*)(?:\.\d++)?(?:%|[kKmMx](?![A-Za-z]))?")
 _NUMBER_WORD = re.compile(
     r"\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen"
     r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|million|half|halve[sd]?|twice|percent)\b"

@@ -70,7 +70,7 @@ _SERVING = re.compile(
 )
 _CRASH = re.compile(r"(?:error|exception)\b(?!.{0,200}SIGTERM)|panic:|fatal|failed", re.IGNORECASE)
 _ANNOUNCED = re.compile(rf"{_LINE}\$ (\S.*+)", re.MULTILINE)
-_SAYS_NOTHING = re.compile(r"(?:\s*+[$>] .*+)*+\s*+(?:\([\w ]*no output\)\s*+)?")
+_SAYS_NOTHING = re.compile(r"(?>(?:\s*+[$>] .*+)*)\s*+(?:\([\w ]*no output\)\s*+)?")
 
 # What a host puts around a command's own output.
 _FRAME = re.compile(

@@ -2,6 +2,7 @@
 
 The text is untrusted, so every pattern is linear: it starts only at the edge of a word, and it
 either looks a bounded way ahead, cannot backtrack, or consumes all that it has looked at.
+A repeated group is atomic, since Python before 3.11.5 matches a possessive one wrongly.
 """
 
 import re

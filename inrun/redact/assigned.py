@@ -21,12 +21,12 @@ _NAME_BEFORE_VALUE = re.compile(
 _VALUE = re.compile(
     rf"""\\"(?P<escaped>[^"\\\r\n]*+)
       | (?:"{{3}}|'{{3}})(?P<triple>[^"']*+)
-      | [bfr]?"(?P<double>(?:[^"\\\r\n]|\\.)*+)
+      | [bfr]?"(?P<double>(?>(?:[^"\\\r\n]++|\\.)*))
       | [bfr]?'(?P<single>[^'\r\n]*+)
       | (?<=:[ ])(?<![ \t]is:[ ]) [|>][+-]?\r?\n{LINE_NUMBER}
-        (?P<indent>[ ]++) (?P<block>.*+(?:\n{LINE_NUMBER}(?P=indent).*+)*+)
+        (?P<indent>[ ]++) (?P<block>.*+(?>(?:\n{LINE_NUMBER}(?P=indent).*+)*))
       # `&` and quotes end a value, unless more of it follows.
-      | (?P<bare>[^\s"'&;|<>{{\[(](?:[^\s"'&<]|<(?!/)|(?<=\w)["'](?=\w)|&(?=\w)(?![\w.%\[\]-]++=))*+)""",
+      | (?P<bare>[^\s"'&;|<>{{\[(](?>(?:[^\s"'&<]++|<(?!/)|(?<=\w)["'](?=\w)|&(?=\w)(?![\w.%\[\]-]++=))*))""",
     re.VERBOSE,
 )
 _REST_OF_QUOTE = re.compile(r"(?P<rest>[^'\"\r\n\[][^'\"\r\n]*+)(?=['\"](?!\w))")

@@ -9,7 +9,7 @@ from inrun.redact.values import is_placeholder, looks_like_a_password, looks_ran
 
 _NAME = re.compile(NAME, re.ASCII)
 _WORD_BEFORE = re.compile(r"[A-Za-z]++ \Z")
-_MARKS = r"""(?:\\?["']|[*`\u2018\u2019\u201c\u201d]){0,4}+"""
+_MARKS = r"""(?>(?:\\?["']|[*`\u2018\u2019\u201c\u201d]){0,4})"""
 _SPACE = r"[ \t\u00a0]{0,40}+"
 _NEXT_LINE = rf"(?:(?:\r?\n|\\n){LINE_NUMBER}{_SPACE}(?:```\w{{0,10}}+(?=\r?\n))?){{1,4}}"
 _SIGN = r"(?:[-=]>|:(?!:)|=(?!=)|%3[AD]|[|\uff1a\u2013\u2014\u2192]|-(?=[ ]))"
@@ -25,7 +25,7 @@ _VALUE_AFTER = tuple(
         rf"""{_MARKS} (?: [ ]\([^()\n]{{1,40}}+\)                                  # key (staging): X
                         | [ ](?:for|of|to|on|in|at|from|I|we|you|that)(?:[ ][\w.@'-]{{1,40}}+){{1,5}}?
                         | [ ](?:value|[Ii][Dd]) )??
-             (?: (?:[ ]?{_VERB}(?!\w)){{1,3}}+ (?:{_SPACE}{_SIGN})? | {_SPACE}{_SIGN} )
+             (?: (?>(?:[ ]?{_VERB}(?!\w)){{1,3}}) (?:{_SPACE}{_SIGN})? | {_SPACE}{_SIGN} )
              {_MARKS} {_SPACE} (?:{_NEXT_LINE})? {_OPENING} {_VALUE}""",
         rf"""(?: ["'],[ ]?(?=["']) | {_MARKS}[ \t]{_SPACE}(?:\\{_NEXT_LINE})? ) {_MARKS} {_VALUE}""",
         rf"{_MARKS} {_NEXT_LINE} {_MARKS} (?P<alone>) {_VALUE} {_MARKS} (?=\r?\n|\Z)",
@@ -35,7 +35,7 @@ _VALUE_BEFORE = re.compile(
     rf"(?<!{_CHARACTER}){_VALUE}{_MARKS} (?:is|as) (?:the|my|our|your|an?) (?:[A-Za-z]{{1,20}}+ ){{0,2}}\Z"
 )
 _ENDS_A_CLAIM = re.compile(r" (?:is|as) (?:the|my|our|your|an?) (?:[A-Za-z]{1,20}+ ){0,2}\Z")
-_REST_OF_VALUE = re.compile(rf"(?:{_CHARACTER}|[&(](?=\w)(?![\w.%-]{{1,80}}+=))*+")
+_REST_OF_VALUE = re.compile(rf"(?>(?:{_CHARACTER}++|[&(](?=\w)(?![\w.%-]{{1,80}}+=))*)")
 _PUNCTUATION = ".,;:?*"
 
 

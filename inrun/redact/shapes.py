@@ -32,7 +32,7 @@ _VENDOR_TOKENS = (
 # A word also starts after an escape, as in JSON and URLs.
 _AFTER_AN_ESCAPE = r"(?<=\\[nrt])|(?<=%[0-9A-F]{2})"
 # Hosts put a number before each line of a file.
-LINE_NUMBER = r"(?:[ ]{0,6}\d{1,7}[:\t→])?+"
+LINE_NUMBER = r"(?>(?:[ ]{0,6}\d{1,7}[:\t→])?)"
 GAP = rf"[ \t\r]*+(?:\n{LINE_NUMBER}[ \t]*+)?"
 _BASE64 = "[A-Za-z0-9+/]"
 

@@ -28,13 +28,13 @@ _TYPE = re.compile(
 )
 _READ_FROM_ELSEWHERE = re.compile(
     r"!*+(?:process\.env|os\.environ|os\.[Gg]etenv|import\.meta|System\.getenv)\b"
-    r"|(?:[A-Za-z]++\.)++[A-Za-z_]*(?i:token|secret|password|key|auth)\b(?!\S\w)"
+    r"|(?>(?:[A-Za-z]++\.)+)[A-Za-z_]*(?i:token|secret|password|key|auth)\b(?!\S\w)"
     r"|(?:token|password|[a-z]++(?:Token|Key|Auth))(?:,(?!\S)|[ ]?\})"
     r"|(?:self|this|config|cfg|settings|opts|options|args|env|req|request|params|secrets)\.[A-Za-z_]+(?!\w)"
 )
 # A generated secret can hold a bracket, but hardly after what reads as a function's name.
 _CALL = re.compile(
-    r"(?:[A-Za-z]{2,}+(?:[._][A-Za-z]{2,}+)++|[a-z]{2,}+(?:[A-Z][a-z]{2,}+)++|[a-z]{3,}+(?=\(\)))\("
+    r"(?:[A-Za-z]{2,}+(?>(?:[._][A-Za-z]{2,}+)+)|[a-z]{2,}+(?>(?:[A-Z][a-z]{2,}+)+)|[a-z]{3,}+(?=\(\)))\("
 )
 
 _TWO_WORDS = re.compile(

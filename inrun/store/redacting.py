@@ -10,7 +10,7 @@ import msgspec
 from inrun.redact import redact, redact_cut
 from inrun.store.connection import Database
 
-_QUOTATION = re.compile(r'"(?:[^"\\\n]|\\.)*+"')
+_QUOTATION = re.compile(r'"(?>(?:[^"\\\n]++|\\.)*)"')
 
 
 def rewrite(db: Database, table: str, column: str, change: Callable[[Any], str | bytes] = redact) -> None:

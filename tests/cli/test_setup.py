@@ -237,6 +237,7 @@ def test_uninstall_gives_every_byte_back_wherever_it_was_killed(long_sessions, m
 
 
 def test_ctrl_c_while_the_server_starts_waits_for_it_and_then_takes_all_back(monkeypatch):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A run in the background ignores it.
     before, real_start, started = users_files(), service.start, []
 
     def start(*arguments):

@@ -2,7 +2,6 @@
 
 import sys
 import sysconfig
-import tarfile
 import venv
 import zipfile
 from pathlib import Path
@@ -16,6 +15,7 @@ from inrun.hosts.claude.mod.files import mod_folder
 from inrun.hosts.claude.summaries.preload import preload_path, wrapper_path
 from inrun.hosts.opencode.install import plugin_path
 from inrun.settings import Folders
+from tests.support.files import unpack
 
 CHECKOUT = Path(__file__).parents[2]
 MARK = "from the wheel"
@@ -33,8 +33,7 @@ def build(sandbox, source, target):
 @pytest.fixture(scope="module")
 def wheel(session_sandbox):
     """By way of the sdist, so that a file missing from either shows."""
-    with tarfile.open(build(session_sandbox, CHECKOUT, "sdist")) as sdist:
-        sdist.extractall(session_sandbox.root / "source", filter="data")
+    unpack(build(session_sandbox, CHECKOUT, "sdist"), session_sandbox.root / "source")
     [source] = (session_sandbox.root / "source").iterdir()
     return build(session_sandbox, source, "wheel")
 

@@ -3,7 +3,6 @@
 import json
 import sqlite3
 import sys
-import tarfile
 from contextlib import ExitStack, closing
 
 import pytest
@@ -14,6 +13,7 @@ from inrun.settings import Folders
 from inrun.store import Store
 from inrun.store.recordings import Recordings
 from tests.conftest import CHECKOUT
+from tests.support.files import unpack
 from tests.support.histories import answer, listed, session_id, totals, transcript, user
 from tests.support.planted import Secrets
 from tests.support.server import inrun
@@ -25,8 +25,7 @@ FOLDED_SESSION = "ses_d4efb9610ffe7R9Khk0wCIBp9M"
 
 @pytest.fixture
 def folders(sandbox):
-    with tarfile.open(CHECKOUT / "fixtures/stored/1.tar.gz") as archive:
-        archive.extractall(sandbox.root, filter="tar")
+    unpack(CHECKOUT / "fixtures/stored/1.tar.gz", sandbox.root)
     return Folders.of_user()
 
 

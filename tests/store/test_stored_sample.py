@@ -3,7 +3,6 @@
 import re
 import sqlite3
 import sys
-import tarfile
 from contextlib import closing
 
 import pytest
@@ -17,6 +16,7 @@ from inrun.store import Store
 from inrun.trace.digest import Digest
 from tests.conftest import CHECKOUT
 from tests.support import api
+from tests.support.files import unpack
 from tests.support.histories import answer, listed, totals, transcript
 from tests.support.server import Server, inrun, inrun_json
 from tests.support.synced import synced_files
@@ -34,8 +34,7 @@ def version():
 
 @pytest.fixture(autouse=True)
 def sample(sandbox, version):
-    with tarfile.open(CHECKOUT / f"fixtures/stored/{version}.tar.gz") as archive:
-        archive.extractall(sandbox.root, filter="tar")
+    unpack(CHECKOUT / f"fixtures/stored/{version}.tar.gz", sandbox.root)
     # Only the names of files move. Paths inside their text stay, since it is kept with its hash.
     edits = Folders.of_user().data / "edits.json"
     edits.write_text(re.sub(r'(?<!\\)"/tmp/inrun-sample', f'"{sandbox.root}', edits.read_text()))

@@ -1,8 +1,9 @@
 """The files that people keep in step between machines, and what the first release left in them."""
 
 import shutil
-import tarfile
 from pathlib import Path
+
+from tests.support.files import unpack
 
 SYNCED = (".claude/settings.json", ".claude/skills", ".config", ".bashrc", ".profile", ".zshrc")
 _SAMPLE = Path(__file__).parents[2] / "fixtures/stored/1.tar.gz"
@@ -23,8 +24,7 @@ def put(files, home):
 def released(sandbox):
     """Those of another machine: before the release was installed there, and after."""
     elsewhere = sandbox.root / "released"
-    with tarfile.open(_SAMPLE) as archive:
-        archive.extractall(elsewhere, filter="tar")
+    unpack(_SAMPLE, elsewhere)
     files = synced_files(elsewhere / "before/home"), synced_files(elsewhere / "home")
     shutil.rmtree(elsewhere)
     return files

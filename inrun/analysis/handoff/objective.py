@@ -26,8 +26,8 @@ _SLASH_COMMAND = re.compile(r"/[\w:.-]+(?:\s|\Z)")
 _SKILL_FOLDER = re.compile(r"\ABase directory for this skill:.*")
 _HEADING = re.compile(r"^#+ .*$", re.MULTILINE)
 _SMALL_TALK = re.compile(
-    r"(?:(?:hi|hey|hello|ok|okay|yes|yep|yeah|y|sure|please|thanks|thank you|continue|resume|proceed"
-    r"|go on|go ahead|do it|warmup|\d)\b|\W)*+",
+    r"(?>(?:(?:hi|hey|hello|ok|okay|yes|yep|yeah|y|sure|please|thanks|thank you|continue|resume|proceed"
+    r"|go on|go ahead|do it|warmup|\d)\b|\W++)*)",
     re.IGNORECASE,
 )
 _ONCE_MORE = re.compile(
