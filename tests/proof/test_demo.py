@@ -8,6 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from tests.conftest import first_always, versions_of
 from tests.support.summaries import deploy
 
 pytestmark = pytest.mark.usefixtures("only_path")
@@ -32,8 +33,9 @@ def descendants_once(process, condition):
 
 
 @pytest.mark.host
-def test_it_shows_a_fold_and_two_bills_and_leaves_nothing(sandbox, opencode_binary):
-    sandbox.put_on_path(opencode_binary)
+@pytest.mark.parametrize("host", first_always(versions_of("claude")[0], versions_of("opencode")[0]))
+def test_it_shows_a_fold_and_two_bills_and_leaves_nothing(sandbox, host_binary, host):
+    sandbox.put_on_path(host_binary(host))
     demo = sandbox.run(DEMO)
     assert demo.exit_code == 0, demo.stderr
     for text in ("[inrun", "width=88", "Plain", "With inrun", "re-read-heavy by design"):

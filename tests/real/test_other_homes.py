@@ -4,6 +4,7 @@ import pytest
 
 from inrun.hosts.claude.mod.files import PLUGIN
 from inrun.probe import ClaudeCode, Edit, OpenCode, Read, Wait
+from tests.conftest import first_always
 from tests.support.files import source
 from tests.support.synced import install_elsewhere, put, synced_files
 
@@ -40,7 +41,7 @@ def test_claude_code(sandbox, model, play, claude_binary, mod):
     assert ("other_060" in reread, "[inrun view" in reread) == (True, mod)
 
 
-@pytest.mark.parametrize("binary", ["opencode_binary", "opencode2_binary"])
+@pytest.mark.parametrize("binary", first_always("opencode2_binary", "opencode_binary"))
 def test_opencode(sandbox, model, play, request, binary):
     read, reread = play(lambda: OpenCode(request.getfixturevalue(binary), sandbox, model))
     assert len(reread) < len(read) / 2

@@ -17,8 +17,10 @@ import pytest
 from inrun.advice.tune.installed import installed
 from inrun.analysis.tuning import Warming
 from inrun.edits import Editor
+from inrun.hosts.executables import fingerprint
 from inrun.hosts.opencode.tuning import OpenCodeTuning
 from inrun.hosts.opencode.tuning_v2 import OpenCode2Tuning
+from inrun.hosts.tool_sizes import kept_sizes
 from inrun.probe import Bash, ClaudeCode, OpenCode, Reply, ScriptedModel, total_usage
 from inrun.settings import Folders
 from tests.conftest import first_always
@@ -83,6 +85,9 @@ class Rig:
         return usage.billed_input + 5 * usage.output
 
     def apply(self, *flags):
+        if not any(flag.startswith("--turn-off") for flag in flags):
+            # Sizing its tools would start the host once more.
+            kept_sizes(Folders.of_user(), fingerprint(self.host.binary), "", dict, print)
         report = inrun_json(self.sandbox, "tune", "--apply", *flags)
         assert report["applied"]["files"], report
         return report

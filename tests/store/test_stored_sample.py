@@ -24,9 +24,6 @@ from tests.support.synced import synced_files
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="The sample has Linux's folders")
 
 
-on_the_second = pytest.mark.parametrize("version", [2])
-
-
 @pytest.fixture
 def version():
     return 1
@@ -71,7 +68,7 @@ def test_folds_keep_their_notes():
     assert fold.path.endswith("a.py") and fold.cuts[0].note.startswith(f"[inrun view {fold.fold.label}")
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_posted_events_are_served_with_the_same_token(sandbox):
     Server(sandbox)
     assert api.token() == "sample" * 8
@@ -101,7 +98,7 @@ def test_uninstall_gives_every_file_back(sandbox, upgrade):
     assert synced_files(sandbox.home) == synced_files(before / "home")
 
 
-@on_the_second
+@pytest.mark.parametrize("version", [2])
 def test_pings_limits_and_three_hosts_totals_outlive_the_transcripts(sandbox):
     saved = inrun_json(sandbox, "savings")["totals"]
     assert (saved["folds"], saved["pings"]) == (2, 1)
@@ -116,7 +113,14 @@ def test_pings_limits_and_three_hosts_totals_outlive_the_transcripts(sandbox):
         assert [each.percent_used for each in store.limit_readings.all()] == [23.5]
 
 
-@on_the_second
+@pytest.mark.parametrize("version", [3])
+def test_the_level_and_the_tuned_settings_are_known(sandbox):
+    assert inrun_json(sandbox, "setup", "--dry-run")["level"] == "max"
+    settings = inrun_json(sandbox, "savings")["overall"]["estimated"]["settings"]
+    assert {each["setting"] for each in settings} == {"promptCacheTtl", "autoCompactWindow"}
+
+
+@pytest.mark.parametrize("version", [2, 3])
 def test_uninstall_takes_the_mod_and_the_notice_out_too(sandbox):
     before = synced_files(sandbox.root / "before/home")
     assert synced_files(sandbox.home).keys() > {*before, ".claude/skills/inrun/hooks/register.js"}

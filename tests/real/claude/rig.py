@@ -9,13 +9,16 @@ from pathlib import Path
 import pytest
 
 from inrun.hosts.claude.mod.files import PLUGIN
+from inrun.hosts.quoting import learn_prices
 from inrun.probe import Bash, ClaudeCode, Read, ScriptedModel
+from inrun.settings import Folders, make_private
 from tests.conftest import first_always, versions_of
 from tests.support.claude_decoder import rebuild
 from tests.support.server import Server, inrun_json
 from tests.support.waiting import eventually
 
 OPTIMIZE = ("--optimize",)
+DEFAULT_MODELS = "claude-opus-5-5", "claude-opus-5-6"
 # A read within two requests of its fold asks for the folded lines, and gets them.
 PAST_THE_REFETCH_WINDOW = [Bash("true"), Bash("true")]
 # Newer versions have no stub for an unchanged file.
@@ -75,6 +78,9 @@ class Rig:
         self.sandbox, self.model = sandbox, model
         self.host = ClaudeCode(binary, sandbox, model)
         self.use_mod(mod)
+        # As on any run but the first, which spares the server a child that looks them up.
+        make_private(Folders.of_user().data)
+        learn_prices((model, "anthropic") for model in DEFAULT_MODELS)
         self.inrun = Server(sandbox, *OPTIMIZE)
 
     def use_mod(self, mod):
