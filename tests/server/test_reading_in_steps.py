@@ -456,6 +456,21 @@ def test_a_client_that_takes_drafts_ends_with_the_whole_events_also_after_it_res
     assert list(held.values()) == events(limit=2000)
     assert all(draft.pop("draft") and draft.items() < held[draft["seq"]].items() for draft in drafts)
 
+    with streaming(drafts=1) as receive:  # The events are made by now, and drafts still come first.
+        assert receive()["type"] == "start"
+        held.clear()
+        take(receive)
+        whole = [event for event in held.values() if "draft" not in event]
+        assert len(held) == 1100 > 10 * len(whole)
+        assert (
+            [event for event in events(limit=2000) if event.get("failure")]
+            == [event for event in whole if event.get("failure")]
+            != []
+        )
+        while any("draft" in event for event in held.values()):
+            take(receive)
+    assert list(held.values()) == events(limit=2000)
+
     server.kill()
     session.grow(200)
     server.start()

@@ -1,7 +1,6 @@
 """What the recorder holds in a smaller form, or only once, still reads the same."""
 
 import pickle
-from dataclasses import replace
 
 import pytest
 from msgspec import json
@@ -50,7 +49,8 @@ def test_a_posted_result_has_its_size_once_it_has_ended(kind):
     assert [call.result_chars for call in session_before(session, placed, 1).each(ToolCall)] == [0]
 
 
-def test_an_open_session_is_scored_without_a_second_reading():
+@pytest.mark.parametrize("requests", [1, 50_000], ids=["open", "long"])
+def test_a_session_is_scored_on_the_reading_that_a_page_would_use(requests):
     folders, session = Folders.of_user(), Conversation().user().answer().session()
 
     class Unchanging:
@@ -63,11 +63,10 @@ def test_an_open_session_is_scored_without_a_second_reading():
         def look_for_trims(self, session):
             pass
 
-    listed = Listed(
-        session.id, "", {"requests": 1, "repository": ""}, "1", lambda _: Unchanging(), Unchanging().read
-    )
+    listed = Listed(session.id, "", {"requests": requests}, "1", lambda _: Unchanging(), load=None)
     cache = SessionCache(folders)
-    cache.of(listed).latest(listed)
-    scores, listed = Scores(folders, cache), replace(listed, load=None)
+    if requests == 1:
+        cache.of(listed)
+    scores = Scores(folders, cache)
     eventually(lambda: scores.of(listed, may_work=True)["scored"])
     assert scores.of(listed, may_work=False)["score"] == score_session(folders, session).value == 100

@@ -7,11 +7,12 @@ from http import HTTPStatus
 from typing import NamedTuple
 
 from inrun.analysis.checks.runs import with_lost_runs
+from inrun.analysis.score.model import Score
 from inrun.analysis.timeline.drafts import draft_of
 from inrun.analysis.timeline.events import Event, FoldMark, event_of, facts_of, run_of, runs_by_call
 from inrun.analysis.timeline.packed import PackedEvents
 from inrun.history import GoneError, PriceList
-from inrun.history.fold_marks import fold_marks
+from inrun.history.fold_marks import fold_marks, score_session
 from inrun.history.watching import database_stamp
 from inrun.server.recorder.listed import Listed, Watched
 from inrun.server.recorder.numbering import Numbering, Row
@@ -97,6 +98,12 @@ class Recording:
         if not (past and past[:2] == (view, seq)):
             past = self._past = view, seq, view.until(seq)
         return past[2]
+
+    def score(self, listed: Listed) -> Score:
+        """It makes no events, unless a page has asked for them."""
+        if self._settled:
+            return self.settled(listed).view.score()
+        return score_session(self._folders, self.latest(listed).session)
 
     def shown(self, seq: int, row: Row) -> Event:
         """The row's event, or else a draft of it."""

@@ -61,9 +61,9 @@ class Scores:
             self._rests[listed.id] = started + (time.monotonic() - started) * _REST_PER_SCORE
 
     def _score_of(self, listed: Listed) -> Score:
-        """A session that a page has open is not read a second time, which would double its memory."""
-        if recording := self._sessions and self._sessions.held(listed):
-            return recording.settled(listed).view.score()
+        """A second reading beside a page's would double its time and memory."""
+        if recording := self._sessions and self._sessions.shared(listed):
+            return recording.score(listed)
         return score_session(self._folders, listed.load()[0])
 
 

@@ -22,20 +22,26 @@ class SessionCache:
         self._recent: deque[Recording] = deque(maxlen=_KEPT)
         self._lock = threading.Lock()
 
-    def held(self, listed: Listed) -> Recording | None:
-        """Only if it has been read already."""
+    def shared(self, listed: Listed) -> Recording | None:
+        """For work in the background: one that is in use, or so long that a page should not read it too."""
         with self._lock:
-            recording = self._in_use.get(listed.id)
-        return recording if recording and recording.size else None
+            if _expected_events(listed) > _MOST_EVENTS:
+                return self._in_use.setdefault(listed.id, Recording(self._folders))
+            return self._in_use.get(listed.id)
 
     def of(self, listed: Listed) -> Recording:
         with self._lock:
             recording = self._in_use.setdefault(listed.id, Recording(self._folders))
             if recording in self._recent:
                 self._recent.remove(recording)
-            # Before it is read, so that it takes the room of those that go. Most requests make a call.
-            size = recording.size or 2 * listed.row["requests"]
+            # Before it is read, so that it takes the room of those that go.
+            size = recording.size or _expected_events(listed)
             while self._recent and size + sum(each.size for each in self._recent) > _MOST_EVENTS:
                 self._recent.popleft()
             self._recent.append(recording)
             return recording
+
+
+def _expected_events(listed: Listed) -> int:
+    """Most requests make a call."""
+    return 2 * int(listed.row["requests"])

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from aiohttp import web
-from msgspec import json
+from msgspec import json, structs
 
+from inrun.analysis.timeline.events import Event
 from inrun.server.recorder.listed import Listed
 from inrun.server.recorder.numbering import Row
 from inrun.server.recorder.recording import Recording, Settled
@@ -17,6 +18,8 @@ _POLL_SECONDS = 0.1
 _EVENTS_PER_MESSAGE, _DRAFTS_PER_MESSAGE = 1000, 20_000
 # So few events are whole at once.
 _MOST_WITHOUT_DRAFTS = 1000
+# A page gets the time to draw its drafts before the whole events keep it busy.
+_DRAFTS_DRAWN_PER_SECOND = 70_000
 
 
 class Stream:
@@ -37,6 +40,8 @@ class Stream:
 
     async def run(self, after: int, limit: int) -> NoReturn:
         await self._start(after, limit)
+        if self._drafts:
+            await asyncio.sleep((len(self._sent) - self._after) / _DRAFTS_DRAWN_PER_SECOND)
         settling: asyncio.Future[Settled] | None = None
         try:
             while True:
@@ -60,6 +65,9 @@ class Stream:
             rows = (await asyncio.to_thread(self._recording.latest, self._listed())).rows
             if len(rows) <= _MOST_WITHOUT_DRAFTS:
                 rows = (await self._settled()).rows
+            elif len(rows) - after > _MOST_WITHOUT_DRAFTS:
+                # Drafts are a fifth of the size. An event with facts would change the map when it came.
+                rows = [*rows[:after], *(row if row.facts else _unmade(row) for row in rows[after:])]
             await self._send({"type": "start", "seq": len(rows)})
             unsent = after
         else:
@@ -91,12 +99,19 @@ class Stream:
         return at >= self._after or row.changed_at >= self._after
 
     async def _send_rows(self, rows: Sequence[Row], positions: Sequence[int]) -> None:
-        are_drafts = not any(rows[at].packed for at in positions)
-        size = _DRAFTS_PER_MESSAGE if are_drafts else _EVENTS_PER_MESSAGE
-        for start in range(0, len(positions), size):
-            items = [self._recording.shown(at + 1, rows[at]) for at in positions[start : start + size]]
-            await self._send({"type": "events", "items": items})
+        items: list[Event] = []
+        whole = 0
+        for at in positions:
+            items.append(self._recording.shown(at + 1, rows[at]))
+            whole += bool(rows[at].packed)
+            if whole == _EVENTS_PER_MESSAGE or len(items) == _DRAFTS_PER_MESSAGE or at == positions[-1]:
+                await self._send({"type": "events", "items": items})
+                items, whole = [], 0
 
     async def _send(self, message: Json) -> None:
         # As bytes, which the server passes on without decoding them.
         await self._socket.send_bytes(json.encode(message))
+
+
+def _unmade(row: Row) -> Row:
+    return structs.replace(row, packed=b"")

@@ -4,8 +4,15 @@ import { useEffect, useState } from "../vendor/libraries.js";
 /** @import { SessionEvent, Source, StreamMessage } from "../types.js" */
 
 const RETRY_MILLISECONDS = 1000;
-// Events that replace others are taken in with so much rest for each unit of work, which keeps the page quick.
+// All but the newest events are taken in with so much rest for each unit of work, which keeps the page quick.
 const REST_PER_WORK = 4;
+// While the scrubber is dragged, messages wait, since a long session's would make it stutter.
+const STILL_MILLISECONDS = 250;
+let movedAt = -Infinity;
+const noteMove = () => {
+  movedAt = performance.now();
+};
+addEventListener("input", noteMove, { capture: true });
 const token = new URLSearchParams(location.search).get("token") ?? "";
 
 const DISCONNECTED = "Disconnected. This page keeps trying. If the server has ended, inrun setup starts it.";
@@ -80,22 +87,40 @@ export const server = {
     let timer = 0;
     /** For each event that has come, whether it is whole. @type {boolean[]} */
     const held = [];
+    let announced = 0;
     const batches = new Batches(onMessage);
 
     /** @param {StreamMessage} message */
     function take(message) {
-      if (message.type === "start") held.splice(message.seq);
+      if (message.type === "start") {
+        announced = message.seq;
+        held.splice(announced);
+      }
       if (message.type !== "events") return batches.tell(message);
       const known = held.length;
       for (const event of message.items) held[event.seq - 1] = !event.draft;
-      batches.add(message.items, held.length > known);
+      batches.add(message.items, held.length > known && held.length >= announced);
+    }
+
+    /** @type {string[]} */
+    const untaken = [];
+    let stillTimer = 0;
+    function takeOnceStill() {
+      clearTimeout(stillTimer);
+      const wait = movedAt + STILL_MILLISECONDS - performance.now();
+      if (wait <= 0 && untaken.length) take(JSON.parse(untaken.shift() ?? ""));
+      if (untaken.length) stillTimer = setTimeout(takeOnceStill, wait);
     }
 
     function connect() {
+      untaken.length = 0;
       const after = held.includes(false) ? held.indexOf(false) : held.length;
       const query = new URLSearchParams({ session, token, drafts: "1", after: String(after) });
       socket = new WebSocket(`ws://${location.host}/stream?${query}`);
-      socket.onmessage = ({ data }) => take(JSON.parse(data));
+      socket.onmessage = ({ data }) => {
+        untaken.push(data);
+        takeOnceStill();
+      };
       // The stream says itself what is wrong with a session, and the frame what is wrong with the server.
       socket.onclose = () => {
         timer = setTimeout(connect, RETRY_MILLISECONDS);
@@ -105,6 +130,7 @@ export const server = {
     connect();
     return () => {
       clearTimeout(timer);
+      clearTimeout(stillTimer);
       if (!socket) return;
       socket.onmessage = socket.onclose = null;
       socket.close();
@@ -125,11 +151,11 @@ class Batches {
     this.#onMessage = onMessage;
   }
 
-  /** @param {SessionEvent[]} events @param {boolean} hasNewOnes which never wait */
-  add(events, hasNewOnes) {
+  /** @param {SessionEvent[]} events @param {boolean} hasTheNewest which never waits */
+  add(events, hasTheNewest) {
     for (const event of events) this.#waiting.set(event.seq, event);
     clearTimeout(this.#timer);
-    const rest = hasNewOnes ? 0 : this.#restsUntil - performance.now();
+    const rest = hasTheNewest ? 0 : this.#restsUntil - performance.now();
     if (rest > 0) this.#timer = setTimeout(() => this.#hand(), rest);
     else this.#hand();
   }
@@ -145,6 +171,9 @@ class Batches {
     const [items, started] = [[...this.#waiting.values()], performance.now()];
     this.#waiting.clear();
     this.#onMessage({ type: "events", items });
-    this.#restsUntil = performance.now() + (performance.now() - started) * REST_PER_WORK;
+    // After the drawing, which is most of the work.
+    queueMicrotask(() => {
+      this.#restsUntil = performance.now() + (performance.now() - started) * REST_PER_WORK;
+    });
   }
 }

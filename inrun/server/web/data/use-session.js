@@ -10,6 +10,8 @@ import { Unreachable } from "./server.js";
  *   changes: number, error: string}} Followed */
 
 const REST_MILLISECONDS = 200;
+// A long session's panels take the server seconds, so they wait until the moment has stood still.
+const EVENTS_PER_MILLISECOND_STILL = 500;
 
 /** @returns {Followed} */
 function nothing() {
@@ -38,8 +40,11 @@ export function useSession(source, session, seq) {
   const hasEvents = starts > 0 && recording.events.length >= announced;
   const latest = useNewest(hasEvents, [changes], () => source.panels(session, null));
   // Each new connection asks again, since the session may have changed in between.
-  const asked = useNewest(hasEvents && Boolean(seq), [starts, hasEvents, seq], () =>
-    source.panels(session, seq),
+  const asked = useNewest(
+    hasEvents && Boolean(seq),
+    [starts, hasEvents, seq],
+    () => source.panels(session, seq),
+    recording.events.length / EVENTS_PER_MILLISECOND_STILL,
   );
   const past = source.moments?.find((panels) => panels.seq === seq) ?? asked;
   const layout = useMemo(
@@ -52,9 +57,11 @@ export function useSession(source, session, seq) {
 /** Uses up `before`, whose lists grow in place. @param {Followed} before @param {StreamMessage} message @returns {Followed} */
 function after(before, message) {
   if (message.type === "error") return { ...before, error: message.error };
-  const changes = before.changes + 1;
-  if (message.type === "events") return { ...grown(before, message.items), changes };
   const { events } = before.recording;
+  // The panels are of whole events, so one that takes its draft's place is no news to them.
+  const isNews = message.type !== "events" || message.items.some(({ seq }) => !events[seq - 1]?.draft);
+  const changes = before.changes + Number(isNews);
+  if (message.type === "events") return { ...grown(before, message.items), changes };
   const kept = message.seq < events.length ? grown(nothing(), events.slice(0, message.seq)) : before;
   return { ...kept, starts: before.starts + 1, announced: message.seq, changes, error: "" };
 }
@@ -71,8 +78,9 @@ function grown(before, arrived) {
 /**
  * Asks whenever `keys` change, but one at a time: of the keys that pass meanwhile, only the last are asked for.
  * @param {boolean} isWanted @param {unknown[]} keys @param {() => Promise<Panels>} ask
+ * @param {number} delay for how many milliseconds the keys have to stay
  */
-function useNewest(isWanted, keys, ask) {
+function useNewest(isWanted, keys, ask, delay = 0) {
   const [answer, setAnswer] = useState(/** @type {Panels | null} */ (null));
   const { current: queue } = useRef({ isBusy: false, next: /** @type {typeof ask | null} */ (null) });
 
@@ -89,9 +97,12 @@ function useNewest(isWanted, keys, ask) {
   }
 
   useEffect(() => {
-    queue.next = isWanted ? ask : null;
-    if (!queue.isBusy && queue.next) drain();
+    const timer = setTimeout(() => {
+      queue.next = isWanted ? ask : null;
+      if (!queue.isBusy && queue.next) drain();
+    }, delay);
     return () => {
+      clearTimeout(timer);
       queue.next = null;
     };
   }, keys);
