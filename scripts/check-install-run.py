@@ -56,15 +56,16 @@ def steps(sandbox: Sandbox) -> Iterator[str]:
     expect("help names serve's flags", "optimize" in output_of(sandbox, "serve", "--help"), True)
     check_demo(sandbox)
     yield "demo"
-    sandbox.start(["inrun", "serve", "--optimize"]).wait_for_output("ready: folding")
-    yield "serve --optimize"
-    check_page(sandbox)
-    yield "the page"
-    output_of(sandbox, "install-preload", "--shell")
-    yield "install-preload"
-    check_verify(sandbox)
-    yield "verify"
-    output_of(sandbox, "uninstall", "--purge")
+    try:
+        expect("set-up", json.loads(output_of(sandbox, "setup", "--yes", "--json"))["result"], "pass")
+        yield "setup"
+        check_page(sandbox)
+        yield "the page"
+        check_verify(sandbox)
+        yield "verify"
+    finally:
+        # It also ends the server, which is no child of the sandbox.
+        output_of(sandbox, "uninstall", "--purge")
     expect("files left", [str(path) for path in sandbox.home.rglob("*") if path.is_file()], [])
     yield "uninstall"
 

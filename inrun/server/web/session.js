@@ -64,6 +64,7 @@ export function SessionPage({ source, session, link, change, theme, isConnected,
   if (!events.length) return html`<${Empty} title="Nothing has happened in this session yet" />`;
 
   const isPast = count < events.length;
+  const isMoving = isPast && panels?.seq !== count;
   const chosen = link.event !== null && link.event <= count ? layout.bySeq.get(link.event) : undefined;
 
   /** @param {number} to @param {boolean} isOneBack a key's step, which must not be rounded up to where it began */
@@ -96,9 +97,9 @@ export function SessionPage({ source, session, link, change, theme, isConnected,
         <${Scrubber} events=${events} count=${count} goTo=${goTo} />
       <//>
       <${SidePanel} choice=${link.event} close=${() => choose(null)}
-        highlights=${html`<${Highlights} events=${events} tally=${totals} now=${count} isKnown=${Boolean(panels)} layout=${layout} carrying=${carrying} choose=${choose} />`}
+        highlights=${html`<${Highlights} events=${events} tally=${totals} now=${count} isKnown=${Boolean(panels)} isMoving=${isMoving} layout=${layout} carrying=${carrying} choose=${choose} />`}
         inspector=${chosen && html`<${chosen.event.draft ? StillBeingRead : Inspector} placed=${chosen} layout=${layout} carrying=${carrying} audit=${panels?.audit} now=${count} source=${source} session=${session} choose=${choose} goTo=${goTo} />`} />
     </div>
-    <div class="details" aria-busy=${isPast && panels?.seq !== count}>${details}</div>
+    <div class="details" aria-busy=${isMoving}>${details}</div>
     <p class="small muted" id="as-of">${panels ? `Score, findings and handoff as of event ${whole(panels.seq)}.` : "Working out the score, findings and handoff…"} Costs are at API prices.</p>`;
 }

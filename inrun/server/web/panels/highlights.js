@@ -7,8 +7,9 @@ import { Lead } from "./parts.js";
 /** @import { Carried, Layout, SessionEvent, Tally, Totals } from "../types.js" */
 
 const MOST_LISTED = 4;
-// They are drawn again on each frame of a scrub.
 const FAILURES_AT_A_TIME = 50;
+// They are drawn again on each frame of a scrub, so then only as many as show.
+const FAILURES_IN_VIEW = 8;
 
 /** Stands in for a price that is not known. @param {{tokens: number, requests?: number} | null} bill */
 const tokensOf = (bill) => (bill ? bill.tokens * (bill.requests ?? 1) : 0);
@@ -22,7 +23,7 @@ function rankedCalls(events, carrying) {
 }
 
 /**
- * @param {{events: SessionEvent[], tally: Tally & {all: Totals}, now: number, isKnown: boolean, layout: Layout, carrying: Record<string, Carried>,
+ * @param {{events: SessionEvent[], tally: Tally & {all: Totals}, now: number, isKnown: boolean, isMoving: boolean, layout: Layout, carrying: Record<string, Carried>,
  *   choose: (seq: number) => void}} props
  */
 export function Highlights({
@@ -30,13 +31,15 @@ export function Highlights({
   tally: { all, failures, rebuilds },
   now,
   isKnown,
+  isMoving,
   layout,
   carrying,
   choose,
 }) {
   const isOpen = (/** @type {SessionEvent} */ event) => outcomeAt(event, now) === "open";
   const open = failures.filter(isOpen);
-  const [room, setRoom] = useState(FAILURES_AT_A_TIME);
+  const [showsAll, setShowsAll] = useState(false);
+  const room = showsAll ? Infinity : isMoving ? FAILURES_IN_VIEW : FAILURES_AT_A_TIME;
   // What still stands comes first, then the latest.
   const listed = [...failures.filter((event) => !isOpen(event)), ...open].slice(-room).reverse();
   const clock = clockOf(layout);
@@ -78,7 +81,7 @@ export function Highlights({
       <h2>What failed${failures.length > 0 && html`<span class="small muted"> ${whole(failures.length)} in all, ${open.length ? whole(open.length) : "none"} open</span>`}</h2>
       <div class="leads">
         ${listed.map(failureLead)}
-        ${failures.length > room && html`<button class="plain" onClick=${() => setRoom(Infinity)}>Show the other ${whole(failures.length - room)}</button>`}
+        ${failures.length > room && html`<button class="plain" onClick=${() => setShowsAll(true)}>Show the other ${whole(failures.length - room)}</button>`}
       </div>
       ${!failures.length && html`<p class="muted">${all.drafts ? "Still being read…" : "Nothing."}</p>`}
     </section>
